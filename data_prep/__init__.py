@@ -1,0 +1,1 @@
+"""Typed documents and examples, tokenising, readers and writers, and corpus download."""

@@ -1,0 +1,39 @@
+"""The errors and the warning that every package shares."""
+
+import os
+import warnings
+
+
+class GapcorefError(Exception):
+    """A failure that the user can act on. The command line prints its message and exits with 2."""
+
+
+class InputError(GapcorefError, ValueError):
+    """A file, text or argument that cannot be used."""
+
+    def __init__(self, cause: str, path: str | os.PathLike[str] | None = None, line: int | None = None):
+        self.cause, self.path, self.line = cause, path, line
+        place = [os.fspath(path)] if path is not None else []
+        if line is not None:
+            place.append(f"line {line}")
+        super().__init__(f"{', '.join(place)}: {cause}" if place else cause)
+
+
+class SettingError(GapcorefError, ValueError):
+    """An unknown experiment, or a setting with a wrong name or value."""
+
+
+class ModelError(GapcorefError):
+    """A model folder or checkpoint that is missing, damaged or too new."""
+
+
+class DownloadError(GapcorefError):
+    """A corpus or an encoder that could not be fetched."""
+
+
+class GapcorefWarning(UserWarning):
+    """Input that was used, but perhaps not as its author expects."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, GapcorefWarning, stacklevel=3)

@@ -1,0 +1,1 @@
+"""The span-ranking model: encoder, layers, decoding, training and checkpoints."""

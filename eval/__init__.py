@@ -1,0 +1,1 @@
+"""Metrics, GAP scores, error analysis, the bias audit and the HTML report."""

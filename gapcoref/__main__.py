@@ -1,0 +1,3 @@
+from gapcoref.cli import main
+
+main()

@@ -1,0 +1,77 @@
+"""The `gapcoref` command: finds the commands, and turns our errors into one message and exit code 2."""
+
+import logging
+import os
+import pkgutil
+import sys
+import warnings
+from collections.abc import Callable
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+
+from data_prep.errors import GapcorefError, GapcorefWarning
+from data_prep.progress import log
+from gapcoref import __version__, commands
+
+
+class _BesideProgressBars(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        tqdm.write(record.getMessage(), file=sys.stderr)
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    log.warning("warning: %s", message)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"gapcoref {__version__}")
+        raise typer.Exit
+
+
+def _options(
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress, only warnings.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Coreference resolution for English: resolve text, train, fine-tune on GAP, score, inspect errors."""
+    log.setLevel(logging.WARNING if quiet else logging.INFO)
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    app.callback()(_options)
+    for module in pkgutil.iter_modules(commands.__path__):
+        import_module(f"{commands.__name__}.{module.name}").register(app)
+    return app
+
+
+def run_as_command(command: Callable[[], object]) -> None:
+    """Runs `command` with warnings and errors shown as one line each on standard error."""
+    log.handlers, log.propagate = [_BesideProgressBars()], False
+    with warnings.catch_warnings():
+        warnings.showwarning = _show_warning
+        warnings.simplefilter("always", GapcorefWarning)
+        try:
+            command()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(141)
+        except (GapcorefError, OSError) as error:
+            typer.echo(f"error: {error}", err=True)
+            sys.exit(2)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    run_as_command(lambda: build_app()(arguments, prog_name="gapcoref"))

@@ -1,0 +1,46 @@
+import logging
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from data_prep.progress import log
+from gapcoref.cli import main
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_home(tmp_path_factory):
+    """Keeps the tests out of the user's own corpus and feature caches."""
+    os.environ["GAPCOREF_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture
+def shared(monkeypatch):
+    """The folder with the corpora and the reference scorer's cases, set as the download mirror."""
+    if not (SHARED / "data").is_dir():
+        pytest.skip("needs the corpora in ../shared")
+    monkeypatch.setenv("GAPCOREF_DATA_MIRROR", str(SHARED / "data"))
+    return SHARED
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the command line in this process: `cli("score", key, response)`."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Outcome(stop.value.code or 0, *capsys.readouterr())
+
+    yield run
+    log.setLevel(logging.NOTSET)
