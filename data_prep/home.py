@@ -8,3 +8,7 @@ import platformdirs
 
 def home() -> Path:
     return Path(os.environ.get("GAPCOREF_HOME") or platformdirs.user_cache_dir("gapcoref")).expanduser()
+
+
+def features_folder() -> Path:
+    return home() / "features"

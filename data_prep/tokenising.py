@@ -1,0 +1,104 @@
+"""Raw text to words and sentences, in the manner of OntoNotes, with offsets back into the text."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import regex
+
+from data_prep.documents import Document, Span
+from data_prep.gap import TextSpan
+
+MAX_SENTENCE_WORDS = 150
+"""Longer stretches are cut, so that text without punctuation costs no more than ordinary text."""
+
+_TITLES = (
+    "mr|mrs|ms|mx|messrs|mme|mlle|dr|prof|rev|fr|hon|st|mt|ft|gen|col|maj|capt|cpt|lt|sgt|adm|cmdr|"
+    "gov|sen|rep|pres|vs|cf"
+)
+_ABBREVIATIONS = "jr|sr|inc|ltd|co|corp|bros|etc|vol|pp|approx|dept|ave|feb|aug|sept|oct|nov|dec"
+_LETTER = r"[\p{L}\p{M}\p{N}]"
+_CLITIC = rf"(?:n['’]t|['’](?:s|re|ve|ll|d|m))(?!{_LETTER})"
+_WORD = regex.compile(
+    rf"""
+      (?:https?://|www\.)[^\s<>"]*[^\s<>".,;:!?)\]'’”]
+    | [\w.+-]{{1,64}}@[\w-]{{1,64}}(?:\.[\w-]{{1,64}})+
+    | (?:{_TITLES}|{_ABBREVIATIONS}|ph\.d)\.
+    | (?:\p{{L}}\.){{2,}}
+    | (?-i:(?!I\.)\p{{Lu}}\.)(?=\s+(?-i:\p{{Lu}}))          # an initial
+    | \p{{N}}+(?:[.,:]\p{{N}}+)+
+    | (?<=[\p{{L}}\p{{M}}\p{{N}}.*]){_CLITIC}
+    | {_LETTER}(?:(?!{_CLITIC})(?:{_LETTER}|[_&'’]{_LETTER}|\*+(?=\p{{L}})))*  # GAP spells é as *
+    | \.{{2,}} | -{{2,}} | `` | ''
+    | (?![\s\u200b\ufeff])\X
+    """,
+    regex.VERBOSE | regex.IGNORECASE,
+)
+_PLAIN_QUOTES = str.maketrans("“”‘’", "\"\"''")
+_TITLE = re.compile(rf"(?:{_TITLES}|e\.g|i\.e|[a-z])\.", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class TokenisedText:
+    document: Document
+    offsets: tuple[TextSpan, ...]
+    """Where each word of the document lies in the text."""
+
+    def text_span(self, span: Span) -> TextSpan:
+        return TextSpan(self.offsets[span[0]].start, self.offsets[span[1]].end)
+
+    def word_span(self, span: TextSpan) -> Span | None:
+        """The words that `span` touches, or None if it holds only white space."""
+        first = bisect_right(self.offsets, span.start, key=lambda word: word.end)
+        last = bisect_left(self.offsets, span.end, key=lambda word: word.start) - 1
+        return (first, last) if first <= last else None
+
+
+def tokenise(text: str, *, name: str = "", genre: str = "") -> TokenisedText:
+    """All white space is alike, so wrapping or indenting a text changes neither words nor sentences."""
+    offsets = tuple(TextSpan(*match.span()) for match in _WORD.finditer(text))
+    words = [text[start:end] for start, end in offsets]
+    space_after = tuple(a.end < b.start for a, b in pairwise(offsets)) + (True,) * bool(offsets)
+    bounds = [0, *_sentence_ends(words, space_after)]
+    sentences = tuple(
+        tuple(words[start : min(start + MAX_SENTENCE_WORDS, last)])
+        for first, last in pairwise(bounds)
+        for start in range(first, last, MAX_SENTENCE_WORDS)
+    )
+    return TokenisedText(Document(name, sentences, genre=genre, space_after=space_after), offsets)
+
+
+@cache
+def _sentence_splitter() -> Any:
+    from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
+
+    parameters = PunktParameters()
+    parameters.abbrev_types = {*_TITLES.split("|"), *_ABBREVIATIONS.split("|"), "u.s", "u.k", "a.m", "p.m"}
+    return PunktSentenceTokenizer(parameters)
+
+
+def _for_punkt(word: str) -> str:
+    # A lone letter is doubled, or Punkt would take "So did I." to end in an initial.
+    return word * 2 if len(word) == 1 and word.isalpha() else word[-40:].translate(_PLAIN_QUOTES)
+
+
+def _sentence_ends(words: Sequence[str], space_after: Sequence[bool]) -> Iterator[int]:
+    """The index after each sentence's last word."""
+    parts = [_for_punkt(word) + " " * space for word, space in zip(words, space_after, strict=True)]
+    starts = [0]
+    for part in parts:
+        starts.append(starts[-1] + len(part))
+    for _, end in _sentence_splitter().span_tokenize("".join(parts)):
+        following = bisect_left(starts, end)
+        if (
+            following < len(words)
+            and space_after[following - 1]
+            and not words[following][0].islower()
+            and not _TITLE.fullmatch(words[following - 1])
+        ):
+            yield following
+    yield len(words)

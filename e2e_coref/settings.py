@@ -1,0 +1,118 @@
+"""The settings of the encoder, the span ranker and the trainer. experiments.conf explains each key."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, NamedTuple
+
+from data_prep.errors import SettingError
+
+
+class Between(NamedTuple):
+    low: float
+    high: float = float("inf")
+
+
+Positive = Annotated[int, Between(1)]
+Count = Annotated[int, Between(0)]
+Amount = Annotated[float, Between(0)]
+Share = Annotated[float, Between(0, 1)]
+Dropout = Annotated[float, Between(0, 0.99)]
+Scheme = Literal["ontonotes", "litbank"]
+
+
+@dataclass(frozen=True)
+class EncoderSettings:
+    name: str
+    revision: str
+    depth: Positive
+    layers: tuple[Count, ...]
+    window: Annotated[int, Between(16)]
+    overlap: Count
+
+    def __post_init__(self) -> None:
+        if not self.layers or max(self.layers) > self.depth:
+            raise SettingError(
+                f"encoder.layers must name layers up to encoder.depth ({self.depth}), not {list(self.layers)}"
+            )
+        if self.overlap > self.window // 2:
+            raise SettingError(f"encoder.overlap is at most half of encoder.window, not {self.overlap}")
+
+
+@dataclass(frozen=True)
+class RankerSettings:
+    static_vectors: tuple[str, ...]
+    char_cnn: bool
+    char_size: Positive
+    char_widths: tuple[Annotated[int, Between(1, 16)], ...]
+    char_filters: Positive
+    language_model: bool
+    layer_mix: Literal["scalar", "per_feature"]
+    word_size: Count
+    word_dropout: Dropout
+    lstm_layers: Count
+    lstm_size: Positive
+    lstm_dropout: Dropout
+    max_span_width: Positive
+    head_attention: Literal["ffnn", "linear", "off"]
+    head_over: Literal["words", "static"]
+    span_size: Count
+    mention_depth: Positive
+    spans_per_word: Annotated[float, Between(0.01, 30)]
+    prune_crossing: bool
+    coarse_to_fine: bool
+    max_antecedents: Positive
+    refinements: Count
+    refine_all_scores: bool
+    ffnn_depth: Positive
+    ffnn_size: Positive
+    ffnn_dropout: Dropout
+    feature_size: Positive
+    genres: tuple[str, ...]
+    speakers: bool
+    match_features: bool
+    pronoun_attention: bool
+
+    def __post_init__(self) -> None:
+        if self.char_cnn and not self.char_widths:
+            raise SettingError("ranker.char_widths is empty; to switch it off set ranker.char_cnn=false")
+        lexical = self.static_vectors or self.char_cnn
+        if not lexical and not self.language_model:
+            raise SettingError("ranker needs one of static_vectors, char_cnn and language_model")
+        if not lexical and self.head_over == "static":
+            raise SettingError("ranker.head_over=static needs ranker.static_vectors or ranker.char_cnn")
+
+    @property
+    def reads_attention(self) -> bool:
+        return self.language_model and self.pronoun_attention
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: Count
+    learning_rate: Amount
+    decay: Literal["linear", "exponential"]
+    warmup: Share
+    weight_decay: Amount
+    clip_norm: Amount
+    averaging: Annotated[float, Between(0, 0.99999)]
+    evaluate_every: Positive
+    patience: Count
+    max_minutes: Amount
+    checkpoint_seconds: Amount
+
+
+@dataclass(frozen=True)
+class Corpus:
+    train: str
+    dev: str
+    scheme: Literal["ontonotes", "litbank", "auto"]
+    extra_mentions: str
+
+
+@dataclass(frozen=True)
+class TrainingSettings:
+    corpora: tuple[Corpus, ...]
+    batch_words: Positive
+    crop_sentences: Count
+    mention_loss: Amount
+    hide_metadata: Share
+    schedule: Schedule
