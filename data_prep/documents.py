@@ -33,6 +33,11 @@ class Document:
         return tuple(chain.from_iterable(self.sentences))
 
     @property
+    def has_words(self) -> bool:
+        """False if the file has no word column, or masks every word."""
+        return any(word not in ("", "_", "-", "[WORD]") for word in self.words)
+
+    @property
     def key(self) -> str:
         """What tells this document from the others in its corpus."""
         return f"{self.name}_{self.part}" if self.part else self.name

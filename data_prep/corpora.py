@@ -1,0 +1,115 @@
+"""Datasets by name, such as `ontogum:dev` and `gap:test`. Loading one fetches it if need be."""
+
+import os
+from pathlib import Path
+
+from data_prep.documents import Document
+from data_prep.download import corpus_folder, fetch
+from data_prep.errors import InputError
+from data_prep.gap import GapExample
+from data_prep.reading import Contents, read, read_documents, read_examples
+from data_prep.text_files import FilePath, read_text
+
+__all__ = ["DATASETS", "OPEN_GENRES", "fetch", "is_dataset_name", "load", "load_documents", "load_examples"]
+
+OPEN_GENRES = ("academic", "bio", "court", "interview", "news", "voyage")
+"""The GUM genres whose texts allow commercial use."""
+
+_THREE_SPLITS = ("train", "dev", "test")
+_SPLITS = {
+    "ontogum": _THREE_SPLITS,
+    "ontogum_open": _THREE_SPLITS,
+    "gum": ("train",),
+    "litbank": _THREE_SPLITS,
+    "ontonotes": _THREE_SPLITS,
+    "gap": ("development", "validation", "test"),
+}
+DATASETS = tuple(f"{corpus}:{split}" for corpus, splits in _SPLITS.items() for split in splits)
+
+
+def load(name_or_path: FilePath, *, allow_empty: bool = False) -> Contents:
+    """A dataset by name, or whatever a file or folder holds."""
+    if not is_dataset_name(name_or_path):
+        return read(name_or_path, allow_empty=allow_empty)
+    name = os.fspath(name_or_path)
+    return load_examples(name) if _parse_name(name)[0] == "gap" else load_documents(name)
+
+
+def load_documents(name: FilePath) -> list[Document]:
+    """The documents of a dataset, or of a file or folder."""
+    if not is_dataset_name(name):
+        return read_documents(name)
+    corpus, split = _parse_name(os.fspath(name))
+    if corpus == "gap":
+        raise InputError(f"{name} holds GAP examples, but documents with clusters are needed here")
+    if corpus == "litbank":
+        return _litbank(split)
+    if corpus == "ontonotes":
+        return _ontonotes(split)
+    documents = _ontogum(split)
+    if corpus == "gum":
+        folder = fetch("gum")
+        return [_with_native_mentions(document, folder) for document in documents]
+    return [document for document in documents if corpus == "ontogum" or document.genre in OPEN_GENRES]
+
+
+def load_examples(name: FilePath) -> list[GapExample]:
+    """The rows of a GAP split, or of a file or folder."""
+    if not is_dataset_name(name):
+        return read_examples(name)
+    corpus, split = _parse_name(os.fspath(name))
+    if corpus != "gap":
+        raise InputError(f"{name} holds documents with clusters, but GAP examples are needed here")
+    return read_examples(fetch("gap") / f"gap-{split}.tsv")
+
+
+def is_dataset_name(name_or_path: FilePath) -> bool:
+    """True also for a near miss such as `gap:dev`, so that loading it lists the right names."""
+    name = os.fspath(name_or_path)
+    if name in DATASETS:
+        return True
+    corpus, colon, split = name.partition(":")
+    looks_like_one = corpus.lower() in _SPLITS or (bool(colon) and corpus.isidentifier() and split.isalpha())
+    return looks_like_one and not os.path.lexists(name)
+
+
+def _parse_name(name: str) -> tuple[str, str]:
+    corpus, _, split = name.partition(":")
+    if name not in DATASETS:
+        near = [known for known in DATASETS if known.startswith(f"{corpus.lower()}:")]
+        raise InputError(
+            f"there is no file or dataset {name!r}; the datasets are {', '.join(near or DATASETS)}"
+        )
+    return corpus, split
+
+
+def _ontogum(split: str) -> list[Document]:
+    folder = fetch("ontogum")
+    section = read_text(folder / "splits.md").split(f"## {split}\n")[1].split("##")[0]
+    # The texts of the Reddit documents are not distributed.
+    names = [name for name in section.split() if name.startswith("GUM_") and "_reddit_" not in name]
+    return [read_documents(folder / "coref/ontogum/conllu" / f"{name}.conllu")[0] for name in names]
+
+
+def _with_native_mentions(document: Document, folder: Path) -> Document:
+    path = folder / "coref/gum/conll" / f"{document.name}.conll"
+    (native,) = read_documents(path)
+    if native.words != document.words:
+        raise InputError("its words are not those of the same document in OntoGUM", path)
+    return document.with_clusters(native.clusters)
+
+
+def _litbank(split: str) -> list[Document]:
+    folder = fetch("litbank")
+    listed = read_text(folder / "data/litbank_tenfold_splits/0" / f"{split}.ids").split()
+    return [read_documents(folder / "coref/conll" / Path(name).with_suffix(".conll"))[0] for name in listed]
+
+
+def _ontonotes(split: str) -> list[Document]:
+    path = corpus_folder("ontonotes") / f"{split}.conll"
+    if not path.is_file():
+        raise InputError(
+            f"ontonotes:{split} is not prepared. OntoNotes is licensed by the LDC and cannot be downloaded; "
+            "run `gapcoref data ontonotes DIR` on your own CoNLL-2012 tree"
+        )
+    return read_documents(path)

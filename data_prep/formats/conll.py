@@ -1,0 +1,145 @@
+"""CoNLL-2012 and its slimmer relatives: a word a line, with the coreference in the last column."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, groupby
+from typing import NamedTuple
+
+from data_prep.documents import Document
+from data_prep.errors import InputError
+from data_prep.formats.brackets import BracketMatcher, parse_brackets
+from data_prep.formats.conll_columns import (
+    NO_MENTION,
+    Layout,
+    Row,
+    coreference_columns,
+    find_layout,
+    is_coreference,
+)
+from data_prep.formats.conventions import genre_of, known_speakers, name_from_path, unescape
+from data_prep.text_files import FilePath, split_lines
+
+BEGIN = re.compile(r"[ \t\ufeff]*#[ \t]*begin[ \t_-]*doc(?:ument)?\b(.*)", re.IGNORECASE)
+END = re.compile(r"[ \t]*#[ \t]*end[ \t_-]*doc(?:ument)?\b", re.IGNORECASE)
+_PART = re.compile(r"(?<=[ \t;,)])part[ \t:=]*(\d{1,9})$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class ConllSource:
+    header: str | None
+    lines: list[str]
+    """Everything between the header and `#end document`."""
+    layout: Layout
+    word_lines: list[int]
+    coreference_columns: list[int]
+
+
+class _Block(NamedTuple):
+    header: str | None
+    first_line: int
+    lines: list[str]
+
+
+def parse_conll(text: str, path: FilePath) -> list[Document]:
+    return [_parse_document(block, path) for block in _blocks(split_lines(text), path)]
+
+
+def _blocks(lines: list[str], path: FilePath) -> Iterator[_Block]:
+    marks = [i for i, line in enumerate(lines) if "#" in line and (BEGIN.match(line) or END.match(line))]
+    has_headers = any(BEGIN.match(lines[mark]) for mark in marks)
+    for mark, stop in zip([-1, *marks], [*marks, len(lines)], strict=True):
+        body = lines[mark + 1 : stop]
+        if mark >= 0 and BEGIN.match(lines[mark]):
+            yield _Block(lines[mark].lstrip(" \t\ufeff"), mark + 2, body)
+        elif (stray := next((i for i, line in enumerate(body) if _is_row(line)), None)) is not None:
+            if has_headers:
+                raise InputError("this line is outside any '#begin document'", path, mark + 2 + stray)
+            yield from _unheaded_blocks(body, mark + 2)
+
+
+def _unheaded_blocks(lines: list[str], first_line: int) -> Iterator[_Block]:
+    """With no headers, only CoNLL-2012's first two columns can tell documents apart."""
+    rows = [i for i, line in enumerate(lines) if _is_row(line)]
+    layout = find_layout([lines[i] for i in rows], "")
+    groups = groupby(rows, lambda i: layout.split(lines[i])[:2] if layout.is_2012 else None)
+    starts = [0, *[next(group) for _, group in groups][1:]]
+    for start, stop in zip(starts, [*starts[1:], len(lines)], strict=True):
+        yield _Block(None, first_line + start, lines[start:stop])
+
+
+def _is_row(line: str) -> bool:
+    return line.lstrip(" \t")[:1] not in ("", "#")
+
+
+def _parse_header(header: str) -> tuple[str, int]:
+    title = BEGIN.sub(r"\1", header, count=1).strip(" \t;:")
+    part = _PART.search(title)
+    name = (title[: part.start()] if part else title).strip(" \t;,")
+    return name[1:-1].strip() if name.startswith("(") and name.endswith(")") else name, int(
+        part[1]
+    ) if part else 0
+
+
+def _parse_document(block: _Block, path: FilePath) -> Document:
+    name, part = _parse_header(block.header) if block.header else ("", 0)
+    layout = find_layout([line for line in block.lines[:1000] if _is_row(line)], name)
+    word_lines, sentences = _sentences(block.lines, layout)
+    rows = list(chain.from_iterable(sentences))
+    if block.header is None and layout.is_2012:
+        name, part = rows[0][0], int(rows[0][1][:9]) if rows[0][1].isdecimal() else 0
+    name = name or name_from_path(path)
+    columns = coreference_columns(sentences, layout)
+    word, speaker = layout.word, layout.speaker
+    matcher = BracketMatcher(path)
+    for index, (row, column) in enumerate(zip(rows, columns, strict=True)):
+        if column < len(row):
+            if row[column] not in NO_MENTION:
+                _add_mentions(matcher, row[column], index, block.first_line + word_lines[index], path)
+        elif word is not None and len(row) <= word:
+            cause = f"too few columns: the word should be in column {word + 1}"
+            raise InputError(cause, path, block.first_line + word_lines[index])
+    return Document(
+        name=name,
+        part=part,
+        genre=genre_of(name),
+        sentences=tuple(unescape(["" if word is None else row[word] for row in s]) for s in sentences),
+        clusters=tuple(matcher.finish().values()),
+        speakers=None
+        if speaker is None
+        else known_speakers(
+            [row[speaker] if c > speaker else "" for row, c in zip(rows, columns, strict=True)]
+        ),
+        source=ConllSource(block.header, block.lines, layout, word_lines, columns),
+    )
+
+
+def _add_mentions(matcher: BracketMatcher, cell: str, word: int, line: int, path: FilePath) -> None:
+    brackets = parse_brackets(cell) if "*" not in cell else None
+    if brackets is None:
+        cause = f"the last column holds {cell[:60]!r}, not coreference such as (1), (1, 1) or -"
+        raise InputError(cause, path, line)
+    for bracket in brackets:
+        matcher.add(bracket, word, line)
+
+
+def _sentences(lines: list[str], layout: Layout) -> tuple[list[int], list[list[Row]]]:
+    word_lines: list[int] = []
+    sentences: list[list[Row]] = [[]]
+    for number, line in enumerate(lines):
+        first = line.lstrip(" \t")[:1]
+        if not first:
+            if sentences[-1]:
+                sentences.append([])
+        elif first != "#" or _is_hash_word(line, layout):
+            sentences[-1].append(layout.split(line))
+            word_lines.append(number)
+    return word_lines, [rows for rows in sentences if rows]
+
+
+def _is_hash_word(line: str, layout: Layout) -> bool:
+    """Where the word comes first, a line that begins with # may be a word and not a comment."""
+    if layout.word != 0:
+        return False
+    row = layout.split(line)
+    return len(row) == 1 or (is_coreference(row[-1]) and "=" not in row and ("\t" in line or not layout.tabs))
