@@ -1,74 +1,73 @@
 """The heaviest one-to-one matching of a sparse bipartite graph, which CEAF needs.
 
-SciPy's dense solver needs a cell for every pair of entities, and its sparse one takes time quadratic in
-their number. This is the Hungarian method with searches that visit only what they reach.
+SciPy's sparse solver takes time quadratic in the number of vertices, so it is given as few as can be.
 """
 
-import heapq
 import math
 from collections import defaultdict
 from collections.abc import Mapping
-from itertools import count
 
-# At equal distances a search takes a way out before it goes further.
-_FREE_COLUMN, _UNMATCHED, _TAKEN_COLUMN = range(3)
+import numpy as np
 
-
-class _Matching:
-    """Keeps `profit[row] + price[column] >= weight` on every edge, with equality on the matched ones."""
-
-    def __init__(self, edges: Mapping[int, list[tuple[int, float]]]):
-        self.edges = edges
-        self.column_of: dict[int, int | None] = {}
-        self.row_of: dict[int, int] = {}
-        self.profit: dict[int, float] = {}
-        self.price: dict[int, float] = defaultdict(float)
-
-    def add(self, start: int) -> None:
-        """Takes in one more row, along the path that costs the others least."""
-        profit, price, row_of = self.profit, self.price, self.row_of
-        profit[start] = max(0.0, *(weight - price[column] for column, weight in self.edges[start]))
-        reached: dict[int, tuple[float, int]] = {}  # column: its distance, and the row before it
-        queue: list[tuple[float, int, int, int, int]] = []
-        order = count()
-        row, distance, step = start, 0.0, _TAKEN_COLUMN
-        while step == _TAKEN_COLUMN:
-            heapq.heappush(queue, (distance + profit[row], _UNMATCHED, next(order), row, -1))
-            for column, weight in self.edges[row]:
-                if column not in reached:
-                    further = round(distance + profit[row] + price[column] - weight, 12)
-                    kind = _TAKEN_COLUMN if column in row_of else _FREE_COLUMN
-                    heapq.heappush(queue, (further, kind, next(order), row, column))
-            while queue[0][-1] in reached:
-                heapq.heappop(queue)
-            distance, step, _, row, column = heapq.heappop(queue)
-            if step == _TAKEN_COLUMN:
-                reached[column] = distance, row
-                row = row_of[column]
-        profit[start] -= distance
-        for visited, (nearer, _) in reached.items():
-            price[visited] += distance - nearer
-            profit[row_of[visited]] -= distance - nearer
-        self._shift(row, column if step == _FREE_COLUMN else None, reached)
-
-    def _shift(self, row: int, column: int | None, reached: Mapping[int, tuple[float, int]]) -> None:
-        """Gives `column` to `row`, and the column that it held to the row before it on the path."""
-        while True:
-            released = self.column_of.get(row)
-            self.column_of[row] = column
-            if column is not None:
-                self.row_of[column] = row
-            if released is None:
-                return
-            column, row = released, reached[released][1]
+_Edges = Mapping[tuple[int, int], float]
+_VERTICES_AT_ONCE = 2000
 
 
-def heaviest_matching(weights: Mapping[tuple[int, int], float]) -> float:
+def heaviest_matching(weights: _Edges) -> float:
     """The greatest total of `weights[row, column]` that uses no row and no column twice."""
-    edges = defaultdict(list)
+    total = 0.0
+    while weights:
+        before = len(weights)
+        gained, weights = _without_leaves(weights)
+        total += gained
+        if len(weights) > 0.9 * before:
+            return total + _solve(weights)
+    return total
+
+
+def _without_leaves(weights: _Edges) -> tuple[float, _Edges]:
+    """Takes the edge of each vertex that has only one, and charges it to its neighbour's other edges.
+
+    A matching that prefers one of those gives the first one up, so the best total is unchanged.
+    """
+    neighbours: dict[int, dict[int, float]] = defaultdict(dict)
     for (row, column), weight in weights.items():
-        edges[row].append((column, weight))
-    matching = _Matching(edges)
-    for row in edges:
-        matching.add(row)
-    return math.fsum(weights[row, column] for column, row in matching.row_of.items())
+        neighbours[row][~column] = neighbours[~column][row] = weight
+    charged: dict[int, float] = defaultdict(float)
+    leaves = [vertex for vertex, edges in neighbours.items() if len(edges) == 1]
+    for leaf in leaves:
+        if neighbours[leaf]:
+            other, weight = neighbours[leaf].popitem()
+            charged[other] = max(charged[other], weight - charged[leaf])
+            del neighbours[other][leaf]
+            if len(neighbours[other]) == 1:
+                leaves.append(other)
+    rest = {
+        (row, column): left
+        for (row, column), weight in weights.items()
+        if ~column in neighbours[row] and (left := weight - charged[row] - charged[~column]) > 0
+    }
+    return math.fsum(charged.values()), rest
+
+
+def _solve(weights: _Edges) -> float:
+    """Solves a few connected components at a time."""
+    from scipy.sparse import csr_array, eye_array, hstack
+    from scipy.sparse.csgraph import connected_components, min_weight_full_bipartite_matching
+
+    rows, columns = np.array(list(weights), dtype=np.int32).T
+    columns += rows.max() + 1
+    size = columns.max() + 1
+    graph = csr_array((np.array(list(weights.values())) + 1.0, (rows, columns)), shape=(size, size))
+    _, component = connected_components(graph, directed=False)
+    batch = (np.cumsum(np.bincount(component)) // _VERTICES_AT_ONCE)[component]
+    total = 0.0
+    for chosen in np.unique(batch[rows]):
+        inside = batch[rows] == chosen
+        part = graph[np.unique(rows[inside])][:, np.unique(columns[inside])]
+        if part.shape[0] > part.shape[1]:
+            part = part.T
+        # The solver matches every row, so each gets a spare column worth 1, and every edge is worth 1 more.
+        part = hstack([part, eye_array(part.shape[0])], format="csr")
+        total += float((part[min_weight_full_bipartite_matching(part, maximize=True)] - 1).sum())
+    return total

@@ -1,0 +1,49 @@
+"""The arguments and options that the scoring commands share. Imported at every start, so it stays light."""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class SpanSetting(StrEnum):
+    given = "given"
+    detected = "detected"
+
+
+Key = Annotated[
+    str,
+    typer.Argument(
+        metavar="KEY", help="The right answers: a file, a folder or a name such as gap:validation."
+    ),
+]
+Response = Annotated[str, typer.Argument(metavar="RESPONSE", help="A system's output: a file or a folder.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+DropSingletons = Annotated[
+    bool, typer.Option("--drop-singletons", help="Remove entities of one mention from both sides first.")
+]
+PerDocument = Annotated[bool, typer.Option("--per-document", help="Score each document as well.")]
+Intervals = Annotated[bool, typer.Option("--intervals", help="Add 95% bootstrap confidence intervals.")]
+GroupBy = Annotated[
+    str | None,
+    typer.Option("--group-by", metavar="COLUMN", help="Score each value of a GAP key's column as well."),
+]
+Html = Annotated[
+    Path | None, typer.Option("--html", metavar="FILE", help="Write a self-contained HTML report as well.")
+]
+Limit = Annotated[
+    int | None,
+    typer.Option(
+        "--limit", min=0, metavar="N", help="Examples to show in each list. [default: 5 in text, all in JSON]"
+    ),
+]
+
+
+def example_limit(limit: int | None, *, as_json: bool) -> int | None:
+    return 5 if limit is None and not as_json else limit
+
+
+def json_text(data: object) -> str:
+    return json.dumps(data, indent=2, allow_nan=False)
