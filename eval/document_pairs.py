@@ -71,7 +71,7 @@ def _responses(key: Sequence[Document], response: Sequence[Document]) -> list[Do
                 f"key and response have no document in common: the key begins with {key[0].key!r}, "
                 f"the response with {response[0].key!r}"
             )
-        warn("key and response name their documents differently; the words agree, so they pair in order")
+        warn("the response has the same words under other names, so documents are paired in order")
         return list(response)
     if missing := [gold.key for gold, system in zip(key, found, strict=True) if system is None]:
         warn(
