@@ -16,7 +16,9 @@ Count = Annotated[int, Between(0)]
 Amount = Annotated[float, Between(0)]
 Share = Annotated[float, Between(0, 1)]
 Dropout = Annotated[float, Between(0, 0.99)]
-Scheme = Literal["ontonotes", "litbank"]
+
+ENCODER_TABLE = "encoder"
+"""Among `static_vectors`, the encoder's own input table."""
 
 
 @dataclass(frozen=True)
@@ -114,5 +116,5 @@ class TrainingSettings:
     batch_words: Positive
     crop_sentences: Count
     mention_loss: Amount
-    hide_metadata: Share
+    hide_genre: Share
     schedule: Schedule

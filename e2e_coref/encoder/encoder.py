@@ -40,7 +40,7 @@ class Encoding:
 class Encoder:
     def __init__(self, settings: EncoderSettings, *, folder: Path | None = None):
         """`folder` holds the encoder's files, in place of the name in the settings."""
-        self.settings = settings
+        self.settings, self.bundled = settings, folder is not None
         self.folder = encoder_folder(str(folder.resolve()) if folder else settings.name, settings.revision)
         self.architecture = read_architecture(self.folder)
         for key, limit in (("depth", self.architecture.layers), ("window", self.architecture.max_pieces)):
@@ -94,7 +94,9 @@ class Encoder:
     def _read(self, batch: Sequence[tuple[EncoderInput, Window]]) -> TransformerOutput:
         with self._loading:
             if self._transformer is None:
-                self._transformer = Transformer(self.folder, self.architecture, self.table, self.settings.depth)
+                self._transformer = Transformer(
+                    self.folder, self.architecture, self.table, self.settings.depth
+                )
         lengths = np.array([window.stop - window.start + 2 for _, window in batch])
         kept = [text.pronouns[_pronouns_kept(text, window)] for text, window in batch]
         ids = np.full((len(batch), lengths.max()), self._tokeniser.closing, np.int32)
@@ -121,12 +123,19 @@ def _batches_by_length(readings: list[tuple[int, Window]]) -> Iterator[list[tupl
 
 
 def _fill_band(
-    bands: np.ndarray, text: EncoderInput, pronoun: int, window: Window, paid: np.ndarray, received: np.ndarray
+    bands: np.ndarray,
+    text: EncoderInput,
+    pronoun: int,
+    window: Window,
+    paid: np.ndarray,
+    received: np.ndarray,
 ) -> None:
     """Pools one pronoun's attention from pieces to words. Words outside its window keep zero."""
     word, pieces = text.pronouns[pronoun], text.pieces
     first = max(word - WORDS_BEFORE, np.searchsorted(pieces.first, window.start))
     stop = min(word + WORDS_AFTER + 1, np.searchsorted(pieces.stop, window.stop, side="right"))
-    local = Pieces(pieces.ids, pieces.first[first:stop] - window.start, pieces.stop[first:stop] - window.start)
+    local = Pieces(
+        pieces.ids, pieces.first[first:stop] - window.start, pieces.stop[first:stop] - window.start
+    )
     pooled = np.concatenate([local.pool(np.add, paid), local.pool(np.maximum, received)], axis=1)
     bands[pronoun, first - word + WORDS_BEFORE :][: len(pooled)] = pooled

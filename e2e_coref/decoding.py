@@ -1,0 +1,73 @@
+"""From one document's scores to its clusters. Pure NumPy."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.special import expit, softmax
+
+from data_prep.documents import Cluster, Span
+
+
+@dataclass(frozen=True)
+class SpanScores:
+    spans: tuple[Span, ...]  # [K] in the order of the text
+    mention_scores: np.ndarray  # [K]
+    head_weights: np.ndarray  # [K, W]
+    vectors: np.ndarray  # [K, D]
+    antecedents: np.ndarray  # [K, C] indices of spans; 0 where the score is impossible
+    scores: np.ndarray  # [K, 1 + C]
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        return softmax(self.scores.astype(np.float64), axis=1)
+
+    @cached_property
+    def index_of(self) -> dict[Span, int]:
+        return {span: index for index, span in enumerate(self.spans)}
+
+    @cached_property
+    def same_entity(self) -> np.ndarray:
+        """[K, K] the exact probability that two spans share a cluster, if each draws its antecedent alone.
+
+        Two chains of links that meet go on together. With `reach[i, m]` the probability that i's chain passes
+        m, the answer is reach @ diag(c) @ reach.T, where c makes the diagonal 1.
+        """
+        count = len(self.spans)
+        links = np.zeros((count, count))
+        np.add.at(links, (np.arange(count)[:, None], self.antecedents), self.probabilities[:, 1:])
+        reach = solve_triangular(np.eye(count) - links, np.eye(count), lower=True)
+        weights = solve_triangular(reach**2, np.ones(count), lower=True)
+        return np.clip((reach * weights) @ reach.T, 0, 1)
+
+
+@dataclass(frozen=True)
+class Decoded:
+    clusters: tuple[Cluster, ...]
+    confidence: dict[Span, float]
+    """For each mention, the probability of its link to the earlier ones; for a first mention, of being new."""
+
+
+def decode(scores: SpanScores, *, singleton_threshold: float | None = None) -> Decoded:
+    """Each span in turn joins the entity whose mentions together hold most of its antecedent probability.
+
+    Unlinked spans are dropped, unless their probability as mentions passes `singleton_threshold`.
+    """
+    entity = np.arange(len(scores.spans))
+    members: dict[int, list[int]] = {}
+    confidence = scores.probabilities[:, 0].copy()
+    for index, (antecedents, beliefs) in enumerate(
+        zip(scores.antecedents, scores.probabilities, strict=True)
+    ):
+        if beliefs[0] < 0.5:
+            mass = np.bincount(entity[antecedents], beliefs[1:])
+            if mass.max() > beliefs[0]:
+                entity[index], confidence[index] = mass.argmax(), mass.max()
+        members.setdefault(int(entity[index]), []).append(index)
+    stands_alone = expit(scores.mention_scores) > (2 if singleton_threshold is None else singleton_threshold)
+    kept = [indices for indices in members.values() if len(indices) > 1 or stands_alone[indices[0]]]
+    return Decoded(
+        tuple(tuple(scores.spans[index] for index in indices) for indices in kept),
+        {scores.spans[index]: min(1.0, float(confidence[index])) for indices in kept for index in indices},
+    )

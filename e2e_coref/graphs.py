@@ -1,0 +1,23 @@
+"""Compiles a function of a batch once, for batches of any size."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from e2e_coref.backend import tf
+
+
+def compiled(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """`function` takes nested arrays. It is traced at the first call, with only their ranks and types fixed."""
+    graph, tracing = None, threading.Lock()
+
+    def run(batch: Any) -> Any:
+        nonlocal graph
+        with tracing:
+            if graph is None:
+                shapes = tf.nest.map_structure(lambda a: tf.TensorSpec([None] * a.ndim, a.dtype), batch)
+                graph = tf.function(function, autograph=False).get_concrete_function(shapes)
+        outputs = graph(tf.nest.map_structure(tf.constant, batch))
+        return tf.nest.map_structure(lambda tensor: tensor.numpy(), outputs)
+
+    return run

@@ -1,0 +1,1 @@
+"""The parts of the span-ranking model, one idea a file."""

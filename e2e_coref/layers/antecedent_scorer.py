@@ -1,0 +1,29 @@
+"""s_a = FFNN([g_i, g_j, g_i * g_j, features]), where only the product is computed for each pair."""
+
+from e2e_coref.backend import Tensor, tf
+from e2e_coref.layers.basic import Block, FeedForwardTail, Linear
+from e2e_coref.settings import RankerSettings
+
+
+class AntecedentScorer(Block):
+    def __init__(self, settings: RankerSettings, span_size: int, feature_size: int):
+        super().__init__()
+        size = settings.ffnn_size
+        self.anaphor = Linear(span_size, size)
+        self.antecedent = Linear(span_size, size, bias=False)
+        self.product = Linear(span_size, size, bias=False)
+        self.features = Linear(feature_size, size, bias=False)
+        self.tail = FeedForwardTail(size, settings.ffnn_depth, 1, settings.ffnn_dropout)
+
+    def call(
+        self, spans: Tensor, others: Tensor, antecedents: Tensor, projected_features: Tensor, training: bool
+    ) -> Tensor:
+        """[K, C]. `others` [K, C, D] are the antecedents' vectors; the features have passed `self.features`."""
+        hidden = tf.add_n(
+            [
+                self.product(spans[:, None] * others),
+                tf.gather(self.antecedent(spans), antecedents),
+                projected_features,
+            ]
+        )
+        return self.tail(hidden + self.anaphor(spans)[:, None], training)[..., 0]

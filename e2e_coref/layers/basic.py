@@ -1,0 +1,102 @@
+"""Building blocks. Each is given its input size, so that all weights exist before the first call."""
+
+from typing import Any
+
+import numpy as np
+
+from e2e_coref.backend import Tensor, keras, tf
+
+IMPOSSIBLE = -1e9
+"""The score of a masked choice. It is finite so that gradients stay finite."""
+
+
+class Block(keras.layers.Layer):
+    def __init__(self) -> None:
+        super().__init__()
+        self.built = True
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        # Keras's own wrapper serves masks and lazy building, which we lack, and slows tracing.
+        return self.call(*arguments, **options)
+
+
+class Linear(Block):
+    def __init__(self, inputs: int, outputs: int, *, bias: bool = True, initializer: Any = "glorot_uniform"):
+        super().__init__()
+        self.kernel = self.add_weight(shape=(inputs, outputs), initializer=initializer, name="kernel")
+        self.bias = self.add_weight(shape=(outputs,), initializer="zeros", name="bias") if bias else None
+
+    def call(self, values: Tensor) -> Tensor:
+        inputs, outputs = self.kernel.shape
+        flat = tf.matmul(tf.reshape(values, (-1, inputs)), self.kernel)
+        if self.bias is not None:
+            flat = tf.nn.bias_add(flat, self.bias)
+        return tf.reshape(flat, [*(tf.shape(values)[axis] for axis in range(len(values.shape) - 1)), outputs])
+
+
+class Embedding(Block):
+    def __init__(self, count: int, size: int, *, spread: float = 0.1):
+        super().__init__()
+        initializer = keras.initializers.RandomNormal(stddev=spread)
+        self.table = self.add_weight(shape=(count, size), initializer=initializer, name="table")
+
+    def call(self, ids: Tensor) -> Tensor:
+        return tf.gather(tf.identity(self.table), ids)
+
+
+class Dropout(Block):
+    """On a rank-3 input, one mask serves all of the middle axis: a span's candidates compete on equal terms."""
+
+    def __init__(self, rate: float):
+        super().__init__()
+        self.rate = rate
+        self.seeds = keras.random.SeedGenerator()
+
+    def call(self, values: Tensor, training: bool) -> Tensor:
+        if not training or not self.rate:
+            return values
+        shape = tf.shape(values)
+        noise = tf.random.stateless_uniform(
+            (shape[0], 1, shape[2]) if len(values.shape) == 3 else shape, tf.cast(self.seeds.next(), tf.int32)
+        )
+        return values * (tf.cast(noise >= self.rate, tf.float32) / (1 - self.rate))
+
+
+class Standardise(Block):
+    """A fixed shift and scale. A few of an encoder's features are a hundred times larger than the rest."""
+
+    def __init__(self, *shape: int):
+        super().__init__()
+        self.mean = self.add_weight(shape=shape, initializer="zeros", trainable=False, name="mean")
+        self.spread = self.add_weight(shape=shape, initializer="ones", trainable=False, name="spread")
+
+    def adapt(self, sample: np.ndarray) -> None:
+        spread = sample.std(axis=0, dtype=np.float32)
+        self.mean.assign(sample.mean(axis=0, dtype=np.float32))
+        self.spread.assign(np.where(spread > 1e-3, spread, 1))
+
+    def call(self, values: Tensor) -> Tensor:
+        return (tf.cast(values, tf.float32) - self.mean) * (1 / self.spread)
+
+
+class FeedForwardTail(Block):
+    """A ReLU network after its first linear map, which its owner computes in factorised form."""
+
+    def __init__(self, size: int, depth: int, outputs: int, dropout: float):
+        super().__init__()
+        self.later = [*(Linear(size, size) for _ in range(depth - 1)), Linear(size, outputs)]
+        self.dropout = Dropout(dropout)
+
+    def call(self, values: Tensor, training: bool) -> Tensor:
+        for linear in self.later:
+            values = linear(self.dropout(tf.nn.relu(values), training))
+        return values
+
+
+DISTANCE_BUCKETS = 10
+
+
+def distance_bucket(distances: Tensor) -> Tensor:
+    """0, 1, 2, 3, 4, 5-7, 8-15, 16-31, 32-63, 64+."""
+    table = np.digitize(np.arange(65), (1, 2, 3, 4, 5, 8, 16, 32, 64)).astype(np.int32)
+    return tf.gather(table, tf.clip_by_value(distances, 0, 64))

@@ -1,0 +1,57 @@
+"""x*_t: bidirectional LSTM layers that read sentence by sentence, with highway links between them."""
+
+from e2e_coref.backend import Tensor, keras, tf
+from e2e_coref.batching import Lanes
+from e2e_coref.layers.basic import Block, Dropout, Linear
+from e2e_coref.settings import RankerSettings
+
+
+class TiedBiLstm(Block):
+    """The input gate is tied to the forget gate: c_t = f * c~ + (1 - f) * c_prev."""
+
+    def __init__(self, inputs: int, size: int):
+        super().__init__()
+        self.size = size
+        self.gates = Linear(inputs, 2 * 3 * size)  # forward f, c~, o; then backward
+        self.recurrent = self.add_weight(
+            shape=(2, size, 3 * size),
+            initializer=keras.initializers.RandomNormal(stddev=0.5 * size**-0.5),
+            name="recurrent",
+        )
+
+    def call(self, words: Tensor, lanes: Lanes) -> Tensor:
+        size, recurrent = self.size, tf.identity(self.recurrent)
+        projected = tf.reshape(self.gates(words), (-1, 3 * size))
+        inputs = tf.gather(projected, 2 * lanes.words + [[0], [1]])  # [steps, 2, lanes, 3D]
+
+        def step(state: tuple[Tensor, Tensor], now: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
+            (hidden, cell), (given, continues) = state, now
+            forget, candidate, output = tf.split(given + (hidden * continues) @ recurrent, 3, axis=2)
+            forget = tf.sigmoid(forget)
+            cell = forget * tf.tanh(candidate) + (1 - forget) * cell * continues
+            return tf.sigmoid(output) * tf.tanh(cell), cell
+
+        zeros = tf.zeros_like(inputs[0, :, :, :size])
+        hidden, _ = tf.scan(step, (inputs, lanes.continues[..., None]), (zeros, zeros))
+        return tf.reshape(tf.gather(tf.reshape(hidden, (-1, size)), lanes.places), (-1, 2 * size))  # [N, 2D]
+
+
+class Context(Block):
+    def __init__(self, settings: RankerSettings, inputs: int):
+        super().__init__()
+        self.size = 2 * settings.lstm_size if settings.lstm_layers else inputs
+        self.lstms = [
+            TiedBiLstm(self.size if index else inputs, settings.lstm_size)
+            for index in range(settings.lstm_layers)
+        ]
+        self.highways = [Linear(self.size, self.size) for _ in self.lstms[1:]]
+        self.dropout = Dropout(settings.lstm_dropout)
+
+    def call(self, words: Tensor, lanes: Lanes, training: bool) -> Tensor:
+        for index, lstm in enumerate(self.lstms):
+            output = self.dropout(lstm(words, lanes), training)
+            if index:
+                gate = tf.sigmoid(self.highways[index - 1](output))
+                output = gate * output + (1 - gate) * words
+            words = output
+        return words  # [N, size]

@@ -1,0 +1,64 @@
+"""The second pruning: each span's most promising antecedents, by a cheap bilinear score."""
+
+from typing import NamedTuple
+
+from e2e_coref.backend import Tensor, keras, tf
+from e2e_coref.batching import Batch
+from e2e_coref.layers.basic import (
+    DISTANCE_BUCKETS,
+    IMPOSSIBLE,
+    Block,
+    Dropout,
+    Embedding,
+    Linear,
+    distance_bucket,
+)
+from e2e_coref.layers.spans import KeptSpans
+from e2e_coref.settings import RankerSettings
+
+
+class Candidates(NamedTuple):
+    antecedents: Tensor  # [K, C] indices of kept spans
+    real: Tensor  # [K, C] False where a span has fewer than C earlier spans in its document
+
+
+class CoarseToFine(Block):
+    """Switched off, the candidates are the nearest spans and s_c is 0."""
+
+    def __init__(self, settings: RankerSettings, span_size: int):
+        super().__init__()
+        self.max_antecedents = settings.max_antecedents
+        small = keras.initializers.RandomNormal(stddev=0.1 / span_size)
+        on = settings.coarse_to_fine
+        self.bilinear = Linear(span_size, span_size, bias=False, initializer=small) if on else None
+        self.prior = Embedding(2 * DISTANCE_BUCKETS, 1) if on and settings.match_features else None
+        self.dropout = Dropout(settings.ffnn_dropout)
+
+    def call(
+        self, spans: Tensor, mention_scores: Tensor, kept: KeptSpans, batch: Batch, training: bool
+    ) -> Tensor:
+        """[K, K] s_m(i) + s_m(j) + s_c(i, j)."""
+        scores = mention_scores[:, None] + mention_scores
+        if self.bilinear:
+            projected = self.dropout(self.bilinear(spans), training)
+            scores += tf.matmul(projected, self.dropout(spans, training), transpose_b=True)
+        if self.prior:
+            last_word = tf.gather(batch.word_hash, kept.ends)
+            same_ending = tf.cast(tf.equal(last_word[:, None], last_word), tf.int32)
+            kinds = 2 * distance_bucket(_distances(kept)) + same_ending
+            # Scaled, so that these few weights learn as fast as the bilinear term's many.
+            scores += tf.gather(10 * self.prior.table[:, 0], kinds)
+        return scores
+
+    def choose(self, scores: Tensor, kept: KeptSpans, batch: Batch) -> Candidates:
+        distances, document = _distances(kept), tf.gather(batch.document, kept.starts)
+        allowed = (distances > 0) & tf.equal(document[:, None], document)
+        merit = scores if self.bilinear else -tf.cast(distances, tf.float32)
+        count = tf.minimum(self.max_antecedents, tf.shape(scores)[0])
+        antecedents = tf.math.top_k(tf.where(allowed, merit, IMPOSSIBLE), count).indices
+        return Candidates(antecedents, tf.gather(allowed, antecedents, batch_dims=1))
+
+
+def _distances(kept: KeptSpans) -> Tensor:
+    order = tf.range(tf.shape(kept.starts)[0])
+    return order[:, None] - order

@@ -1,0 +1,17 @@
+"""Second order: each span's vector takes in its expected antecedent's."""
+
+from e2e_coref.backend import Tensor, tf
+from e2e_coref.layers.basic import Block, Linear
+
+
+class Refinement(Block):
+    def __init__(self, span_size: int):
+        super().__init__()
+        self.gate = Linear(2 * span_size, span_size)
+
+    def call(self, spans: Tensor, others: Tensor, scores: Tensor) -> Tensor:
+        """New g [K, D], from the antecedents' g [K, C, D] and the scores [K, 1 + C]."""
+        beliefs = tf.nn.softmax(scores)
+        expected = beliefs[:, :1] * spans + (beliefs[:, None, 1:] @ others)[:, 0]
+        keep = tf.sigmoid(self.gate(tf.concat([spans, expected], axis=1)))
+        return keep * spans + (1 - keep) * expected

@@ -1,0 +1,57 @@
+"""g = [x*_start, x*_end, x^, width], held as parts so that it is built only for the spans that are kept."""
+
+from typing import NamedTuple
+
+from e2e_coref.backend import Tensor, tf
+from e2e_coref.layers.basic import Block, Embedding, Linear
+from e2e_coref.layers.headedness import following_words
+from e2e_coref.settings import RankerSettings
+
+
+class SpanParts(NamedTuple):
+    start: Tensor  # [N, D] what a word gives to a span that it starts
+    end: Tensor  # [N, D] or ends
+    head: Tensor  # [N, D] or heads
+    width: Tensor  # [W, D]
+
+    def through(self, linear: Linear, *, summed: bool) -> "SpanParts":
+        """The parts whose sum is `linear(g)`, where g is the sum of these parts or else their join."""
+        sizes = [part.shape[-1] for part in self]
+        kernels = [linear.kernel] * len(self) if summed else tf.split(linear.kernel, sizes)
+        start, end, head, width = map(tf.matmul, self, kernels)
+        return SpanParts(start, end, head, width + linear.bias)
+
+
+class SpanVectors(Block):
+    """With `span_size`, g is a linear projection of the join, and so a sum of projected parts."""
+
+    def __init__(self, settings: RankerSettings, context_size: int, head_size: int):
+        super().__init__()
+        self.max_width = settings.max_span_width
+        self.width = Embedding(settings.max_span_width, settings.feature_size)
+        joined = 2 * context_size + head_size + settings.feature_size
+        self.size = settings.span_size or joined
+        self.projection = Linear(joined, self.size) if settings.span_size else None
+
+    def parts(self, context: Tensor, heads: Tensor) -> SpanParts:
+        parts = SpanParts(context, context, heads, tf.identity(self.width.table))
+        return parts.through(self.projection, summed=False) if self.projection else parts
+
+    def call(self, parts: SpanParts, head_weights: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
+        """g [K, size] of the given spans, whose `head_weights` are [K, W]."""
+        inside = tf.gather(parts.head, following_words(starts, self.max_width, tf.shape(parts.head)[0]))
+        chosen = [
+            tf.gather(parts.start, starts),
+            tf.gather(parts.end, ends),
+            (head_weights[:, None] @ inside)[:, 0],
+            tf.gather(parts.width, ends - starts),
+        ]
+        return tf.add_n(chosen) if self.projection else tf.concat(chosen, axis=1)
+
+
+class KeptSpans(NamedTuple):
+    """The spans that survive the first pruning, in the order of the text."""
+
+    starts: Tensor  # [K]
+    ends: Tensor  # [K]
+    heads: Tensor  # [K] the word with the most head attention

@@ -1,0 +1,56 @@
+"""x_t: static vectors, the CharCNN and a learned mix of the language model's layers."""
+
+from data_prep.documents import SCHEMES
+from e2e_coref.backend import Tensor, tf
+from e2e_coref.batching import Batch
+from e2e_coref.features import FeatureSizes
+from e2e_coref.layers.basic import Block, Dropout, Embedding, Linear, Standardise
+from e2e_coref.layers.char_cnn import CharCnn
+from e2e_coref.settings import RankerSettings
+
+
+class LayerMix(Block):
+    def __init__(self, sizes: FeatureSizes, *, per_feature: bool):
+        super().__init__()
+        self.standardise = Standardise(sizes.layers, sizes.width)
+        shape = (sizes.layers, sizes.width if per_feature else 1)
+        self.logits = self.add_weight(shape=shape, initializer="zeros", name="logits")
+        self.gain = self.add_weight(shape=(1,), initializer="ones", name="gain")
+
+    def call(self, vectors: Tensor) -> Tensor:
+        shares = tf.nn.softmax(self.logits, axis=0) * self.gain
+        return tf.reduce_sum(self.standardise(vectors) * shares, axis=1)  # [N, D]
+
+
+class WordVectors(Block):
+    def __init__(self, settings: RankerSettings, sizes: FeatureSizes):
+        super().__init__()
+        self.static = Standardise(sizes.static) if sizes.static else None
+        self.char_cnn = CharCnn(settings) if settings.char_cnn else None
+        self.mix = LayerMix(sizes, per_feature=settings.layer_mix == "per_feature") if sizes.layers else None
+        self.lexical_size = sizes.static + (self.char_cnn.size if self.char_cnn else 0)
+        joined = self.lexical_size + (sizes.width if self.mix else 0)
+        self.size = settings.word_size or joined
+        self.projection = Linear(joined, self.size) if settings.word_size else None
+        self.scheme = Embedding(len(SCHEMES), self.size)
+        self.dropout = Dropout(settings.word_dropout)
+
+    def adapt(self, sample: Batch) -> None:
+        if self.static:
+            self.static.adapt(sample.static)
+        if self.mix:
+            self.mix.standardise.adapt(sample.vectors)
+
+    def call(self, batch: Batch, training: bool) -> tuple[Tensor, Tensor]:
+        """x_t [N, size], and its static and character part alone [N, lexical_size]."""
+        parts = []
+        if self.static:
+            # Halved, so that a word's identity does not drown its context at the start of training.
+            parts.append(self.static(batch.static) / 2)
+        if self.char_cnn:
+            parts.append(tf.gather(self.char_cnn(batch.spellings), batch.spelling))
+        if self.mix:
+            parts.append(self.mix(batch.vectors))
+        joined = self.dropout(tf.concat(parts, axis=1), training)
+        words = self.projection(joined) if self.projection else joined
+        return words + self.scheme(batch.scheme), joined[:, : self.lexical_size]

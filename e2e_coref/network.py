@@ -1,0 +1,100 @@
+"""The span-ranking network (Lee et al. 2017; Lee, He and Zettlemoyer 2018), from words to link scores."""
+
+from typing import NamedTuple
+
+from e2e_coref.backend import Tensor, tf
+from e2e_coref.batching import Batch
+from e2e_coref.features import FeatureSizes
+from e2e_coref.layers.antecedent_scorer import AntecedentScorer
+from e2e_coref.layers.basic import IMPOSSIBLE, Block
+from e2e_coref.layers.bilstm import Context
+from e2e_coref.layers.coarse_to_fine import Candidates, CoarseToFine
+from e2e_coref.layers.headedness import Headedness
+from e2e_coref.layers.mention_scorer import MentionScorer
+from e2e_coref.layers.pair_features import PairFeatures
+from e2e_coref.layers.refinement import Refinement
+from e2e_coref.layers.span_pruning import prune_spans
+from e2e_coref.layers.spans import KeptSpans, SpanVectors
+from e2e_coref.layers.words import WordVectors
+from e2e_coref.settings import RankerSettings
+
+
+class Ranking(NamedTuple):
+    mention_outputs: Tensor  # [spans, outputs] of every candidate span
+    mention_scores: Tensor  # [spans] the output of its document's scheme
+    kept: Tensor  # [K] indices of candidate spans
+    head_weights: Tensor  # [K, W]
+    span_vectors: Tensor  # [K, D] before refinement
+    antecedents: Tensor  # [K, C] indices of kept spans
+    scores: Tensor  # [K, 1 + C]
+
+
+class SpanRankingNetwork(Block):
+    def __init__(self, settings: RankerSettings, sizes: FeatureSizes):
+        super().__init__()
+        self.settings = settings
+        self.words = WordVectors(settings, sizes)
+        self.context = Context(settings, self.words.size)
+        self.headedness = Headedness(settings, self.context.size)
+        head_size = self.words.lexical_size if settings.head_over == "static" else self.words.size
+        self.spans = SpanVectors(settings, self.context.size, head_size)
+        self.mentions = MentionScorer(settings, self.spans.size)
+        self.coarse = CoarseToFine(settings, self.spans.size)
+        self.pair_features = PairFeatures(settings, sizes.heads)
+        self.fine = AntecedentScorer(settings, self.spans.size, self.pair_features.size)
+        self.refinement = Refinement(self.spans.size) if settings.refinements else None
+
+    def call(self, batch: Batch, training: bool) -> Ranking:
+        words, lexical = self.words(batch, training)
+        context = self.context(words, batch.lanes, training)
+        head_weights = self.headedness(context, training)
+        parts = self.spans.parts(context, lexical if self.settings.head_over == "static" else words)
+
+        mention_outputs = self.mentions(parts, head_weights, batch, training)
+        mention_scores = _in_own_scheme(mention_outputs, batch.starts, batch)
+        indices = prune_spans(mention_scores, batch, self.settings)
+
+        starts, ends = tf.gather(batch.starts, indices), tf.gather(batch.ends, indices)
+        kept_weights = tf.gather_nd(head_weights, tf.stack([starts, ends - starts], axis=1))
+        kept = KeptSpans(starts, ends, starts + tf.argmax(kept_weights, axis=1, output_type=tf.int32))
+        spans = self.spans(parts, kept_weights, starts, ends)
+
+        coarse = self.coarse(spans, tf.gather(mention_scores, indices), kept, batch, training)
+        candidates = self.coarse.choose(coarse, kept, batch)
+        scores = self._link_scores(spans, coarse, candidates, kept, batch, training)
+        antecedents = candidates.antecedents
+        return Ranking(mention_outputs, mention_scores, indices, kept_weights, spans, antecedents, scores)
+
+    def _link_scores(
+        self,
+        spans: Tensor,
+        coarse: Tensor,
+        candidates: Candidates,
+        kept: KeptSpans,
+        batch: Batch,
+        training: bool,
+    ) -> Tensor:
+        antecedents = candidates.antecedents
+        features = self.fine.features(self.pair_features(batch, kept, antecedents))
+
+        def score(spans: Tensor, others: Tensor, coarse: Tensor) -> Tensor:
+            links = tf.gather(coarse, antecedents, batch_dims=1)
+            links += self.fine(spans, others, antecedents, features, training)
+            return tf.pad(tf.where(candidates.real, links, IMPOSSIBLE), [(0, 0), (1, 0)])
+
+        others = tf.gather(spans, antecedents)  # [K, C, D]
+        scores = score(spans, others, coarse)
+        if self.refinement is None:
+            return scores
+        for _ in range(self.settings.refinements):
+            spans = self.refinement(spans, others, scores)
+            others = tf.gather(spans, antecedents)
+            if self.settings.refine_all_scores:
+                mention_scores = _in_own_scheme(self.mentions.of_vectors(spans, training), kept.starts, batch)
+                coarse = self.coarse(spans, mention_scores, kept, batch, training)
+            scores = score(spans, others, coarse)
+        return scores
+
+
+def _in_own_scheme(outputs: Tensor, starts: Tensor, batch: Batch) -> Tensor:
+    return tf.reduce_sum(outputs * tf.one_hot(tf.gather(batch.scheme, starts), outputs.shape[-1]), axis=1)

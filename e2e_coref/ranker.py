@@ -1,0 +1,71 @@
+"""The span-ranking model, ready to use: its features, its network and its singleton threshold."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from data_prep.documents import Document
+from e2e_coref.batching import Item, make_batch
+from e2e_coref.decoding import Decoded, SpanScores, decode
+from e2e_coref.encoder.encoder import Encoder
+from e2e_coref.features import FeatureReader, Features, Prepared
+from e2e_coref.graphs import compiled
+from e2e_coref.grouping import groups_of
+from e2e_coref.layers.basic import IMPOSSIBLE
+from e2e_coref.network import SpanRankingNetwork
+from e2e_coref.settings import RankerSettings
+
+WORDS_A_BATCH = 1500
+
+
+def word_count(text: Prepared) -> int:
+    return len(text.document.words)
+
+
+class Ranker:
+    def __init__(self, encoder: Encoder, settings: RankerSettings):
+        self.settings = settings
+        self.reader = FeatureReader(encoder, settings)
+        self.network = SpanRankingNetwork(settings, self.reader.sizes)
+        self.singleton_threshold = 0.5
+        self._rank = compiled(lambda batch: self.network(batch, training=False))
+
+    def score(self, items: Sequence[Item]) -> list[SpanScores]:
+        """One pass over the items together. Each must have a word; none affects another's scores."""
+        batch = make_batch(items, self.settings)
+        ranking = self._rank(batch)
+        starts, ends = batch.starts[ranking.kept], batch.ends[ranking.kept]
+        offsets = np.cumsum([0, *(len(item.features.document.words) for item in items)])
+        bounds = np.searchsorted(starts, offsets)
+        results = []
+        for offset, first, stop in zip(offsets, bounds, bounds[1:], strict=False):
+            own = slice(first, stop)
+            real = ranking.scores[own, 1:] > IMPOSSIBLE / 2
+            spans = zip((starts[own] - offset).tolist(), (ends[own] - offset).tolist(), strict=True)
+            results.append(
+                SpanScores(
+                    spans=tuple(spans),
+                    mention_scores=ranking.mention_scores[ranking.kept[own]],
+                    head_weights=ranking.head_weights[own],
+                    vectors=ranking.span_vectors[own],
+                    antecedents=np.where(real, ranking.antecedents[own] - first, 0),
+                    scores=ranking.scores[own],
+                )
+            )
+        return results
+
+    def score_texts(
+        self, texts: Iterable[Prepared], scheme: str, *, cached: bool
+    ) -> Iterator[tuple[Features, SpanScores]]:
+        for group in groups_of(texts, WORDS_A_BATCH, word_count):
+            features = self.reader.read(group, cached=cached)
+            yield from zip(features, self.score([Item(feature, scheme) for feature in features]), strict=True)
+
+    def decode(self, scores: SpanScores, scheme: str) -> Decoded:
+        return decode(scores, singleton_threshold=self.singleton_threshold if scheme == "litbank" else None)
+
+    def prepare_corpus(self, documents: Iterable[Document], description: str) -> list[Prepared]:
+        """The documents that have words, with their features in the cache."""
+        texts = [self.reader.prepare(document) for document in documents if document.words]
+        self.reader.fill_cache(texts, description)
+        return texts

@@ -1,0 +1,1 @@
+"""One task-neutral trainer with its checkpoints, and the task of training the ranker."""

@@ -1,0 +1,135 @@
+"""Training the span ranker on CoNLL-style corpora."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from data_prep.documents import Document
+from data_prep.errors import GapcorefWarning
+from e2e_coref.backend import Tensor
+from e2e_coref.batching import Batch, Item, make_batch
+from e2e_coref.decoding import SpanScores, decode
+from e2e_coref.features import Features, Prepared
+from e2e_coref.grouping import groups_of
+from e2e_coref.losses import Targets, antecedent_loss, make_targets, mention_loss
+from e2e_coref.network import Ranking
+from e2e_coref.ranker import Ranker
+from e2e_coref.settings import TrainingSettings
+from e2e_coref.training.trainer import Step, Verdict
+from eval.cluster_scores import score_documents
+
+_TRAIN_SAMPLE = 3
+"""Documents of each corpus that are scored, to show the gap between train and dev."""
+_ADAPTING_DOCUMENTS = 30
+_SINGLETON_THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8)
+
+
+@dataclass(frozen=True)
+class TrainingCorpus:
+    name: str
+    scheme: str
+    train: Sequence[Prepared]
+    dev: Sequence[Prepared]
+    extra_mentions: dict[str, Document] = field(default_factory=dict)
+    """By document key: the same words under a fuller annotation."""
+
+
+class Draw(NamedTuple):
+    """One document, as one epoch sees it."""
+
+    corpus: TrainingCorpus
+    text: Prepared
+    sentences: slice
+    hide_genre: bool
+
+    @property
+    def words(self) -> int:
+        return sum(map(len, self.text.document.sentences[self.sentences]))
+
+
+class RankerTask:
+    unit = "word"
+
+    def __init__(self, ranker: Ranker, corpora: Sequence[TrainingCorpus], settings: TrainingSettings):
+        self.ranker, self.network = ranker, ranker.network
+        self.corpora, self.settings = corpora, settings
+
+    def adapt(self) -> None:
+        """Sets a new network's input scales from a spread of the training documents."""
+        texts = [text for corpus in self.corpora for text in corpus.train]
+        features = self.ranker.reader.read(texts[:: max(1, len(texts) // _ADAPTING_DOCUMENTS)], cached=True)
+        sample = [Item(feature.crop(0, 30), "ontonotes") for feature in features]
+        self.network.words.adapt(make_batch(sample, self.ranker.settings))
+
+    def epoch(self, random: np.random.Generator) -> list[Step]:
+        draws = [self._draw(corpus, text, random) for corpus in self.corpora for text in corpus.train]
+        shuffled = [draws[index] for index in random.permutation(len(draws))]
+        return [
+            Step(sum(draw.words for draw in group), partial(self._load, group))
+            for group in groups_of(shuffled, self.settings.batch_words, lambda draw: draw.words)
+        ]
+
+    def _draw(self, corpus: TrainingCorpus, text: Prepared, random: np.random.Generator) -> Draw:
+        count = len(text.document.sentences)
+        length = min(self.settings.crop_sentences or count, count)
+        first = int(random.integers(count - length + 1))
+        return Draw(corpus, text, slice(first, first + length), random.random() < self.settings.hide_genre)
+
+    def _load(self, draws: Sequence[Draw]) -> tuple[Batch, Targets]:
+        items, extras = [], []
+        for draw, whole in zip(
+            draws, self.ranker.reader.read([d.text for d in draws], cached=True), strict=True
+        ):
+            document = replace(whole.document, genre="") if draw.hide_genre else whole.document
+            items.append(Item(_cropped(whole, document, draw.sentences), draw.corpus.scheme))
+            extra = draw.corpus.extra_mentions.get(document.key)
+            extras.append(_cropped(whole, extra, draw.sentences).document if extra else None)
+        batch = make_batch(items, self.ranker.settings)
+        return batch, make_targets(batch, [item.features.document for item in items], extras)
+
+    def loss(self, labelled: tuple[Batch, Targets]) -> Tensor:
+        return self.loss_of(self.network(labelled[0], training=True), labelled[1])
+
+    def loss_of(self, ranking: Ranking, targets: Targets) -> Tensor:
+        return antecedent_loss(ranking, targets) + self.settings.mention_loss * mention_loss(ranking, targets)
+
+    def evaluate(self) -> Verdict:
+        values, dev_scores = {}, []
+        for corpus in self.corpora:
+            sample = corpus.train[:: max(1, len(corpus.train) // _TRAIN_SAMPLE)][:_TRAIN_SAMPLE]
+            for split, texts in (("train", sample), ("dev", corpus.dev)):
+                if texts:
+                    threshold = self.ranker.singleton_threshold if corpus.scheme == "litbank" else None
+                    values[f"{split}/{corpus.name}"] = _conll_f1(
+                        texts, self._scores(texts, corpus.scheme), threshold
+                    )
+            if corpus.dev:
+                dev_scores.append(values[f"dev/{corpus.name}"])
+        return Verdict(float(np.mean(dev_scores)) if dev_scores else None, values)
+
+    def tune_singleton_threshold(self) -> None:
+        """On the dev sets that mark singletons, if there are any."""
+        if texts := [text for corpus in self.corpora if corpus.scheme == "litbank" for text in corpus.dev]:
+            conll_f1 = partial(_conll_f1, texts, self._scores(texts, "litbank"))
+            self.ranker.singleton_threshold = max(_SINGLETON_THRESHOLDS, key=conll_f1)
+
+    def _scores(self, texts: Sequence[Prepared], scheme: str) -> list[SpanScores]:
+        return [scores for _, scores in self.ranker.score_texts(texts, scheme, cached=True)]
+
+
+def _cropped(features: Features, document: Document, sentences: slice) -> Features:
+    return replace(features, document=document).crop(sentences.start, sentences.stop)
+
+
+def _conll_f1(texts: Sequence[Prepared], scores: Sequence[SpanScores], threshold: float | None) -> float:
+    key = [text.document for text in texts]
+    response = [
+        document.with_clusters(decode(found, singleton_threshold=threshold).clusters)
+        for document, found in zip(key, scores, strict=True)
+    ]
+    with warnings.catch_warnings(action="ignore", category=GapcorefWarning):
+        return score_documents(key, response).conll_f1

@@ -1,0 +1,154 @@
+"""The one training loop: seeded, resumable, with dev scores, early stopping and the best weights kept."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from data_prep.errors import GapcorefError
+from data_prep.progress import log, progress_bar
+from e2e_coref.backend import Tensor, tf
+from e2e_coref.settings import Schedule
+from e2e_coref.training.checkpoint import Progress, load_checkpoint, save_checkpoint
+from e2e_coref.training.optimiser import Optimiser
+from e2e_coref.weights import Arrays, get_weights, set_weights
+from eval.explanations import HistoryPoint
+
+
+class Step(NamedTuple):
+    size: int
+    """In the task's unit."""
+    load: Callable[[], Any]
+    """Makes the batch: nested arrays."""
+
+
+class Verdict(NamedTuple):
+    score: float | None
+    """Higher is better. None where there is no dev set: the last weights are then the best."""
+    values: dict[str, float]
+
+
+class Task(Protocol):
+    network: Any
+    unit: str
+
+    def epoch(self, random: np.random.Generator) -> Sequence[Step]: ...
+
+    def loss(self, batch: Any) -> Tensor: ...
+
+    def evaluate(self) -> Verdict: ...
+
+
+class Trainer:
+    """Keeps `<folder>/checkpoints/<stage>.h5`, and TensorBoard logs in `<folder>/logs/<stage>`."""
+
+    def __init__(
+        self,
+        task: Task,
+        schedule: Schedule,
+        *,
+        folder: Path,
+        stage: str,
+        seed: int,
+        on_best: Callable[[], None] = lambda: None,
+    ):
+        """`on_best` is called whenever the network holds the best weights so far."""
+        self._on_best = on_best
+        self._task, self._schedule, self._stage = task, schedule, stage
+        self._checkpoint, self._logs = folder / "checkpoints" / f"{stage}.h5", folder / "logs" / stage
+        self._epochs = [task.epoch(np.random.default_rng([seed, epoch])) for epoch in range(schedule.epochs)]
+        self._optimiser = Optimiser(task.network, task.loss, schedule)
+        self._progress = Progress()
+        self._best: Arrays = get_weights(task.network)
+
+    def train(self) -> Progress:
+        """Goes on from the last checkpoint, and leaves the best weights in the network."""
+        if self._checkpoint.exists():
+            self._progress, groups = load_checkpoint(self._checkpoint)
+            self._best = groups["best"]
+            if not self._progress.finished:
+                self._optimiser.set_state(groups["state"])
+                log.info("%s: going on from step %d.", self._stage, self._progress.step)
+        if not self._progress.finished:
+            with tf.summary.create_file_writer(str(self._logs)).as_default():
+                self._run_steps()
+            self._progress.finished = True
+            save_checkpoint(self._checkpoint, self._progress, {"best": self._best})
+        set_weights(self._task.network, self._best)
+        return self._progress
+
+    def _run_steps(self) -> None:
+        progress, schedule = self._progress, self._schedule
+        steps = [step for epoch in self._epochs for step in epoch]
+        epoch_ends = np.cumsum([len(epoch) for epoch in self._epochs]).tolist()
+        evaluations = {*epoch_ends[schedule.evaluate_every - 1 :: schedule.evaluate_every], len(steps)}
+        total = sum(step.size for step in steps)
+        saved_at = began_at = time.monotonic()
+        with progress_bar(self._stage, total, unit=self._task.unit, initial=progress.units) as bar:
+            for step, batch in _prefetched(steps[progress.step :]):
+                self._learn(step, batch, done=progress.units / total)
+                progress.seconds += time.monotonic() - began_at
+                bar.update(step.size)
+                out_of_time = 0 < schedule.max_minutes * 60 < progress.seconds
+                if progress.step in evaluations or out_of_time:
+                    self._evaluate(epoch=int(np.searchsorted(epoch_ends, progress.step)) + 1)
+                if out_of_time or 0 < schedule.patience <= progress.evaluations_since_best:
+                    log.info(
+                        "%s: stopping early, %s.", self._stage, "out of time" if out_of_time else "no gain"
+                    )
+                    return
+                if time.monotonic() - saved_at >= schedule.checkpoint_seconds:
+                    groups = {"state": self._optimiser.get_state(), "best": self._best}
+                    save_checkpoint(self._checkpoint, progress, groups)
+                    saved_at = time.monotonic()
+                began_at = time.monotonic()
+
+    def _learn(self, step: Step, batch: Any, done: float) -> None:
+        progress = self._progress
+        loss = self._optimiser.step(batch, progress.step, done)
+        if not math.isfinite(loss):
+            raise GapcorefError(
+                f"{self._stage}: the loss is {loss} at step {progress.step}. Lower the learning rate and "
+                "use --restart."
+            )
+        progress.step += 1
+        progress.units += step.size
+        progress.losses.append(loss)
+
+    def _evaluate(self, epoch: int) -> None:
+        progress = self._progress
+        with self._optimiser.averaged():
+            verdict = self._task.evaluate()
+            progress.evaluations_since_best += 1
+            if verdict.score is None or progress.best_score is None or verdict.score > progress.best_score:
+                progress.best_score, progress.evaluations_since_best = verdict.score, 0
+                self._best = get_weights(self._task.network)
+                self._on_best()
+        values = {"loss": float(np.mean(progress.losses)), **verdict.values}
+        progress.losses.clear()
+        progress.history.append(HistoryPoint(self._stage, progress.step, values))
+        for name, value in values.items():
+            tf.summary.scalar(name, value, step=progress.step)
+        tf.summary.flush()
+        log.info(
+            "%s, epoch %d of %d: %s; %s %ss a second",
+            self._stage,
+            epoch,
+            len(self._epochs),
+            ", ".join(f"{name} {value:.4g}" for name, value in values.items()),
+            f"{progress.units / progress.seconds:,.0f}",
+            self._task.unit,
+        )
+
+
+def _prefetched(steps: Sequence[Step]) -> Iterator[tuple[Step, Any]]:
+    """Reads the next batch from the cache while this one trains."""
+    with ThreadPoolExecutor(1) as pool:
+        pending = [pool.submit(step.load) for step in steps[:1]]
+        for index, step in enumerate(steps):
+            pending += [pool.submit(following.load) for following in steps[index + 1 : index + 2]]
+            yield step, pending.pop(0).result()

@@ -1,0 +1,169 @@
+"""The whole of GAP fine-tuning: the ranker, then the funnel, then how much the funnel counts in decoding."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from data_prep.gap import GapAnswer
+from data_prep.progress import log
+from data_prep.pronouns import FEMININE, MASCULINE, NEUTER, PLURAL
+from e2e_coref.backend import keras
+from e2e_coref.decoding import SpanScores, decode
+from e2e_coref.training.ranker_task import RankerTask
+from e2e_coref.training.trainer import Trainer
+from e2e_coref.weights import Arrays, get_weights, set_weights
+from eval.explanations import HistoryPoint
+from eval.gap_scores import score_answers
+from gap_head.funnel_task import FunnelTask, RowEvidence
+from gap_head.model import GAP_SCHEME, Model, detected_answer, score_questions
+from gap_head.ranker_tuning import RankerTuningTask
+from gap_head.rescoring import Judgement, judge_names, rescore
+from gap_head.rows import Row
+from gap_head.scorer import PronounScorer
+from gap_head.settings import GapSettings
+
+_Judged = tuple[Row, SpanScores, list[Judgement]]
+_FEWEST_ROWS_TO_RETUNE = 200
+"""Fewer held-out rows cannot tell two rescoring weights apart, so a model keeps the one that it has."""
+
+
+@dataclass
+class Outcome:
+    history: list[HistoryPoint] = field(default_factory=list)
+    out_of_fold: dict[str, list[GapAnswer]] = field(default_factory=dict)
+    """By setting, `given` and `detected`: each training row's answer from a model that never saw it."""
+
+
+class FineTuning:
+    def __init__(self, model: Model, conll: RankerTask, settings: GapSettings, *, folder: Path, seed: int):
+        self._model, self._conll, self._settings = model, conll, settings
+        self._folder, self._seed = folder, seed
+        self._start_ranker = get_weights(model.ranker.network)
+        reusable = model.scorer is not None and model.scorer.settings == settings.funnel
+        self._start_scorer = model.scorer if reusable else None
+        self._evidence = self._new_scorer().evidence
+        self._outcome = Outcome()
+
+    def run(self, train: Sequence[Row], dev: Sequence[Row]) -> Outcome:
+        """Changes the model in place."""
+        folds = self._settings.folds
+        fold_of = np.array([row.fold(folds or 1) for row in train])
+        if len(set(fold_of.tolist())) < folds:
+            log.info("There are too few texts for %d folds, so there are no out-of-fold scores.", folds)
+            folds = 0
+        # Without folds, the only ranker that has not fitted the rows is the one that we start from.
+        evidence = RowEvidence(train, np.zeros((len(train), 2, self._evidence.size), np.float32))
+        if not folds:
+            evidence = self._read_evidence(train)
+        fold_rankers: list[Arrays] = []
+        for fold in range(folds):
+            self._tune_ranker(evidence.where(fold_of != fold).rows, None, f"gap-ranker-fold-{fold + 1}")
+            fold_rankers.append(get_weights(self._model.ranker.network))
+            evidence.evidence[fold_of == fold] = self._read_evidence(
+                evidence.where(fold_of == fold).rows
+            ).evidence
+
+        self._outcome.history += self._tune_ranker(train, dev, "gap-ranker")
+        tuned, dev_evidence = get_weights(self._model.ranker.network), self._read_evidence(dev)
+        scorer, history = self._train_scorer(evidence, dev_evidence, "funnel")
+        self._outcome.history += history
+        judged_dev = self._judge(scorer, dev)
+
+        given, judged = [], []
+        for fold, weights in enumerate(fold_rankers):
+            held_out = evidence.where(fold_of == fold)
+            own, _ = self._train_scorer(
+                evidence.where(fold_of != fold), dev_evidence, f"funnel-fold-{fold + 1}"
+            )
+            set_weights(self._model.ranker.network, weights)
+            given += held_out.answers(own, own.calibration)
+            judged += self._judge(own, held_out.rows)
+        set_weights(self._model.ranker.network, tuned)
+
+        scorer.rescoring_weight = self._best_weight(judged + judged_dev)
+        self._model.scorer = scorer
+        if folds:
+            self._outcome.out_of_fold = {"given": given, "detected": _decide(judged, scorer.rescoring_weight)}
+        return self._outcome
+
+    def _tune_ranker(self, train: Sequence[Row], dev: Sequence[Row] | None, stage: str) -> list[HistoryPoint]:
+        settings = self._settings.ranker
+        set_weights(self._model.ranker.network, self._start_ranker)
+        task = RankerTuningTask(self._conll, train, dev, settings)
+        return (
+            Trainer(task, settings.schedule, folder=self._folder, stage=stage, seed=self._seed)
+            .train()
+            .history
+        )
+
+    def _read_evidence(self, rows: Sequence[Row]) -> RowEvidence:
+        scored = score_questions(self._model.ranker, (row.question for row in rows), cached=True)
+        evidence = [
+            self._evidence.read(features, scores, q.pronoun, q.candidates) for q, features, scores in scored
+        ]
+        return RowEvidence(rows, np.array(evidence, np.float32).reshape(len(rows), 2, self._evidence.size))
+
+    def _new_scorer(self) -> PronounScorer:
+        keras.utils.set_random_seed(self._seed)
+        return PronounScorer(self._settings.funnel, self._model.ranker.reader)
+
+    def _train_scorer(
+        self, train: RowEvidence, dev: RowEvidence, stage: str
+    ) -> tuple[PronounScorer, list[HistoryPoint]]:
+        scorer = self._new_scorer()
+        if start := self._start_scorer:
+            set_weights(scorer.funnel, get_weights(start.funnel))
+            scorer.calibration, scorer.pronouns = start.calibration, start.pronouns
+        else:
+            scorer.funnel.standardise.adapt(train.evidence.reshape(-1, self._evidence.size))
+        scorer.pronouns |= _pronouns_like(
+            {row.example.text_of(row.example.pronoun).lower() for row in train.rows}
+        )
+        task = FunnelTask(scorer, train, dev, self._settings.batch_rows)
+        progress = Trainer(
+            task, self._settings.schedule, folder=self._folder, stage=stage, seed=self._seed
+        ).train()
+        scorer.calibration = task.calibration()
+        return scorer, progress.history
+
+    def _judge(self, scorer: PronounScorer, rows: Sequence[Row]) -> list[_Judged]:
+        scored = self._model.ranker.score_texts((row.question.text for row in rows), GAP_SCHEME, cached=True)
+        return [
+            (row, scores, judge_names(scorer, features, scores))
+            for row, (features, scores) in zip(rows, scored, strict=True)
+        ]
+
+    def _best_weight(self, judged: Sequence[_Judged]) -> float:
+        weights, start = self._settings.rescoring_weights, self._start_scorer
+        if start and len(judged) < _FEWEST_ROWS_TO_RETUNE and start.rescoring_weight in weights:
+            return start.rescoring_weight
+        if not judged:
+            return weights[0]
+        f1 = {weight: _detected_f1(judged, weight) for weight in weights}
+        log.info(
+            "Held-out detected F1 by rescoring weight: %s",
+            ", ".join(f"{w:g}: {f:.1f}" for w, f in f1.items()),
+        )
+        return max(weights, key=f1.__getitem__)
+
+
+def _decide(judged: Sequence[_Judged], weight: float) -> list[GapAnswer]:
+    return [
+        detected_answer(row.example, row.text, decode(rescore(scores, judgements, weight)))
+        for row, scores, judgements in judged
+    ]
+
+
+def _detected_f1(judged: Sequence[_Judged], weight: float) -> float:
+    """Rows are numbered afresh, because the train and dev files may use the same IDs."""
+    key = [replace(row.example, id=str(number)) for number, (row, _, _) in enumerate(judged)]
+    answers = [replace(answer, id=str(number)) for number, answer in enumerate(_decide(judged, weight))]
+    return score_answers(key, answers).overall.f1
+
+
+def _pronouns_like(seen: set[str]) -> frozenset[str]:
+    """Every non-reflexive form of each kind of pronoun that was seen."""
+    kinds = [kind for kind in (MASCULINE, FEMININE, PLURAL, NEUTER) if kind & seen]
+    return frozenset(form for kind in kinds for form in kind if not form.endswith(("self", "selves")))

@@ -1,0 +1,69 @@
+"""Training the funnel on evidence that was read beforehand."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from data_prep.gap import GapAnswer
+from e2e_coref.backend import Tensor, tf
+from e2e_coref.training.trainer import Step, Verdict
+from eval.gap_scores import score_answers
+from gap_head.calibration import Calibration
+from gap_head.rows import Row, labels_of
+from gap_head.scorer import PronounScorer
+
+
+class RowEvidence(NamedTuple):
+    rows: Sequence[Row]
+    evidence: np.ndarray  # [rows, 2, size]
+
+    def where(self, chosen: np.ndarray) -> "RowEvidence":
+        return RowEvidence([self.rows[index] for index in np.flatnonzero(chosen)], self.evidence[chosen])
+
+    def answers(self, scorer: PronounScorer, calibration: Calibration) -> list[GapAnswer]:
+        distributions = calibration.distribution(scorer.logits(self.evidence)).tolist()
+        return [
+            GapAnswer.from_probabilities(row.example.id, (a, b, neither))
+            for row, (a, b, neither) in zip(self.rows, distributions, strict=True)
+        ]
+
+
+class FunnelTask:
+    unit = "row"
+
+    def __init__(self, scorer: PronounScorer, train: RowEvidence, dev: RowEvidence, batch_rows: int):
+        self._scorer, self._train, self._dev, self._batch_rows = scorer, train, dev, batch_rows
+        self._labels = labels_of(train.rows).astype(np.float32)
+        self.network = scorer.funnel
+
+    def epoch(self, random: np.random.Generator) -> list[Step]:
+        order = random.permutation(len(self._labels))
+        batches = np.split(order, range(self._batch_rows, len(order), self._batch_rows))
+        return [Step(len(chosen), partial(self._load, chosen)) for chosen in batches]
+
+    def _load(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self._train.evidence[chosen].reshape(2 * len(chosen), -1), self._labels[chosen].ravel()
+
+    def loss(self, labelled: tuple[Tensor, Tensor]) -> Tensor:
+        logits = self.network(labelled[0], training=True)
+        return tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(labelled[1], logits))
+
+    def calibration(self) -> Calibration:
+        return self._scorer.calibration.fitted(
+            self._scorer.logits(self._dev.evidence), labels_of(self._dev.rows)
+        )
+
+    def evaluate(self) -> Verdict:
+        """The calibrated log loss decides, since F1 on a few hundred rows is too noisy."""
+        calibration, values, merit = self.calibration(), {}, None
+        for split, data in (("train", self._train), ("dev", self._dev)):
+            if data.rows:
+                scores = score_answers(
+                    [row.example for row in data.rows], data.answers(self._scorer, calibration)
+                )
+                values[f"{split}/gap"] = scores.overall.f1
+                if split == "dev" and scores.log_loss is not None:
+                    merit = -scores.log_loss
+        return Verdict(merit, values)

@@ -1,0 +1,106 @@
+"""A whole resolver: the span ranker, and the pronoun scorer if it was fine-tuned."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import logit
+
+from data_prep.documents import Document
+from data_prep.gap import GapAnswer, GapExample
+from data_prep.progress import progress_bar
+from data_prep.tokenising import TokenisedText, tokenise
+from e2e_coref.batching import Item
+from e2e_coref.decoding import Decoded, SpanScores
+from e2e_coref.features import Features
+from e2e_coref.grouping import groups_of
+from e2e_coref.ranker import WORDS_A_BATCH, Ranker
+from gap_head.calibration import Calibration
+from gap_head.evidence import same_entity
+from gap_head.questions import Question, ask_of_example
+from gap_head.rescoring import judge_names, rescore
+from gap_head.scorer import PronounScorer
+
+GAP_SCHEME = "ontonotes"
+
+
+class Analysis(NamedTuple):
+    decoded: Decoded
+    scores: SpanScores | None
+    """None for a document without words."""
+
+
+@dataclass
+class Model:
+    ranker: Ranker
+    scorer: PronounScorer | None = None
+    trained_on: dict[str, list[str]] = field(default_factory=dict)
+    """By dataset, a fingerprint of each text."""
+
+    def analyse(
+        self, documents: Iterable[Document], scheme: str, *, cached: bool = False
+    ) -> Iterator[Analysis]:
+        """One result a document, in order, read as a stream."""
+        for group in groups_of(documents, WORDS_A_BATCH, lambda document: len(document.words) + 1):
+            texts = [self.ranker.reader.prepare(document) for document in group if document.words]
+            scored = self.ranker.score_texts(texts, scheme, cached=cached)
+            for document in group:
+                yield (
+                    self._finish(*next(scored), scheme) if document.words else Analysis(Decoded((), {}), None)
+                )
+
+    def _finish(self, features: Features, scores: SpanScores, scheme: str) -> Analysis:
+        if self.scorer and self.scorer.rescoring_weight:
+            scores = rescore(scores, judge_names(self.scorer, features, scores), self.scorer.rescoring_weight)
+        return Analysis(self.ranker.decode(scores, scheme), scores)
+
+    def choose(self, questions: Iterable[Question], *, cached: bool = False) -> Iterator[np.ndarray]:
+        """For each question, the probability of each candidate and last of none."""
+        for question, features, scores in score_questions(self.ranker, questions, cached=cached):
+            _, pronoun, candidates = question
+            if self.scorer:
+                evidence = self.scorer.evidence.read(features, scores, pronoun, candidates)
+                yield self.scorer.calibration.distribution(self.scorer.logits(evidence))
+            else:
+                beliefs = [same_entity(scores, pronoun, span, features.document.words) for span in candidates]
+                yield Calibration().distribution(logit(np.clip(beliefs, 1e-3, 1 - 1e-3)))
+
+    def answer(
+        self, examples: Sequence[GapExample], spans: Literal["given", "detected"], *, cached: bool = False
+    ) -> list[GapAnswer]:
+        answers = []
+        answer_all = self._answer_given if spans == "given" else self._answer_detected
+        with progress_bar(f"Answering, spans {spans}", len(examples), unit="row") as bar:
+            for answer in answer_all(examples, cached):
+                answers.append(answer)
+                bar.update()
+        return answers
+
+    def _answer_given(self, examples: Sequence[GapExample], cached: bool) -> Iterator[GapAnswer]:
+        questions = (ask_of_example(self.ranker, example) for example in examples)
+        for example, (a, b, neither) in zip(examples, self.choose(questions, cached=cached), strict=True):
+            yield GapAnswer.from_probabilities(example.id, (float(a), float(b), float(neither)))
+
+    def _answer_detected(self, examples: Sequence[GapExample], cached: bool) -> Iterator[GapAnswer]:
+        texts = [tokenise(example.text) for example in examples]
+        analyses = self.analyse((text.document for text in texts), GAP_SCHEME, cached=cached)
+        for example, text, analysis in zip(examples, texts, analyses, strict=True):
+            yield detected_answer(example, text, analysis.decoded)
+
+
+def detected_answer(example: GapExample, text: TokenisedText, decoded: Decoded) -> GapAnswer:
+    return GapAnswer.from_clusters(example, (map(text.text_span, cluster) for cluster in decoded.clusters))
+
+
+def score_questions(
+    ranker: Ranker, questions: Iterable[Question], *, cached: bool
+) -> Iterator[tuple[Question, Features, SpanScores]]:
+    """Ranks each text with the pronoun and the candidates kept, even where pruning would drop them."""
+    for group in groups_of(questions, WORDS_A_BATCH, lambda question: question.words):
+        features = ranker.reader.read([question.text for question in group], cached=cached)
+        items = [
+            Item(own, GAP_SCHEME, (question.pronoun, *question.candidates))
+            for own, question in zip(features, group, strict=True)
+        ]
+        yield from zip(group, features, ranker.score(items), strict=True)

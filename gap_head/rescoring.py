@@ -1,0 +1,67 @@
+"""The funnel's say in ordinary decoding: it judges the names near each pronoun, and so their entities."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from data_prep.documents import Span
+from data_prep.pronouns import PERSONAL
+from e2e_coref.decoding import SpanScores
+from e2e_coref.features import Features
+from gap_head.questions import POSSESSIVE_MARKS
+from gap_head.scorer import PronounScorer
+
+_SENTENCES_BACK = 2
+"""GAP's names lie in the pronoun's sentence or the two before it, so the funnel knows no others."""
+_MOST_NAMES = 8
+_WIDEST_NAME = 6
+
+
+class Judgement(NamedTuple):
+    pronoun: int
+    names: np.ndarray  # indices of spans
+    logits: np.ndarray  # calibrated
+
+
+def judge_names(scorer: PronounScorer, features: Features, scores: SpanScores) -> list[Judgement]:
+    document = features.document
+    words = document.words
+    sentence = np.repeat(np.arange(len(document.sentences)), [len(s) for s in document.sentences])
+    names = np.array([index for index, span in enumerate(scores.spans) if _is_name(span, words)], int)
+    name_sentences = sentence[[scores.spans[index][0] for index in names]]
+    asked, evidence = [], []
+    for word in features.pronouns.tolist():
+        pronoun = scores.index_of.get((word, word))
+        back = sentence[word] - name_sentences
+        near = names[(back >= 0) & (back <= _SENTENCES_BACK)]
+        if pronoun is not None and len(near) and words[word].lower() in scorer.pronouns:
+            near = near[np.argsort(-scores.same_entity[pronoun, near], kind="stable")[:_MOST_NAMES]]
+            asked.append((pronoun, near))
+            evidence.append(
+                scorer.evidence.read(features, scores, (word, word), [scores.spans[i] for i in near])
+            )
+    if not asked:
+        return []
+    logits = scorer.calibration.apply(scorer.logits(np.concatenate(evidence)))
+    each = np.split(logits, np.cumsum([len(near) for _, near in asked])[:-1])
+    return [Judgement(pronoun, near, own) for (pronoun, near), own in zip(asked, each, strict=True)]
+
+
+def rescore(scores: SpanScores, judgements: Sequence[Judgement], weight: float) -> SpanScores:
+    """A link gains the funnel's logit for each name, as far as the link's other end is that name's entity."""
+    if not weight or not judgements:
+        return scores
+    changed = scores.scores.copy()
+    for pronoun, names, logits in judgements:
+        shares = scores.same_entity[np.ix_(scores.antecedents[pronoun], names)]  # [C, names]
+        changed[pronoun, 1:] += weight * (shares @ logits) / np.maximum(shares.sum(axis=1), 1)
+        for name, logit in zip(names[names > pronoun], logits[names > pronoun], strict=True):
+            changed[name, 1:][scores.antecedents[name] == pronoun] += weight * logit
+    return replace(scores, scores=changed)
+
+
+def _is_name(span: Span, words: Sequence[str]) -> bool:
+    last = span[1] - (span[0] < span[1] and words[span[1]] in POSSESSIVE_MARKS)
+    return last - span[0] < _WIDEST_NAME and words[last][:1].isupper() and words[last].lower() not in PERSONAL

@@ -1,0 +1,46 @@
+"""The settings of GAP fine-tuning. experiments.conf explains each key."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from data_prep.errors import SettingError
+from e2e_coref.settings import Amount, Count, Dropout, Positive, Schedule
+
+
+@dataclass(frozen=True)
+class FunnelSettings:
+    input: Literal["evidence", "clusters"]
+    cluster_offsets: Positive
+    layer: Count
+    sizes: tuple[Positive, ...]
+    dropouts: tuple[Dropout, ...]
+    input_dropout: Dropout
+
+    def __post_init__(self) -> None:
+        if len(self.sizes) != len(self.dropouts):
+            raise SettingError("gap.funnel.sizes and gap.funnel.dropouts must be equally long")
+
+
+@dataclass(frozen=True)
+class RankerTuning:
+    loss_weight: Amount
+    replay: Amount
+    schedule: Schedule
+
+
+@dataclass(frozen=True)
+class GapSettings:
+    train: str
+    dev: str
+    folds: Count
+    ranker: RankerTuning
+    funnel: FunnelSettings
+    batch_rows: Positive
+    schedule: Schedule
+    rescoring_weights: tuple[Amount, ...]
+
+    def __post_init__(self) -> None:
+        if self.folds == 1:
+            raise SettingError("gap.folds is 0 for none, or at least 2")
+        if not self.rescoring_weights:
+            raise SettingError("gap.rescoring_weights is empty; [0] switches rescoring off")

@@ -1,0 +1,37 @@
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gapcoref import model_options as options
+
+
+def finetune(
+    start_from: Annotated[str, typer.Option("--from", metavar="MODEL", help="The model to fine-tune.")],
+    experiment: options.ExperimentName = "base",
+    train_data: options.TrainFile = None,
+    dev_data: options.DevFile = None,
+    out: options.Out = None,
+    config: options.Config = None,
+    overrides: options.Overrides = None,
+    restart: options.Restart = False,
+) -> None:
+    """Fine-tune a model on GAP-style data.
+
+    Prints the new model's folder. Run the same command again to go on from the last checkpoint.
+    """
+    from gapcoref.experiments import load_experiment
+
+    settings = load_experiment(experiment, config=config, overrides=overrides or (), start_from=start_from)
+    if train_data or dev_data:
+        gap = replace(settings.gap, train=train_data or settings.gap.train, dev=dev_data or "")
+        settings = replace(settings, gap=gap)
+
+    from gapcoref import stages
+
+    typer.echo(stages.finetune(settings, out or Path("runs", experiment, "finetune"), restart=restart).model)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(finetune)

@@ -1,0 +1,182 @@
+"""Saves, loads and exports model folders: a JSON manifest and float16 HDF5 weights, no pickle."""
+
+import hashlib
+import json
+import os
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from data_prep.atomic import atomic_folder
+from data_prep.errors import InputError, ModelError, SettingError
+from e2e_coref.encoder.encoder import Encoder
+from e2e_coref.encoder.files import FILE_NAMES, encoder_folder
+from e2e_coref.ranker import Ranker
+from e2e_coref.settings import ENCODER_TABLE, EncoderSettings, RankerSettings
+from e2e_coref.weights import Arrays, get_weights, set_weights
+from gap_head.calibration import Calibration
+from gap_head.model import Model
+from gap_head.scorer import PronounScorer
+from gap_head.settings import FunnelSettings
+from gapcoref import __version__
+from gapcoref.checked_settings import build_settings
+from gapcoref.manifest import (
+    ENCODER_FOLDER,
+    FEATURE_RECIPE,
+    FORMAT_VERSION,
+    MANIFEST,
+    WEIGHTS,
+    Manifest,
+    read_manifest,
+)
+
+
+def save_model(model: Model, folder: Path) -> None:
+    ranker, scorer, encoder = model.ranker, model.scorer, model.ranker.reader.encoder
+    networks = {"ranker": ranker.network} | ({"funnel": scorer.funnel} if scorer else {})
+    tuned: dict[str, Any] = {"singleton_threshold": ranker.singleton_threshold}
+    if scorer:
+        tuned["calibration"] = scorer.calibration._asdict()
+        tuned["rescoring_weight"], tuned["rescored_pronouns"] = (
+            scorer.rescoring_weight,
+            sorted(scorer.pronouns),
+        )
+    require_replaceable(folder)
+    with atomic_folder(folder) as partial:
+        _write_weights(partial / WEIGHTS, {name: get_weights(network) for name, network in networks.items()})
+        fields = {
+            "format_version": FORMAT_VERSION,
+            "written_by": f"gapcoref {__version__}",
+            "components": list(networks),
+            "settings": {
+                "encoder": asdict(encoder.settings),
+                "ranker": asdict(ranker.settings),
+                "funnel": asdict(scorer.settings) if scorer else None,
+            },
+            "feature_recipe": FEATURE_RECIPE,
+            "tuned": tuned,
+            "weights_sha256": _sha256(partial / WEIGHTS),
+            "trained_on": {name: " ".join(marks) for name, marks in model.trained_on.items()},
+        }
+        _write_manifest(partial, fields)
+        if encoder.bundled:  # What grew from an exported model must work offline too.
+            _copy_encoder(encoder.folder, partial)
+
+
+def load_model(
+    name: str | os.PathLike[str] = "base",
+    *,
+    encoder: EncoderSettings | None = None,
+    ranker: RankerSettings | None = None,
+) -> Model:
+    """`encoder` and `ranker` replace the stored settings; they must fit the stored weights."""
+    manifest = read_manifest(name)
+    folder, fields = manifest
+    weights = _read_weights(manifest)
+    try:
+        settings, tuned = fields["settings"], fields["tuned"]
+        encoder = encoder or build_settings(EncoderSettings, settings["encoder"], "encoder")
+        ranker = ranker or build_settings(RankerSettings, settings["ranker"], "ranker")
+        bundled = folder / ENCODER_FOLDER
+        model = Model(Ranker(Encoder(encoder, folder=bundled if bundled.is_dir() else None), ranker))
+        model.trained_on = {dataset: marks.split() for dataset, marks in fields["trained_on"].items()}
+        model.ranker.singleton_threshold = float(tuned["singleton_threshold"])
+        networks: dict[str, Any] = {"ranker": model.ranker.network}
+        if "funnel" in fields["components"]:
+            scorer = PronounScorer(
+                build_settings(FunnelSettings, settings["funnel"], "funnel"), model.ranker.reader
+            )
+            scorer.calibration = Calibration(
+                *(float(tuned["calibration"][key]) for key in Calibration._fields)
+            )
+            scorer.rescoring_weight = float(tuned["rescoring_weight"])
+            scorer.pronouns = frozenset(tuned["rescored_pronouns"])
+            model.scorer, networks["funnel"] = scorer, scorer.funnel
+    except InputError:
+        raise
+    except (SettingError, KeyError, TypeError, ValueError, AttributeError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise ModelError(f"{folder / MANIFEST}: the manifest is damaged ({cause})") from error
+    for component, network in networks.items():
+        try:
+            set_weights(network, weights.get(component, {}))
+        except ModelError as error:
+            raise ModelError(f"{folder}: {error}") from error
+    return model
+
+
+def export_model(name: str, target: Path) -> None:
+    """Copies a model with its encoder and word vectors, so that it loads with no network."""
+    manifest = read_manifest(name)
+    _read_weights(manifest)
+    folder, fields = manifest
+    settings = build_settings(EncoderSettings, fields["settings"]["encoder"], "encoder")
+    bundled = folder / ENCODER_FOLDER
+    source = bundled if bundled.is_dir() else encoder_folder(settings.name, settings.revision)
+    require_replaceable(target)
+    with atomic_folder(target) as partial:
+        shutil.copyfile(folder / WEIGHTS, partial / WEIGHTS)
+        _copy_encoder(source, partial)
+        vectors = fields["settings"]["ranker"]["static_vectors"]
+        for index, path in enumerate(vectors):
+            if path != ENCODER_TABLE:
+                vectors[index] = f"vectors-{index}.txt"
+                shutil.copyfile(path, partial / vectors[index])
+        _write_manifest(partial, fields)
+
+
+def copy_model(source: Path, target: Path) -> None:
+    require_replaceable(target)
+    with atomic_folder(target) as partial:
+        shutil.copytree(source, partial, dirs_exist_ok=True)
+
+
+def require_replaceable(folder: Path) -> None:
+    """A model folder is replaced whole, so it must hold nothing of the user's own."""
+    if folder.is_dir():
+        ours = (MANIFEST, WEIGHTS, ENCODER_FOLDER) if (folder / MANIFEST).exists() else ()
+        for path in sorted(folder.iterdir()):
+            if path.name not in ours and not (ours and path.match("vectors-*.txt")):
+                raise InputError(
+                    f"writing the model here would delete {path.name}; name a new folder", folder
+                )
+
+
+def _copy_encoder(source: Path, model_folder: Path) -> None:
+    (model_folder / ENCODER_FOLDER).mkdir()
+    for file in FILE_NAMES:
+        shutil.copyfile(source / file, model_folder / ENCODER_FOLDER / file)
+
+
+def _write_manifest(folder: Path, fields: dict[str, Any]) -> None:
+    (folder / MANIFEST).write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8")
+
+
+def _write_weights(path: Path, components: dict[str, Arrays]) -> None:
+    with h5py.File(path, "w", locking=False) as file:
+        for component, arrays in components.items():
+            for name, array in arrays.items():
+                if not np.all(np.abs(array) < np.finfo(np.float16).max):
+                    raise ModelError(f"the weights {name} do not fit float16; the training has diverged")
+                file[f"{component}/{name}"] = array.astype(np.float16)
+
+
+def _read_weights(manifest: Manifest) -> dict[str, Arrays]:
+    path = manifest.folder / WEIGHTS
+    if not path.is_file():
+        raise ModelError(f"{manifest.folder}: the model is damaged ({WEIGHTS} is missing)")
+    if _sha256(path) != manifest.fields["weights_sha256"]:
+        raise ModelError(f"{path}: the weights are damaged (their checksum is not the manifest's)")
+    with h5py.File(path, "r", locking=False) as file:
+        return {
+            component: {name: array[()] for name, array in group.items()} for component, group in file.items()
+        }
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

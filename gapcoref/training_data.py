@@ -1,0 +1,86 @@
+"""Reads and checks the corpora that an experiment names, before any long work begins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from data_prep import corpora
+from data_prep.documents import Document
+from data_prep.errors import InputError, warn
+from data_prep.gap import GapExample
+from data_prep.progress import log
+from e2e_coref.settings import Corpus
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def locate(source: str) -> str:
+    """`sample:FILE` is one of the package's own samples."""
+    return str(SAMPLES / source.removeprefix("sample:")) if source.startswith("sample:") else source
+
+
+def public_name(source: str) -> str:
+    """A name to show and to store in a model, without the user's folders."""
+    return source if corpora.is_dataset_name(source) else Path(source).name or "data"
+
+
+def scheme_of(documents: Sequence[Document]) -> str:
+    """`litbank` if singletons are marked throughout, and not just left here and there."""
+    sizes = [len(set(cluster)) for document in documents for cluster in document.clusters]
+    return "litbank" if sizes.count(1) > 0.1 * len(sizes) else "ontonotes"
+
+
+@dataclass(frozen=True)
+class LoadedCorpus:
+    source: Corpus
+    name: str
+    scheme: str
+    train: list[Document]
+    dev: list[Document]
+    extra_mentions: dict[str, Document]
+
+
+def load_corpora(sources: Sequence[Corpus]) -> list[LoadedCorpus]:
+    loaded: list[LoadedCorpus] = []
+    for source in sources:
+        corpus = _load_corpus(source)
+        taken = any(corpus.name == other.name for other in loaded)
+        loaded.append(replace(corpus, name=f"{corpus.name}-{len(loaded) + 1}") if taken else corpus)
+    return loaded
+
+
+def _load_corpus(source: Corpus) -> LoadedCorpus:
+    train, dev, extra = (
+        corpora.load_documents(locate(name)) if name else []
+        for name in (source.train, source.dev, source.extra_mentions)
+    )
+    if not any(document.clusters for document in train):
+        raise InputError("there is nothing to learn from: no mention is marked", source.train)
+    if not any(word.strip("_-") for document in train for word in document.words):
+        raise InputError("there is nothing to learn from: the file has no words", source.train)
+    if ":test" in source.train or ":test" in source.dev:
+        warn(
+            f"{source.train if ':test' in source.train else source.dev} is a test split; do not report on it"
+        )
+    scheme = scheme_of(train) if source.scheme == "auto" else source.scheme
+    if source.scheme == "auto":
+        reason = "marks singletons" if scheme == "litbank" else "marks few or no singletons"
+        log.info("%s %s, so its scheme is %s.", source.train, reason, scheme)
+    words = {document.key: document.words for document in train}
+    extra_mentions = {
+        document.key: document for document in extra if document.words == words.get(document.key)
+    }
+    if extra and not extra_mentions:
+        raise InputError(
+            f"none of its documents has the name and words of one in {source.train}", source.extra_mentions
+        )
+    name = source.train.partition(":")[0] if ":" in public_name(source.train) else Path(source.train).stem
+    return LoadedCorpus(source, name or "data", scheme, train, dev, extra_mentions)
+
+
+def load_labelled_rows(source: str) -> list[GapExample]:
+    examples = corpora.load_examples(locate(source)) if source else []
+    for example in examples:
+        if example.labels is None:
+            raise InputError(f"fine-tuning needs A-coref and B-coref, and row {example.id} has none", source)
+    return examples
