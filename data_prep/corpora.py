@@ -41,7 +41,7 @@ def load_documents(name: FilePath) -> list[Document]:
         return read_documents(name)
     corpus, split = _parse_name(os.fspath(name))
     if corpus == "gap":
-        raise InputError(f"{name} holds GAP examples, but documents with clusters are needed here")
+        raise InputError(f"{name} holds GAP rows, but documents with clusters are needed here")
     if corpus == "litbank":
         return _litbank(split)
     if corpus == "ontonotes":
@@ -59,7 +59,7 @@ def load_examples(name: FilePath) -> list[GapExample]:
         return read_examples(name)
     corpus, split = _parse_name(os.fspath(name))
     if corpus != "gap":
-        raise InputError(f"{name} holds documents with clusters, but GAP examples are needed here")
+        raise InputError(f"{name} holds documents with clusters, but GAP rows are needed here")
     return read_examples(fetch("gap") / f"gap-{split}.tsv")
 
 

@@ -35,6 +35,10 @@ _NOT_TEXT = {
 }
 
 
+class NotText(InputError):
+    """A file of binary data."""
+
+
 def read_text(path: FilePath) -> str:
     """The text of a file, which may be gzipped. Line ends are untouched."""
     return _decode_plain(read_bytes(path), path)
@@ -96,13 +100,13 @@ def _decompress(data: bytes, name: FilePath) -> bytes:
 def _decode_plain(data: bytes, name: FilePath) -> str:
     for magic, kind in _NOT_TEXT.items():
         if data.startswith(magic):
-            raise InputError(f"this is {kind}, not text; unpack it or save it as plain text", name)
+            raise NotText(f"this is {kind}, not text; unpack it or save it as plain text", name)
     declared = next((codec for mark, codec in _MARKS if data.startswith(mark)), None) or _bare_utf16(data)
     try:
         text = data.decode(declared or "utf-8")
     except UnicodeDecodeError as error:
         if declared is None and b"\0" in data:
-            raise InputError("this is binary data, not text", name) from None
+            raise NotText("this is binary data, not text", name) from None
         if declared is not None or not _is_windows_1252(data):
             line = error.object.count(b"\n", 0, error.start) + 1
             cause = f"byte 0x{error.object[error.start]:02X} is not valid {error.encoding.upper()}"
@@ -110,7 +114,7 @@ def _decode_plain(data: bytes, name: FilePath) -> str:
         warn(f"{os.fspath(name)} is not UTF-8; reading it as Windows-1252")
         text = data.decode("cp1252")
     if "\0" in text:
-        raise InputError("this is binary data, not text", name)
+        raise NotText("this is binary data, not text", name)
     return text
 
 

@@ -41,6 +41,14 @@ class _Block(NamedTuple):
     lines: list[str]
 
 
+def looks_like_conll(lines: list[str]) -> bool:
+    """For text with no `#begin document`."""
+    sample = [line for line in lines[:200] if _is_row(line)]
+    layout = find_layout(sample, "")
+    ends_well = sum(len(row) > 1 and is_coreference(row[-1]) for row in map(layout.split, sample))
+    return layout.is_2012 or 2 * ends_well > len(sample)
+
+
 def parse_conll(text: str, path: FilePath) -> list[Document]:
     return [_parse_document(block, path) for block in _blocks(split_lines(text), path)]
 

@@ -42,9 +42,15 @@ def split_row(line: str) -> list[str]:
     return re.split(" +", line.strip(" "), maxsplit=COLUMNS - 1)
 
 
-def is_conllu_row(line: str) -> bool:
-    row = split_row(line)
-    return len(row) == COLUMNS and _ID.fullmatch(row[0]) is not None
+def looks_like_conllu(lines: list[str]) -> bool:
+    for line in lines:
+        if NEW_DOCUMENT.match(line) or (line.startswith("#") and parse_comment(line)[0] == "sent_id"):
+            return True
+        if line.strip() and not line.startswith("#"):
+            row = split_row(line)
+            is_misc = row[-1] == "_" or "=" in row[-1]
+            return len(row) == COLUMNS and is_misc and _ID.fullmatch(row[0]) is not None
+    return False
 
 
 def parse_comment(line: str) -> tuple[str, str]:

@@ -1,0 +1,108 @@
+"""GAP rows: a text, a pronoun and two names, with offsets that are checked or inferred."""
+
+from collections.abc import Sequence
+
+from data_prep.errors import InputError
+from data_prep.formats.gap_cells import EXAMPLE_HEADER, Record, standard_name
+from data_prep.formats.tables import format_table, unguard_formula
+from data_prep.gap import GapExample, TextSpan
+
+_MENTIONS = ("Pronoun", "A", "B")
+_MOST_ROWS_LISTED = 20
+
+
+class _Ambiguous(Exception):
+    """A mention with no offset that does not occur exactly once."""
+
+
+def parse_examples(records: Sequence[Record]) -> list[GapExample]:
+    examples, ambiguous = [], []
+    for number, record in enumerate(records, 1):
+        id = record.required("ID") if "ID" in record.standard else str(number)
+        try:
+            text, (pronoun, a, b) = _locate(record)
+        except _Ambiguous as cause:
+            ambiguous.append((record, f"{id} (line {record.line}): {cause}"))
+            continue
+        unlabelled = record.is_missing("A-coref") and record.is_missing("B-coref")
+        labels = None if unlabelled else (record.label("A-coref"), record.label("B-coref"))
+        examples.append(GapExample(id, text, pronoun, a, b, labels, record.columns))
+    if ambiguous:
+        listed = "".join(f"\n  {row}" for _, row in ambiguous[:_MOST_ROWS_LISTED])
+        rest = [str(record.line) for record, _ in ambiguous[_MOST_ROWS_LISTED:]]
+        more = f"\n  and lines {', '.join(rest[:200])}{', ...' if rest[200:] else ''}" if rest else ""
+        raise InputError(
+            f"offsets cannot be inferred in {len(ambiguous):,} of {len(records):,} rows; "
+            f"give them in the columns Pronoun-offset, A-offset and B-offset:{listed}{more}",
+            records[0].path,
+        )
+    return examples
+
+
+def _locate(record: Record) -> tuple[str, list[TextSpan]]:
+    """Saving may have changed the text's line breaks or padded it; the offsets tell which form is meant."""
+    record.required("Text")
+    cell = record.standard["Text"]
+    unix = cell.replace("\r\n", "\n")
+    errors = []
+    for text in dict.fromkeys((unix, cell, unguard_formula(unix), unguard_formula(cell), unix.strip())):
+        try:
+            return text, [_span(record, text, column) for column in _MENTIONS]
+        except InputError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _span(record: Record, text: str, column: str) -> TextSpan:
+    mention, start = record.required(column), record.offset(f"{column}-offset")
+    if start is None:
+        starts = _occurrences(mention, text)
+        if len(starts) != 1:
+            where = f"occurs {len(starts)} times" if starts else "is not in the text"
+            raise _Ambiguous(f"{column} {mention[:60]!r} {where}")
+        return TextSpan(starts[0], starts[0] + len(mention))
+    end = start + len(mention)
+    # GAP itself has names that are part of a longer word, but "he" in "the" is a wrong offset.
+    inside_word = column == "Pronoun" and (text[max(start - 1, 0) : start] + text[end : end + 1]).strip()
+    if text[start:end].lower() != mention.lower() or (inside_word and any(map(str.isalpha, inside_word))):
+        raise record.error(_describe_miss(text, column, mention, start))
+    return TextSpan(start, end)
+
+
+def _occurrences(mention: str, text: str) -> list[int]:
+    starts, start = [], -1
+    while (start := text.find(mention, start + 1)) >= 0:
+        end = start + len(mention)
+        if not (text[max(start - 1, 0) : start].isalnum() or text[end : end + 1].isalnum()):
+            starts.append(start)
+    return starts
+
+
+def _describe_miss(text: str, column: str, mention: str, start: int) -> str:
+    end = start + len(mention)
+    if start >= len(text):
+        there = f"the text has only {len(text)} characters"
+    else:
+        there = f"the text there is {text[start:end][:60]!r}, in {text[max(start - 15, 0) : end + 15][:90]!r}"
+    nearest = min(_occurrences(mention, text), key=lambda found: abs(found - start), default=None)
+    hint = "it is not in the text" if nearest is None else f"the nearest {mention[:60]!r} is at {nearest}"
+    return f"{column}-offset {start} should point at {mention[:60]!r}, but {there}; {hint}"
+
+
+def format_examples(examples: Sequence[GapExample], delimiter: str) -> str:
+    """GAP's columns in GAP's order, then any others."""
+    labelled = any(example.labels is not None for example in examples)
+    header = [name for name in EXAMPLE_HEADER if labelled or not name.endswith("-coref")]
+    names = dict.fromkeys(name for example in examples for name in example.columns)
+    others = [name for name in names if standard_name(name) not in EXAMPLE_HEADER]
+    rows = [header + others]
+    for example in examples:
+        cells = {"ID": example.id, "Text": example.text}
+        for column, span in zip(_MENTIONS, (example.pronoun, example.a, example.b), strict=True):
+            cells |= {column: example.text_of(span), f"{column}-offset": str(span.start)}
+        for column, label in zip(("A-coref", "B-coref"), example.labels or (), strict=False):
+            cells[column] = "TRUE" if label else "FALSE"
+        rows.append(
+            [cells.get(name, "") for name in header] + [example.columns.get(name, "") for name in others]
+        )
+    return format_table(rows, delimiter)

@@ -1,0 +1,140 @@
+"""Finds the header of a table, and whether it holds GAP rows or answers to them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from data_prep.errors import InputError
+from data_prep.formats.gap_answers import parse_answers
+from data_prep.formats.gap_cells import (
+    EXAMPLE_HEADER,
+    LABEL_HEADER,
+    PROBABILITY_HEADER,
+    Record,
+    parse_label,
+    parse_number,
+    standard_name,
+)
+from data_prep.formats.gap_examples import parse_examples
+from data_prep.formats.tables import DELIMITERS, Row, readings, split_line, unguard_formula, worksheets
+from data_prep.gap import GapAnswer, GapExample
+from data_prep.text_files import FilePath
+
+Table = list[GapExample] | list[GapAnswer]
+
+_MOST_LINES_ABOVE_HEADER = 50
+_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
+
+
+class _Start(NamedTuple):
+    row: int
+    implied_header: Sequence[str] | None
+    """None where the table has a header of its own."""
+
+
+def parse_table(text: str, path: FilePath) -> Table | None:
+    """None if the text is no GAP table."""
+    lines = list(islice(_LINE.finditer(text), _MOST_LINES_ABOVE_HEADER))
+    for delimiter in DELIMITERS + " ":
+        rows = [split_line(line[1], delimiter) for line in lines]
+        # Parted by spaces, a line of prose may look like a header.
+        start = _find_start(rows, strict=delimiter == " ")
+        if start is not None:
+            body = text[lines[start.row].start() :]
+            return _first_sound_reading(
+                readings(body, delimiter, path, first_line=start.row + 1), start, path
+            )
+    return None
+
+
+def parse_workbook(data: bytes, path: FilePath) -> Table:
+    sheets = worksheets(data, path)
+    starts = {
+        title: start
+        for title, rows in sheets.items()
+        if (start := _find_start([row.cells for row in rows[:_MOST_LINES_ABOVE_HEADER]]))
+    }
+    if not starts:
+        raise InputError("no sheet has GAP's columns, such as ID, Text, Pronoun, A and B", path)
+    if len(starts) > 1:
+        raise InputError(
+            f"several sheets have GAP's columns ({', '.join(starts)}); keep one in the file", path
+        )
+    ((title, start),) = starts.items()
+    return _parse_rows(sheets[title][start.row :], start, path)
+
+
+def _find_start(rows: Sequence[list[str]], *, strict: bool = False) -> _Start | None:
+    for number, cells in enumerate(rows):
+        names = [standard_name(cell) for cell in cells]
+        if len(set(names) - {None}) >= 3 and (all(names) or not strict):
+            return _Start(number, None)
+    # With no header, only a title may be passed over: anything wider could be a damaged answer.
+    number = next((n for n, cells in enumerate(rows) if sum(map(bool, cells)) > 1), None)
+    if number is None or (implied := _implied_header(rows[number])) is None:
+        return None
+    return _Start(number, implied)
+
+
+def _implied_header(cells: list[str]) -> Sequence[str] | None:
+    cells = cells[: max(i for i, cell in enumerate(cells, 1) if cell)]
+    if len(cells) == 3 and None not in map(parse_label, cells[1:]):
+        return LABEL_HEADER
+    if len(cells) == 4 and None not in map(parse_number, cells[1:]):
+        return PROBABILITY_HEADER
+    if len(cells) in (10, 11) and all(cells[i].isdecimal() and cells[i + 1].isalpha() for i in (5, 8)):
+        return (*EXAMPLE_HEADER, "URL") if parse_label(cells[6]) is not None else None
+    return None
+
+
+def _first_sound_reading(candidates: Iterable[list[Row]], start: _Start, path: FilePath) -> Table:
+    errors = []
+    for rows in candidates:
+        try:
+            return _parse_rows(rows, start, path)
+        except InputError as error:
+            errors.append(error)
+    # The reading that came furthest is the right one, and its error the true fault.
+    raise max(errors, key=lambda error: error.line or float("inf"))
+
+
+def _parse_rows(rows: list[Row], start: _Start, path: FilePath) -> Table:
+    if not rows:
+        return []
+    header = [cell.strip() for cell in start.implied_header or rows[0].cells]
+    names = [standard_name(cell) for cell in header]
+    has_examples = "Text" in names or "Pronoun" in names
+    _check_header(names, has_examples, path, rows[0].line)
+    records = [
+        _record(row, header, names, path)
+        for row in rows[0 if start.implied_header else 1 :]
+        if [cell.strip("\ufeff ") for cell in row.cells] != header  # Joined files repeat it.
+    ]
+    return parse_examples(records) if has_examples else parse_answers(records)
+
+
+def _check_header(names: list[str | None], has_examples: bool, path: FilePath, line: int) -> None:
+    if twice := next((name for name in names if name and names.count(name) > 1), None):
+        raise InputError(f"the header has two columns named {twice}", path, line)
+    needed = ["Text", "Pronoun", "A", "B"] if has_examples else ["ID"]
+    if "A-coref" in names or "B-coref" in names:
+        needed += ["A-coref", "B-coref"]
+    elif not has_examples:
+        needed += ["A", "B"]
+    if missing := [name for name in needed if name not in names]:
+        raise InputError(f"the header has no column {' or '.join(missing)}", path, line)
+
+
+def _record(row: Row, header: list[str], names: list[str | None], path: FilePath) -> Record:
+    if any(map(str.strip, row.cells[len(header) :])):
+        raise InputError(
+            f"this row has {len(row.cells)} cells where {len(header)} are expected; "
+            "a cell that holds the separator must be quoted",
+            path,
+            row.line,
+        )
+    cells = row.cells + [""] * (len(header) - len(row.cells))
+    standard = {name: cell for name, cell in zip(names, cells, strict=False) if name}
+    columns = {name: unguard_formula(cell) for name, cell in zip(header, cells, strict=False) if name}
+    return Record(path, row.line, standard, columns)

@@ -1,0 +1,134 @@
+"""Rows of cells from delimited text or an Excel workbook, whatever they mean."""
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from data_prep.errors import InputError
+from data_prep.text_files import SIZE_LIMIT, FilePath, check_size, split_lines
+
+DELIMITERS = "\t,;|"
+_QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')
+_FORMULA = re.compile(r"'*[=+@\t\r-]")
+_NUMBER = re.compile(r"[+-]?[0-9]+(?:\.[0-9]+)?")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def split_line(line: str, delimiter: str) -> list[str]:
+    """A rough split, good enough to recognise a header."""
+    cells = line.split() if delimiter == " " else line.split(delimiter)
+    return [cell.strip().strip('"') for cell in cells]
+
+
+def readings(text: str, delimiter: str, path: FilePath, *, first_line: int) -> Iterator[list[Row]]:
+    """The ways to read the text, the likelier first.
+
+    GAP's own files have no quoting although texts begin with quote marks; pandas and spreadsheets quote.
+    """
+    literal = _without_blanks(
+        [
+            Row(n, line.split(delimiter.strip(" ") or None))
+            for n, line in enumerate(split_lines(text), first_line)
+        ]
+    )
+    quoted_cells = [
+        cell.strip(" ") for row in literal for cell in row.cells if cell.lstrip(" ").startswith('"')
+    ]
+    is_regular = len({len(row.cells) for row in literal}) == 1
+    if quoted_cells and (not is_regular or all(map(_QUOTED_CELL.fullmatch, quoted_cells))):
+        try:
+            yield _without_blanks(_quoted_rows(text, delimiter, path, first_line))
+        except InputError:
+            if delimiter != "\t":
+                raise
+    yield literal
+
+
+def _quoted_rows(text: str, delimiter: str, path: FilePath, first_line: int) -> list[Row]:
+    padded = f'{delimiter} "' in text and f'{delimiter}"' not in text.replace(f'{delimiter}""', "")
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, strict=True, skipinitialspace=padded
+    )
+    rows, line = [], first_line
+    usual_limit = csv.field_size_limit(SIZE_LIMIT)
+    try:
+        for cells in reader:
+            rows.append(Row(line, cells))
+            line = first_line + reader.line_num
+    except csv.Error as error:
+        cause = f"a quoted cell is not closed, or holds a quote mark that is not doubled ({error})"
+        raise InputError(cause, path, line) from error
+    finally:
+        csv.field_size_limit(usual_limit)
+    return rows
+
+
+def _without_blanks(rows: list[Row]) -> list[Row]:
+    return [row for row in rows if any(map(str.strip, row.cells))]
+
+
+def is_workbook(data: bytes) -> bool:
+    return data.startswith(b"PK\x03\x04") and b"xl/workbook" in data
+
+
+def worksheets(data: bytes, path: FilePath) -> dict[str, list[Row]]:
+    """The visible sheets of an .xlsx file, by title."""
+    import openpyxl
+
+    try:
+        check_size(sum(item.file_size for item in zipfile.ZipFile(io.BytesIO(data)).infolist()), path)
+        with warnings.catch_warnings(action="ignore"):  # Of styles and extensions, which do not matter here.
+            sheets = {}
+            for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
+                if sheet.sheet_state == "visible":
+                    sheet.reset_dimensions()
+                    rows = enumerate(sheet.iter_rows(values_only=True), 1)
+                    sheets[sheet.title] = _without_blanks(
+                        [Row(n, list(map(_cell_text, row))) for n, row in rows]
+                    )
+            return sheets
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise.
+        raise InputError(f"the workbook is damaged ({error})", path) from error
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value).replace("_x000D_", "\r")
+
+
+def guard_formula(cell: str) -> str:
+    """An apostrophe keeps a spreadsheet from running the text as a formula."""
+    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
+def unguard_formula(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def format_table(rows: list[list[str]], delimiter: str) -> str:
+    """Tab-separated text is left unquoted, as GAP's is, unless a cell makes that ambiguous."""
+    rows = [[guard_formula(cell) for cell in row] for row in rows]
+    cells = (cell for row in rows for cell in row)
+    if delimiter == "\t" and not any(
+        re.search("[\t\r\n]", c) or _QUOTED_CELL.fullmatch(c.strip(" ")) for c in cells
+    ):
+        return "".join("\t".join(row) + "\n" for row in rows)
+    special = re.compile(f'[{delimiter}"\r\n]')
+    return "".join(
+        delimiter.join('"' + cell.replace('"', '""') + '"' if special.search(cell) else cell for cell in row)
+        + "\n"
+        for row in rows
+    )

@@ -1,0 +1,153 @@
+"""Writes documents, GAP answers and GAP rows, atomically, in the format that the file's suffix names."""
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from data_prep.atomic import write_text
+from data_prep.documents import Document
+from data_prep.errors import GapcorefWarning, InputError
+from data_prep.formats.conll import parse_conll
+from data_prep.formats.conll_output import format_conll
+from data_prep.formats.conllu import parse_conllu
+from data_prep.formats.conllu_output import format_conllu
+from data_prep.formats.conventions import known_speakers, unescape
+from data_prep.formats.gap_answers import format_labels, format_probabilities
+from data_prep.formats.gap_examples import format_examples
+from data_prep.formats.jsonlines import format_json, parse_json
+from data_prep.gap import GapAnswer, GapExample
+from data_prep.text_files import FilePath
+
+Kind = Literal["documents", "answers", "examples"]
+
+
+class _DocumentFormat(NamedTuple):
+    name: str
+    format: Callable[[Document], str]
+    parse: Callable[[str, FilePath], Sequence[Any]]
+
+
+_CONLL = _DocumentFormat("CoNLL", format_conll, parse_conll)
+_CONLLU = _DocumentFormat("CoNLL-U", format_conllu, parse_conllu)
+_JSON = _DocumentFormat("JSON lines", format_json, parse_json)
+_FORMATS: dict[Kind, dict[str, Any]] = {
+    "documents": {
+        ".conll": _CONLL,
+        "_conll": _CONLL,
+        ".conllu": _CONLLU,
+        ".jsonl": _JSON,
+        ".jsonlines": _JSON,
+    },
+    "answers": {".tsv": format_labels, ".csv": format_probabilities},
+    "examples": {
+        ".tsv": partial(format_examples, delimiter="\t"),
+        ".csv": partial(format_examples, delimiter=","),
+    },
+}
+_ADVICE: dict[Kind, str] = {
+    "documents": "documents are written to .conll, .conllu or .jsonl",
+    "answers": "GAP answers are written to .tsv (GAP's system format) or .csv (Kaggle's probabilities)",
+    "examples": "GAP rows are written to .tsv or .csv",
+}
+
+
+def check_output(path: FilePath, kind: Kind) -> None:
+    """Refuses a path that writing would refuse, so that a command can do so before its long work."""
+    _format_for(path, kind)
+    folder = next(parent for parent in Path(path).resolve().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"cannot write here: {folder} is not a folder that may be written to", path)
+
+
+def write_documents(path: FilePath, documents: Iterable[Document]) -> None:
+    """A document read from the same format keeps all but its coreference. What a format would change is refused."""
+    format = _format_for(path, "documents")
+    documents = list(documents)
+    if twice := [key for key, count in Counter(document.key for document in documents).items() if count > 1]:
+        raise InputError(f"two documents are named {twice[0]!r}", path)
+    try:
+        text = "".join(_faithful_text(document, format, path) for document in documents)
+    except InputError as error:
+        raise InputError(error.cause, path) from None
+    _write(path, text)
+
+
+def write_answers(path: FilePath, answers: Iterable[GapAnswer]) -> None:
+    _write(path, _format_for(path, "answers")(list(answers)))
+
+
+def write_examples(path: FilePath, examples: Iterable[GapExample]) -> None:
+    _write(path, _format_for(path, "examples")(list(examples)))
+
+
+def _format_for(path: FilePath, kind: Kind) -> Any:
+    if Path(path).is_dir():
+        raise InputError("this is a folder; name a file to write", path)
+    for suffix, format in _FORMATS[kind].items():
+        if Path(path).name.lower().endswith(suffix):
+            return format
+    raise InputError(f"the suffix chooses the format, and {_ADVICE[kind]}", path)
+
+
+def _write(path: FilePath, text: str) -> None:
+    try:
+        write_text(Path(path), text)
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"UTF-8 cannot hold the lone surrogate {error.object[error.start]!r}", path
+        ) from None
+
+
+def _faithful_text(document: Document, format: _DocumentFormat, path: FilePath) -> str:
+    """Reads back what it would write. A source that no longer fits its document is set aside."""
+    _check_shape(document)
+    for attempt in (document, replace(document, source=None)):
+        text = format.format(attempt)
+        try:
+            with warnings.catch_warnings(action="ignore", category=GapcorefWarning):
+                read_back = format.parse(text, path)
+        except InputError:
+            read_back = []
+        if (lost := _what_is_lost(document, read_back)) is None:
+            return text
+    advice = "" if format is _JSON else "; write .jsonl instead"
+    raise InputError(f"{format.name} cannot hold {lost} of document {document.key!r}{advice}")
+
+
+def _check_shape(document: Document) -> None:
+    length = len(document.words)
+    for start, end in (span for cluster in document.clusters for span in cluster):
+        if not 0 <= start <= end < length:
+            raise InputError(
+                f"document {document.key!r} has {length} words, and no mention at [{start}, {end}]"
+            )
+    for name, values in (("speakers", document.speakers), ("space_after", document.space_after)):
+        if values is not None and len(values) != length:
+            raise InputError(f"document {document.key!r} has {length} words, but {len(values)} {name}")
+
+
+def _what_is_lost(document: Document, read_back: Sequence[Document]) -> str | None:
+    speakers = known_speakers(document.speakers or ()) or ()
+    if len(read_back) != 1:
+        broken = (text for text in (document.name, *document.words, *speakers) if set(text) & set("\t\r\n"))
+        return f"the tab or line break in {next(broken, '')!r}"
+    (copy,) = read_back
+    if copy.key != document.key:
+        return "the name"
+    if document.has_words:
+        for word, copied in zip_longest(unescape(document.words), copy.words):
+            if word != copied:
+                return f"the word {word!r}"
+    if list(map(len, copy.sentences)) != [len(words) for words in document.sentences if words]:
+        return "the sentences"
+    for speaker, copied in zip_longest(speakers, copy.speakers or (), fillvalue=""):
+        if speaker != copied:
+            return f"the speaker {speaker!r}"
+    ours, theirs = (sorted(sorted(map(tuple, c)) for c in side.clusters if c) for side in (document, copy))
+    return None if ours == theirs else "the clusters"
