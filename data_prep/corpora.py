@@ -4,13 +4,11 @@ import os
 from pathlib import Path
 
 from data_prep.documents import Document
-from data_prep.download import corpus_folder, fetch
+from data_prep.download import check_corpus, corpus_folder, fetch
 from data_prep.errors import InputError
 from data_prep.gap import GapExample
 from data_prep.reading import Contents, read, read_documents, read_examples
 from data_prep.text_files import FilePath, read_text
-
-__all__ = ["DATASETS", "OPEN_GENRES", "fetch", "is_dataset_name", "load", "load_documents", "load_examples"]
 
 OPEN_GENRES = ("academic", "bio", "court", "interview", "news", "voyage")
 """The GUM genres whose texts allow commercial use."""
@@ -61,6 +59,15 @@ def load_examples(name: FilePath) -> list[GapExample]:
     if corpus != "gap":
         raise InputError(f"{name} holds documents with clusters, but GAP rows are needed here")
     return read_examples(fetch("gap") / f"gap-{split}.tsv")
+
+
+def needed_by(name: str) -> tuple[str, ...]:
+    """The corpora to fetch for a corpus's or a dataset's name."""
+    corpus = _parse_name(name)[0] if ":" in name else name
+    if corpus == "ontogum_open":
+        return ("ontogum",)
+    check_corpus(corpus)
+    return ("ontogum", "gum") if corpus == "gum" else (corpus,)
 
 
 def is_dataset_name(name_or_path: FilePath) -> bool:

@@ -66,7 +66,10 @@ def check_output(path: FilePath, kind: Kind) -> None:
 
 
 def write_documents(path: FilePath, documents: Iterable[Document]) -> None:
-    """A document read from the same format keeps all but its coreference. What a format would change is refused."""
+    """A document read from the same format keeps all but its coreference.
+
+    Whatever the format would change is refused.
+    """
     format = _format_for(path, "documents")
     documents = list(documents)
     if twice := [key for key, count in Counter(document.key for document in documents).items() if count > 1]:

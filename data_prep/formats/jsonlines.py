@@ -52,7 +52,7 @@ def _objects(text: str, path: FilePath) -> Iterator[tuple[int, dict[str, Any]]]:
         try:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            cause = f"not valid JSON: {error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"
+            cause = f"not valid JSON at line {error.lineno}, column {error.colno} ({error.msg.removesuffix(' at')})"
             raise InputError(cause, path, line) from None
         except (ValueError, RecursionError):
             raise InputError("the JSON is nested too deeply or holds too long a number", path, line) from None
@@ -162,7 +162,8 @@ def _text_span(mention: Any, text: str) -> TextSpan:
         raise InputError(f"the mention {ends} is not within the text's {len(text)} characters")
     if isinstance(mention, dict) and mention.get("text", text[start:end]) != text[start:end]:
         raise InputError(
-            f"the mention at {ends} is {_shown(mention['text'])}, but the text there is {_shown(text[start:end])}"
+            f"the mention at {ends} is {_shown(mention['text'])}, "
+            f"but the text there is {_shown(text[start:end])}"
         )
     return TextSpan(start, end)
 

@@ -1,0 +1,113 @@
+"""Prepares a user's own CoNLL-2012 data as the datasets `ontonotes:train`, `:dev` and `:test`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from data_prep.atomic import atomic_folder
+from data_prep.documents import Document
+from data_prep.download import corpus_folder
+from data_prep.errors import InputError, warn
+from data_prep.formats.conll import parse_conll
+from data_prep.formats.conll_output import format_conll
+from data_prep.progress import progress_bar
+from data_prep.reading import files_below
+from data_prep.skeletons import fill_skeleton
+from data_prep.text_files import read_text
+
+PUBLISHED_COUNTS = {"train": 2802, "dev": 343, "test": 348}
+"""Documents in the shared task's English splits, counting each part as one."""
+
+_SPLIT_OF_FOLDER = {"train": "train", "development": "dev", "dev": "dev", "test": "test"}
+_OTHER_LANGUAGES = {"arabic", "chinese"}
+
+
+def prepare_ontonotes(folder: Path, *, skeletons: Path | None = None) -> dict[str, int]:
+    """Returns the documents found in each split.
+
+    `folder` is a CoNLL-2012 tree or, if `skeletons` is that tree with its words masked, the LDC's release.
+    """
+    files = _gold_files(skeletons, "skel") if skeletons else _gold_files(folder, "conll")
+    parses = _parse_files(folder) if skeletons else None
+    counts = dict.fromkeys(PUBLISHED_COUNTS, 0)
+    seen: dict[str, Path] = {}
+    with (
+        atomic_folder(corpus_folder("ontonotes")) as prepared,
+        progress_bar("ontonotes", len(files), unit="file") as bar,
+    ):
+        for path, split in files.items():
+            with (prepared / f"{split}.conll").open("a", encoding="utf-8", newline="") as joined:
+                for document in _documents(path, parses):
+                    if (first := seen.setdefault(document.key, path)) != path:
+                        raise InputError(f"the document {document.key!r} is also in {first}", path)
+                    joined.write(format_conll(document))
+                    counts[split] += 1
+            bar.update()
+    for split, expected in PUBLISHED_COUNTS.items():
+        if counts[split] != expected:
+            warn(
+                f"ontonotes:{split} has {counts[split]:,} documents where CoNLL-2012 has {expected:,}, "
+                "so scores cannot be compared with published ones"
+            )
+    return counts
+
+
+def _english_files(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        raise InputError("this is a file; name a folder" if folder.exists() else "no such folder", folder)
+    return [
+        path for path in files_below(folder) if _OTHER_LANGUAGES.isdisjoint(path.relative_to(folder).parts)
+    ]
+
+
+def _gold_files(folder: Path, suffix: str) -> dict[Path, str]:
+    """Each file's split. Of several versions in a split, the shared task's own (v4) is taken."""
+    english = _english_files(folder)
+    by_split: dict[str, list[Path]] = {split: [] for split in PUBLISHED_COUNTS}
+    for path in english:
+        folders = (folder.resolve().name, *path.relative_to(folder).parent.parts)
+        splits = [_SPLIT_OF_FOLDER[name] for name in folders if name in _SPLIT_OF_FOLDER]
+        if splits and path.name.removesuffix(".gz").endswith(f"gold_{suffix}"):
+            by_split[splits[-1]].append(path)
+    if not any(by_split.values()):
+        masked = suffix == "conll" and any(path.name.endswith("_skel") for path in english)
+        advice = (
+            "; its *_skel files have no words, so run `gapcoref data ontonotes LDC_RELEASE --skeletons DIR`"
+        )
+        cause = f"no English *gold_{suffix} files in a folder named train, development or test"
+        raise InputError(cause + advice * masked, folder)
+    return {
+        path: split
+        for split, paths in by_split.items()
+        for path in [path for path in paths if ".v4_" in path.name] or paths
+    }
+
+
+def _parse_files(folder: Path) -> dict[tuple[str, ...], Path]:
+    parses = {_document_path(path): path for path in _english_files(folder) if path.suffix == ".parse"}
+    if not parses:
+        raise InputError(
+            "no English *.parse files; with --skeletons, name the LDC's OntoNotes release", folder
+        )
+    return parses
+
+
+def _document_path(path: Path) -> tuple[str, ...]:
+    """Genre, source, section and name, as in `bc/cnn/00/cnn_0000`."""
+    return (*path.absolute().parent.parts[-3:], re.sub(r"\.[^.]*(\.gz)?$", "", path.name))
+
+
+def _documents(path: Path, parses: dict[tuple[str, ...], Path] | None) -> Iterator[Document]:
+    if parses is None:
+        text = read_text(path)
+    elif parse := parses.get(_document_path(path)):
+        text = fill_skeleton(path, parse)
+    else:
+        raise InputError(f"the release has no {'/'.join(_document_path(path))}.parse for this skeleton", path)
+    documents = parse_conll(text, path)
+    if not documents:
+        raise InputError("this file is empty", path)
+    for document in documents:
+        if "[WORD]" in document.words:
+            raise InputError("the words are masked as [WORD]; fill them in with --skeletons", path)
+        yield document
