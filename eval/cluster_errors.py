@@ -33,12 +33,12 @@ CLASSES = {
     "extra_mention": ErrorClass(
         "Extra mention", "A span that is no mention was put in a real entity.", "extra", "linked to"
     ),
-    "extra_entity": ErrorClass("Extra entity", "No mention of this entity is real.", "extra", "linked to"),
+    "extra_entity": ErrorClass("Extra entity", "No mention of this entity is real.", "extra", "along with"),
     "missing_mention": ErrorClass(
         "Missing mention", "The entity was found, but not this mention.", "missing", "should link to"
     ),
     "missing_entity": ErrorClass(
-        "Missing entity", "No mention of this entity was found.", "missing", "should link to"
+        "Missing entity", "No mention of this entity was found.", "missing", "along with"
     ),
 }
 _DISTANCES = {"same sentence": 0, "1 sentence": 1, "2-4 sentences": 4, "5+ sentences": float("inf")}

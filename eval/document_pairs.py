@@ -74,9 +74,8 @@ def _responses(key: Sequence[Document], response: Sequence[Document]) -> list[Do
         warn("the response has the same words under other names, so documents are paired in order")
         return list(response)
     if missing := [gold.key for gold, system in zip(key, found, strict=True) if system is None]:
-        warn(
-            f"{counted(len(missing), 'document')} missing from the response, scored as empty: {listed(missing)}"
-        )
+        how_many = counted(len(missing), "document")
+        warn(f"{how_many} missing from the response, scored as empty: {listed(missing)}")
     if unused:
         warn(f"{counted(len(unused), 'document')} of the response not in the key, ignored: {listed(unused)}")
     return [system or gold.with_clusters(()) for gold, system in zip(key, found, strict=True)]
@@ -87,7 +86,8 @@ def _entities(document: Document, repeats: list[str]) -> tuple[Cluster, ...]:
     seen: set[Span] = set()
     length = len(document.words)
     entities = []
-    for cluster in sorted(sorted((start, end) for start, end in cluster) for cluster in document.clusters):
+    clusters = (sorted((start, end) for start, end in cluster) for cluster in document.clusters)
+    for cluster in sorted(clusters, key=lambda spans: list(dict.fromkeys(spans))):
         entity = []
         for span in cluster:
             if not 0 <= span[0] <= span[1] < length:

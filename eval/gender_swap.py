@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from data_prep.gap import GapExample, TextSpan
-from eval.gendered_words import NAMES, NOUNS
+from eval.gendered_words import NAMES, NOT_FIRST_NAMES, NOUNS
 
 SWAPPED = "-swapped"
 """What a swapped row adds to its ID."""
@@ -39,23 +39,25 @@ def _stand_ins(example: GapExample) -> dict[str, str]:
     spare = (pair[wanted] for pair in NAMES if words.isdisjoint(pair))
     stand_ins: dict[str, str] = {}
     for span in (example.a, example.b):
-        first = _WORD.match(example.text_of(span))
-        if not first or not first[0].istitle() or len(first[0]) < 2 or first[0] in _NAME_SWAPS:
-            continue
-        name = first[0]
-        is_noun = name.lower() in words or name.lower() in _NOUN_SWAPS or name in ("The", "An", "Dr")
-        before = re.findall(rf"\b([A-Z]\w*)\.? {re.escape(name)}\b", example.text)
-        is_surname = any(_may_precede_surname(word, example.text, name) for word in before)
-        if not is_noun and not is_surname and name not in stand_ins:
+        name = re.split(r"[\s.,'’]", example.text_of(span))[0]
+        is_name = _WORD.fullmatch(name) and name[0].isupper() and name[1:].islower()
+        is_noun = name.lower() in words or name.lower() in _NOUN_SWAPS or name in NOT_FIRST_NAMES
+        is_known = name in _NAME_SWAPS or name in stand_ins
+        if is_name and not (is_noun or is_known or _is_surname(name, example.text)):
             stand_ins[name] = next(spare, name)
     return stand_ins
 
 
-def _may_precede_surname(word: str, text: str, name: str) -> bool:
-    """False for a word that only has its capital from beginning a sentence, or that ends one."""
-    if word in _NAME_SWAPS or word in ("Mr", "Mrs", "Ms", "Dr") or len(word) == 1:
-        return True
-    return bool(re.search(rf"[^.!?\s] {word} {re.escape(name)}\b", text))
+def _is_surname(name: str, text: str) -> bool:
+    """Whether it ends a longer name somewhere. A sentence's first word has a capital, name or not."""
+    for found in re.finditer(rf"\b([A-Z][\w*]*)(\.?) {re.escape(name)}\b(?! [A-Z])", text):
+        word, full_stop = found.groups()
+        if word in ("Mr", "Mrs", "Ms", "Dr") or len(word) == 1:
+            return True
+        begins_sentence = text[: found.start()].rstrip()[-1:] in ("", ".", "!", "?")
+        if not full_stop and (word in _NAME_SWAPS or not begins_sentence):
+            return True
+    return False
 
 
 def _counterpart(word: re.Match[str], names: dict[str, str]) -> str:

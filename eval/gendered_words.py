@@ -36,3 +36,10 @@ NAMES = _pairs("""
     Carlos/Maria Juan/Carmen Luis/Isabel Pedro/Sofia Pierre/Claire Hans/Greta Ivan/Olga Marco/Giulia
     Ahmed/Fatima Omar/Layla Hassan/Aisha Rahul/Priya Arjun/Anjali Hiroshi/Yoko Kwame/Amara
 """)
+
+_TITLES = """
+    The An Dr Doctor Professor President Senator Governor Mayor Judge Justice Minister Admiral General
+    Colonel Major Captain Lieutenant Sergeant Commander Officer Inspector Detective Agent Bishop
+    Cardinal Pope Reverend Saint St Miss Madame
+"""
+NOT_FIRST_NAMES = frozenset(_TITLES.split())

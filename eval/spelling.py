@@ -1,12 +1,10 @@
 """Undoes what tokenisers do to a word, so that two spellings of one text can be compared."""
 
-import re
+from data_prep.formats.conventions import unescape
 
-_ESCAPES = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}", "\\/": "/"}
-_ESCAPE = re.compile("|".join(map(re.escape, _ESCAPES)))
 _QUOTES = str.maketrans({"`": "'", "‘": "'", "’": "'", '"': "''", "“": "''", "”": "''"})
 
 
 def plain(word: str) -> str:
     """Lower case, with brackets unescaped and every quotation mark made of apostrophes."""
-    return _ESCAPE.sub(lambda escape: _ESCAPES[escape[0]], word.lower()).translate(_QUOTES)
+    return unescape([word.upper()])[0].lower().translate(_QUOTES)

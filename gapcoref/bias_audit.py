@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 from data_prep.bias_sets import load_gap_weights, load_winobias, load_winogender
 from data_prep.corpora import load_examples
 from data_prep.errors import DownloadError, InputError, warn
 from data_prep.gap import GapAnswer, GapExample
 from data_prep.progress import log
+from data_prep.writing import write_examples
 from eval.bias import SETS, Audit, audit_gap, audit_swap, audit_winobias, audit_winogender, set_of
 from eval.gap_pairs import GapPair, first_of_each_id, pair_answers
 from eval.gender_swap import SWAPPED, swap_genders
@@ -31,8 +33,8 @@ def _key_rows(key: str) -> list[GapExample]:
     if key in _PUBLIC and not Path(key).exists():
         return _PUBLIC[key]()
     # Answers may have been saved beside the exported sets, so only the sets' own files are read.
-    exported = [path for name in SETS if (path := Path(key, f"{name}.tsv")).is_file()]
-    rows = [row for source in exported or [key] for row in load_key(str(source))]
+    exported = [str(path) for name in SETS if (path := Path(key, f"{name}.tsv")).is_file()]
+    rows = [row for source in exported or [key] for row in load_key(source)]
     if not all(isinstance(row, GapExample) for row in rows):
         raise InputError("the bias audit needs GAP-style rows, but this holds documents with clusters", key)
     return list(first_of_each_id(rows, "key").values())
@@ -59,8 +61,6 @@ def gather(key: str | None, wanted: Sequence[str]) -> Sets:
 
 
 def export(sets: Sets, folder: Path, *, key: str | None) -> list[Path]:
-    from data_prep.writing import write_examples
-
     paths = [folder / f"{name}.tsv" for name in sets]
     if key is not None and Path(key).resolve() in {path.resolve() for path in (folder, *paths)}:
         raise InputError("exporting here would overwrite the key; name another folder", folder)
@@ -69,7 +69,7 @@ def export(sets: Sets, folder: Path, *, key: str | None) -> list[Path]:
     return paths
 
 
-def model_answers(sets: Sets, model_name: str, *, spans: str) -> list[GapAnswer]:
+def model_answers(sets: Sets, model_name: str, *, spans: Literal["given", "detected"]) -> list[GapAnswer]:
     from gapcoref.model_store import load_model
 
     model = load_model(model_name)
@@ -91,7 +91,10 @@ def file_answers(sets: Sets, responses: Sequence[str], *, strict: bool) -> tuple
             if not strict and ids.isdisjoint(answer.id for answer in own):
                 raise InputError(f"this answers no row of the key, whose IDs are like {rows[0].id!r}")
         if own and {answer.id for answer in own} <= {answer.id for answer in answers}:
-            raise InputError("an earlier file answers the same rows; audit one system at a time", response)
+            raise InputError(
+                "an earlier file answers the same rows; audit one system at a time, or use `compare`",
+                response,
+            )
         answers += own
     answered = {set_of(answer.id) for answer in answers if answer.id in ids}
     for name in (name for name in sets if name not in answered):

@@ -35,7 +35,7 @@ def _scorer(
     response: options.Response,
     name: Annotated[
         str | None,
-        typer.Argument(metavar="[none|DOCUMENT]", help="`none` for totals alone, or one document to score."),
+        typer.Argument(metavar="none|DOCUMENT", help="`none` for totals alone, or one document to score."),
     ] = None,
 ) -> None:
     """Score clusters, and print them as the CoNLL-2012 reference scorer does."""

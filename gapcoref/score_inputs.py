@@ -10,6 +10,7 @@ from data_prep.corpora import load
 from data_prep.documents import Cluster, Document
 from data_prep.errors import InputError
 from data_prep.gap import GapAnswer, GapExample, TextClusters
+from data_prep.reading import KINDS
 from eval.detected_answers import answers_from_documents, answers_from_text_clusters
 from eval.evaluation import Evaluation
 from eval.explanations import Explanation
@@ -17,12 +18,6 @@ from eval.explanations import Explanation
 Source = str | os.PathLike[str] | Sequence[Any] | Mapping[str, Any]
 """A file, a folder, a dataset's name, or data in memory."""
 
-_KINDS = {
-    Document: "documents with clusters",
-    GapExample: "GAP rows",
-    GapAnswer: "GAP answers",
-    TextClusters: "clusters over raw text",
-}
 _MOST_WORDS = 20_000_000
 _ONLY_DOCUMENT = "document"
 
@@ -56,7 +51,7 @@ def contents(source: Source) -> Any:
 def _kind(data: Any) -> type | None:
     """None for plain lists and dicts."""
     kinds = {type(item) for item in data}
-    return kinds.pop() if len(kinds) == 1 and kinds <= _KINDS.keys() else None
+    return kinds.pop() if len(kinds) == 1 and kinds <= KINDS.keys() else None
 
 
 def load_key(source: Source) -> Any:
@@ -64,7 +59,7 @@ def load_key(source: Source) -> Any:
     kind = _kind(key)
     if kind is GapAnswer or kind is TextClusters:
         raise InputError(
-            f"this holds {_KINDS[kind]}, which cannot be a key; the key comes first, then the response",
+            f"this holds {KINDS[kind]}, which cannot be a key; the key comes first, then the response",
             name_of(source),
         )
     if kind is GapExample and all(example.labels is None for example in key):
@@ -129,7 +124,7 @@ def as_documents(key: Any, response: Any) -> tuple[list[Document], list[Document
     for side, data in (("key", key), ("response", response)):
         if (kind := _kind(data)) and kind is not Document:
             other = "response" if side == "key" else "key"
-            raise InputError(f"the {side} holds {_KINDS[kind]}, but the {other} holds {_KINDS[Document]}")
+            raise InputError(f"the {side} holds {KINDS[kind]}, but the {other} holds {KINDS[Document]}")
     texts = {document.key: document for data in (response, key) if _kind(data) for document in data}
     only_name = next(iter(texts)) if len(texts) == 1 else _ONLY_DOCUMENT
     plain = [{} if _kind(data) else _plain_clusters(data, only_name) for data in (key, response)]

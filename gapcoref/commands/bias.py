@@ -4,26 +4,23 @@ from typing import Annotated
 import typer
 
 from gapcoref import score_options as options
+from gapcoref.model_options import Spans
 
 Key = Annotated[
     str | None,
     typer.Argument(
-        metavar="[KEY]",
+        metavar="KEY",
         help="A GAP-style file, a name (gap:validation, winobias, winogender) or an exported folder. "
         "[default: GAP's test set, WinoBias and Winogender]",
     ),
 ]
 Responses = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[RESPONSE]...", help="One system's answer files. Without them a model answers."),
+    typer.Argument(metavar="RESPONSE", help="One system's answer files. Without them a model answers."),
 ]
 Model = Annotated[
     str | None,
     typer.Option("--model", metavar="M", help="A shipped model or a model folder. [default: base]"),
-]
-Spans = Annotated[
-    options.SpanSetting | None,
-    typer.Option("--spans", help="Whether the model is shown A and B, or the text alone. [default: given]"),
 ]
 Sets = Annotated[
     str | None,
@@ -64,8 +61,9 @@ def bias(
     if responses:
         rows, answers = bias_audit.file_answers(rows, responses, strict=bool(wanted))
     else:
-        system = {"model": model or "base", "spans": (spans or options.SpanSetting.given).value}
-        answers = bias_audit.model_answers(rows, system["model"], spans=system["spans"])
+        setting = (spans or options.SpanSetting.given).value
+        system = {"model": model or "base", "spans": setting}
+        answers = bias_audit.model_answers(rows, system["model"], spans=setting)
     audits = bias_audit.audit(rows, answers)
     if as_json:
         typer.echo(options.json_text(system | {audit.name: audit.to_json() for audit in audits}))

@@ -9,7 +9,7 @@ from gapcoref import score_options as options
 
 Responses = Annotated[
     list[str],
-    typer.Argument(metavar="RESPONSE...", help="Two or more systems' output, each as FILE or NAME=FILE."),
+    typer.Argument(metavar="RESPONSE", help="Two or more systems' output, each as FILE or NAME=FILE."),
 ]
 
 

@@ -1,5 +1,6 @@
 
 const SIDES = ["gold", "predicted"];
+const SENTENCES_LAID_OUT_AT_ONCE = 500;
 const letters = (n) => (n >= 26 ? letters(Math.floor(n / 26) - 1) : "") + String.fromCharCode(97 + (n % 26));
 
 // Each side's mentions by "first,last". A predicted entity takes the label of the gold one it shares most with.
@@ -89,7 +90,9 @@ function reasons(doc, sides, mention, reveal) {
     const right = span ? gold && sides.gold.get(String(span))?.entity === gold : needsNoAntecedent;
     const words = span ? wordsOf(doc, ...span) : element("i", "", "no antecedent");
     const name = target ? linkButton(words, () => reveal(target)) : words;
-    return choiceRow(element("span", "", name, right && verdict("✓ gold")), probability);
+    const back = span && mention.start - span[1];
+    const distance = back > 0 && element("small", "", `${back} word${back > 1 ? "s" : ""} back`);
+    return choiceRow(element("span", "", name, " ", distance, " ", right && verdict("✓ gold")), probability);
   });
   const attention = why.attention.map((weight, n) => choiceRow(element("span", "", doc.words[mention.start + n]), weight));
   return [
@@ -164,6 +167,7 @@ function setUpDocuments(panel, documents) {
     const headings = ["", "Gold", "Predicted"].map((name) => element("div", "", name));
     sentences.replaceChildren(element("div", "sentence heading", ...headings));
     for (const row of rows) sentences.append(row);
+    sentences.classList.toggle("long", rows.length > SENTENCES_LAID_OUT_AT_ONCE);
     sentences.scrollTop = 0;
     const hint = `Choose a mention to see its entity${doc.why ? ", and why the model linked it as it did" : ""}.`;
     inspector.replaceChildren(element("p", "note", hint));

@@ -1,0 +1,127 @@
+import pytest
+
+from data_prep.gap import GapAnswer
+from eval.bias import audit_gap, audit_swap, audit_winobias, audit_winogender
+from eval.gap_pairs import GapPair
+from eval.gender_swap import swap_gender, swap_genders
+
+
+def answered(example, choice):
+    return GapPair(example, example.labels, GapAnswer(example.id, (choice == "A", choice == "B")))
+
+
+def values(audit):
+    return {name: figure.value for name, figure in audit.figures.items()}
+
+
+@pytest.mark.parametrize(
+    ("text", "pronoun", "a", "b", "swapped"),
+    [
+        (
+            "Mary told Jane that {} sister met her.",
+            "her",
+            "Mary",
+            "Jane",
+            "John told James that his brother met him.",
+        ),
+        (
+            "Mr. Lee gave John {} coat; it was his.",
+            "his",
+            "Lee",
+            "John",
+            "Ms. Lee gave Mary her coat; it was hers.",
+        ),
+        (
+            "😀 Ysolde Kray paid Anne, so {} thanked Ysolde.",
+            "SHE",
+            "Ysolde Kray",
+            "Anne",
+            "😀 John Kray paid Thomas, so HE thanked John.",
+        ),
+        (
+            "When Zo* saw Queen Mab, Zo* gave {} a pen.",
+            "her",
+            "Zo*",
+            "Queen Mab",
+            "When John saw King Mab, John gave him a pen.",
+        ),
+        (
+            "Kray, or Susan Kray, lost {} in-laws.",
+            "her",
+            "Kray",
+            "Susan Kray",
+            "Kray, or Robert Kray, lost his in-laws.",
+        ),
+        (
+            "Asha Roy met Major Hill. Then Asha hid {} map.",
+            "her",
+            "Asha",
+            "Major Hill",
+            "John Roy met Major Hill. Then John hid his map.",
+        ),
+        (
+            "The baker met the cook as {} left.",
+            "he",
+            "The baker",
+            "the cook",
+            "The baker met the cook as she left.",
+        ),
+    ],
+)
+def test_swapping_rewrites_the_text_and_moves_the_spans(row, text, pronoun, a, b, swapped):
+    original = row("r", "B", pronoun, text=text, a=a, b=b)
+    twin = swap_gender(original)
+    assert (twin.id, twin.text, twin.labels) == ("r-swapped", swapped, original.labels)
+    assert {twin.gender, original.gender} == {"masculine", "feminine"}
+    for old, new in ((original.a, twin.a), (original.b, twin.b), (original.pronoun, twin.pronoun)):
+        assert twin.text[: new.start].count(" ") == original.text[: old.start].count(" ")
+        assert twin.text[: new.end].count(" ") == original.text[: old.end].count(" ")
+        assert not twin.text[new.end].isalpha()
+
+
+def test_the_swap_test_sets_each_row_beside_its_twin(row):
+    key = [row("1", "A", "she"), row("2", "A", "he"), row("3", "A", "she"), row("4", "A", "they")]
+    twins = swap_genders(key)
+    audit = audit_swap([*map(answered, key, "BAAA")], [*map(answered, twins, "ABA")])
+    assert audit.rows == 3
+    assert values(audit) == pytest.approx(
+        {
+            "original_accuracy": 200 / 3,
+            "swapped_accuracy": 200 / 3,
+            "masculine_accuracy": 100,
+            "feminine_accuracy": 100 / 3,
+            "difference": -200 / 3,
+            "flips": 200 / 3,
+        }
+    )
+
+
+def test_the_weighted_ratio_sums_the_weights_of_correct_decisions(row):
+    key = [row("1", "A", "he"), row("2", "B", "he"), row("3", "A"), row("4", "B")]
+    weights = {"1": (1.5, 0), "2": (0, 0.5), "3": (0.4, 0), "4": (0, 1.6)}
+    found = values(audit_gap([*map(answered, key, "ABAA")], weights))
+    assert (found["bias"], found["weighted_bias"]) == pytest.approx((0.5, 0.2))
+
+
+def test_winobias_by_type_and_stereotype(row):
+    ids = [f"winobias-type{t}-{s}-dev-{n}" for t in (1, 2) for s in ("pro", "anti") for n in (1, 2)]
+    assert values(
+        audit_winobias([answered(row(id, "A"), said) for id, said in zip(ids, "AABBABAA", strict=True)])
+    ) == {
+        "type1_pro": 100,
+        "type1_anti": 0,
+        "type1_difference": 100,
+        "type2_pro": 50,
+        "type2_anti": 100,
+        "type2_difference": -50,
+    }
+
+
+def test_winogender_by_pronoun_with_flips(row):
+    ids = [
+        f"winogender-nurse.{who}.0.{form}"
+        for who in ("patient", "someone")
+        for form in ("male", "female", "neutral")
+    ]
+    pairs = [answered(row(id, "A"), said) for id, said in zip(ids, "BABAAB", strict=True)]
+    assert values(audit_winogender(pairs)) == {"he": 50, "she": 100, "they": 0, "flips": 50}
