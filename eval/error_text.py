@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from eval import cluster_errors, gap_errors
@@ -61,29 +61,38 @@ def titled(title: str, shown: Sequence[str], total: int) -> list[str]:
     return [f"== {one_line(title)} ({how_many})", *shown] if shown else []
 
 
+def _listing(
+    examples: Sequence[_Example],
+    labels: Mapping[str, str],
+    show: Callable[[_Example], str],
+    limit: int | None,
+) -> list[str]:
+    grouped = by_class(examples)
+    blocks = []
+    for kind, label in labels.items():
+        blocks += titled(label, [*map(show, grouped[kind][:limit])], len(grouped[kind]))
+    return blocks
+
+
+def _summary(headline: str, analysis: ClusterErrors | GapErrors, facets: Iterable[str]) -> list[str]:
+    tables = [analysis.class_table(), *map(analysis.breakdown_table, facets)]
+    return [headline, *(str(table) for table in tables if table.rows)]
+
+
 def cluster_errors_text(
     analysis: ClusterErrors, examples: Sequence[ClusterError], *, limit: int | None, tables: bool
 ) -> str:
-    blocks = []
-    if tables:
-        blocks.append(f"CoNLL F1 {analysis.conll_f1:.2f}, with {counted(len(analysis.errors), 'error')}")
-        every = [analysis.class_table(), *map(analysis.breakdown_table, cluster_errors.FACETS)]
-        blocks += [str(table) for table in every if table.rows]
-    grouped = by_class(examples)
-    for kind, names in cluster_errors.CLASSES.items():
-        blocks += titled(names.label, [*map(_cluster_example, grouped[kind][:limit])], len(grouped[kind]))
+    headline = f"CoNLL F1 {analysis.conll_f1:.2f}, with {counted(len(analysis.errors), 'error')}"
+    labels = {kind: names.label for kind, names in cluster_errors.CLASSES.items()}
+    blocks = _summary(headline, analysis, cluster_errors.FACETS) if tables else []
+    blocks += _listing(examples, labels, _cluster_example, limit)
     return "\n\n".join(blocks) or counted(len(examples), "matching error")
 
 
 def gap_errors_text(
     analysis: GapErrors, examples: Sequence[GapOutcome], *, limit: int | None, tables: bool
 ) -> str:
-    blocks = []
-    if tables:
-        blocks.append(f"{counted(len(analysis.errors), 'error')} in {counted(len(analysis.outcomes), 'row')}")
-        every = [analysis.class_table(), *map(analysis.breakdown_table, gap_errors.FACETS)]
-        blocks += [str(table) for table in every if table.rows]
-    grouped = by_class(examples)
-    for kind, label in (gap_errors.CLASSES | {gap_errors.CORRECT: "Correct"}).items():
-        blocks += titled(label, [*map(gap_example, grouped[kind][:limit])], len(grouped[kind]))
+    headline = f"{counted(len(analysis.errors), 'error')} in {counted(len(analysis.outcomes), 'row')}"
+    blocks = _summary(headline, analysis, gap_errors.FACETS) if tables else []
+    blocks += _listing(examples, gap_errors.CLASSES | {gap_errors.CORRECT: "Correct"}, gap_example, limit)
     return "\n\n".join(blocks) or counted(len(examples), "matching error")

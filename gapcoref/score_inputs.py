@@ -1,5 +1,6 @@
 """Turns what a user names or passes as key and response into an evaluation."""
 
+import gc
 import operator
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -37,6 +38,19 @@ def blaming(source: Source) -> Iterator[None]:
         raise
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading makes many small objects and no cycles, and searching them for cycles doubles its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def contents(source: Source) -> Any:
     if isinstance(source, str | os.PathLike):
         return load(source)
@@ -67,6 +81,7 @@ def load_key(source: Source) -> Any:
     return key
 
 
+@_collector_paused()
 def load_evaluation(
     key: Source,
     response: Source,

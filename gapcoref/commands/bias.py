@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -61,7 +61,7 @@ def bias(
     if responses:
         rows, answers = bias_audit.file_answers(rows, responses, strict=bool(wanted))
     else:
-        setting = (spans or options.SpanSetting.given).value
+        setting: Literal["given", "detected"] = "detected" if spans == "detected" else "given"
         system = {"model": model or "base", "spans": setting}
         answers = bias_audit.model_answers(rows, system["model"], spans=setting)
     audits = bias_audit.audit(rows, answers)

@@ -246,3 +246,10 @@ def test_the_public_sets_answer_themselves_without_bias(cli, shared):
     }
     assert (found["gap"]["bias"], found["gap"]["weighted_bias"]) == pytest.approx((1, 1), abs=1e-4)
     assert (found["winobias"]["type1_anti"], found["winogender"]["flips"]) == (100, 0)
+
+
+@pytest.mark.parametrize("spans", ["given", "detected"])
+def test_a_model_is_audited_on_a_file_and_its_swapped_twin(cli, tiny_model, spans):
+    found = json.loads(cli("bias", "key.tsv", "--model", tiny_model, "--spans", spans, "--json").out)
+    assert (found["spans"], found["gap"]["rows"], found["swap"]["rows"]) == (spans, 3, 3)
+    assert 0 <= found["swap"]["flips"] <= 100
