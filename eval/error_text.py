@@ -10,7 +10,7 @@ from eval.cluster_errors import ClusterError, ClusterErrors
 from eval.gap_errors import GapErrors, GapOutcome, marked_text
 from eval.wording import counted, one_line
 
-_Example = TypeVar("_Example", ClusterError, GapOutcome)
+_Example = TypeVar("_Example", bound=ClusterError | GapOutcome)
 _WIDTH = 110
 
 
