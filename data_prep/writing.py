@@ -20,7 +20,8 @@ from data_prep.formats.conllu_output import format_conllu
 from data_prep.formats.conventions import known_speakers, unescape
 from data_prep.formats.gap_answers import format_labels, format_probabilities
 from data_prep.formats.gap_examples import format_examples
-from data_prep.formats.jsonlines import format_json, parse_json
+from data_prep.formats.jsonlines import parse_json
+from data_prep.formats.jsonlines_output import format_json
 from data_prep.gap import GapAnswer, GapExample
 from data_prep.text_files import FilePath
 
@@ -119,6 +120,9 @@ def _faithful_text(document: Document, format: _DocumentFormat, path: FilePath) 
             read_back = []
         if (lost := _what_is_lost(document, read_back)) is None:
             return text
+    texts = (document.name, *document.words, *(document.speakers or ()))
+    if broken := next((text for text in texts if set(text) & set("\t\r\n")), None):
+        lost = f"the tab or line break in {broken!r}"
     advice = "" if format is _JSON else "; write .jsonl instead"
     raise InputError(f"{format.name} cannot hold {lost} of document {document.key!r}{advice}")
 
@@ -138,8 +142,7 @@ def _check_shape(document: Document) -> None:
 def _what_is_lost(document: Document, read_back: Sequence[Document]) -> str | None:
     speakers = known_speakers(document.speakers or ()) or ()
     if len(read_back) != 1:
-        broken = (text for text in (document.name, *document.words, *speakers) if set(text) & set("\t\r\n"))
-        return f"the tab or line break in {next(broken, '')!r}"
+        return "the words"
     (copy,) = read_back
     if copy.key != document.key:
         return "the name"

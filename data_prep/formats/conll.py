@@ -104,7 +104,7 @@ def _parse_document(block: _Block, path: FilePath) -> Document:
         if column < len(row):
             if row[column] not in NO_MENTION:
                 _add_mentions(matcher, row[column], index, block.first_line + word_lines[index], path)
-        elif word is not None and len(row) <= word:
+        elif word is not None and (len(row) <= word or _has_lost_its_word(row, layout)):
             cause = f"too few columns: the word should be in column {word + 1}"
             raise InputError(cause, path, block.first_line + word_lines[index])
     return Document(
@@ -120,6 +120,11 @@ def _parse_document(block: _Block, path: FilePath) -> Document:
         ),
         source=ConllSource(block.header, block.lines, layout, word_lines, columns),
     )
+
+
+def _has_lost_its_word(row: Row, layout: Layout) -> bool:
+    """Whether the coreference has slipped into the place of the word."""
+    return layout.trimmed_width is None and len(row) - 1 == layout.word and is_coreference(row[-1])
 
 
 def _add_mentions(matcher: BracketMatcher, cell: str, word: int, line: int, path: FilePath) -> None:
@@ -147,7 +152,7 @@ def _sentences(lines: list[str], layout: Layout) -> tuple[list[int], list[list[R
 
 def _is_hash_word(line: str, layout: Layout) -> bool:
     """Where the word comes first, a line that begins with # may be a word and not a comment."""
-    if layout.word != 0:
-        return False
     row = layout.split(line)
-    return len(row) == 1 or (is_coreference(row[-1]) and "=" not in row and ("\t" in line or not layout.tabs))
+    if layout.word != 0 or "=" in row or (layout.tabs and len(row) > 1 and "\t" not in line):
+        return False
+    return is_coreference(row[-1]) or len(row) == layout.trimmed_width

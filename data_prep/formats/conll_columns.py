@@ -20,6 +20,8 @@ class Layout(NamedTuple):
     """Whether tabs alone part the cells, so that a cell may be empty or hold a space."""
     word: int | None
     speaker: int | None
+    trimmed_width: int | None = None
+    """The cells of a row with no mention, if the file mostly leaves that cell out."""
 
     def split(self, line: str) -> Row:
         if not self.tabs or "\t" not in line:
@@ -44,7 +46,8 @@ def find_layout(lines: Sequence[str], name: str) -> Layout:
         is_coreference(row[word]) and not any(row[word + 1 :]) for row in rows if row[word:]
     ):
         word = None
-    return layout._replace(word=word)
+    trimmed = [len(row) for row in rows if not is_coreference(row[-1])]
+    return layout._replace(word=word, trimmed_width=max(trimmed) if 4 * len(trimmed) > len(rows) else None)
 
 
 def is_coreference(cell: str) -> bool:

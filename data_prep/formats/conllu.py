@@ -25,7 +25,7 @@ class ConlluSource:
 
 def parse_conllu(text: str, path: FilePath) -> list[Document]:
     lines = split_lines(text)
-    documents = []
+    documents: list[Document] = []
     entity_fields: list[str] = []
     starts = _document_starts(lines)
     for start, stop in zip(starts, [*starts[1:], len(lines)], strict=True):

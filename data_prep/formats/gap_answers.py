@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from data_prep.errors import warn
-from data_prep.formats.gap_cells import PROBABILITY_HEADER, Record
+from data_prep.formats.gap_cells import PROBABILITY_HEADER, Record, parse_label, parse_number
 from data_prep.formats.tables import format_table
 from data_prep.gap import GapAnswer
 
@@ -26,6 +26,8 @@ def _parse_answer(record: Record) -> GapAnswer:
         return GapAnswer(id, (record.label("A-coref"), record.label("B-coref")), probabilities)
     if probabilities:
         return GapAnswer.from_probabilities(id, probabilities)
+    if any(parse_label(cell := record.required(name)) is None and parse_number(cell) for name in "AB"):
+        raise record.error("A and B look like probabilities, but the header has no column NEITHER")
     return GapAnswer(id, (record.label("A"), record.label("B")))
 
 

@@ -84,4 +84,6 @@ class Record(NamedTuple):
         cell = self.standard[column].strip()
         if found := re.fullmatch(r"(\d{1,12}|\d{1,3}(?:[,.'\s]\d{3}){1,2})(?:[.,]00?)?", cell):
             return int(re.sub(r"\D", "", found[1]))
+        if "e" in cell.lower() and (number := parse_number(cell)) and number > 0 and number.is_integer():
+            return int(number)
         raise self.error(f"{column} is {cell[:40]!r}, not a whole number of characters from 0")

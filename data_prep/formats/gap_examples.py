@@ -1,5 +1,6 @@
 """GAP rows: a text, a pronoun and two names, with offsets that are checked or inferred."""
 
+import unicodedata
 from collections.abc import Sequence
 
 from data_prep.errors import InputError
@@ -9,6 +10,8 @@ from data_prep.gap import GapExample, TextSpan
 
 _MENTIONS = ("Pronoun", "A", "B")
 _MOST_ROWS_LISTED = 20
+_AS_TYPED = str.maketrans("\xa0\u202f\n\t‘’“”", "    ''\"\"")
+"""Editors swap these in a text and not in the name beside it. One for one, so offsets hold."""
 
 
 class _Ambiguous(Exception):
@@ -40,12 +43,13 @@ def parse_examples(records: Sequence[Record]) -> list[GapExample]:
 
 
 def _locate(record: Record) -> tuple[str, list[TextSpan]]:
-    """Saving may have changed the text's line breaks or padded it; the offsets tell which form is meant."""
+    """Saving may have changed the text's line breaks, accents or padding; offsets tell the form meant."""
     record.required("Text")
     cell = record.standard["Text"]
     unix = cell.replace("\r\n", "\n")
     errors = []
-    for text in dict.fromkeys((unix, cell, unguard_formula(unix), unguard_formula(cell), unix.strip())):
+    forms = (unix, cell, unguard_formula(unix), unguard_formula(cell), unix.strip(), _composed(unix))
+    for text in dict.fromkeys(forms):
         try:
             return text, [_span(record, text, column) for column in _MENTIONS]
         except InputError as error:
@@ -53,8 +57,14 @@ def _locate(record: Record) -> tuple[str, list[TextSpan]]:
     raise errors[0]
 
 
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
 def _span(record: Record, text: str, column: str) -> TextSpan:
     mention, start = record.required(column), record.offset(f"{column}-offset")
+    if mention not in text:
+        mention, text = _composed(mention).translate(_AS_TYPED), text.translate(_AS_TYPED)
     if start is None:
         starts = _occurrences(mention, text)
         if len(starts) != 1:
@@ -62,18 +72,21 @@ def _span(record: Record, text: str, column: str) -> TextSpan:
             raise _Ambiguous(f"{column} {mention[:60]!r} {where}")
         return TextSpan(starts[0], starts[0] + len(mention))
     end = start + len(mention)
-    # GAP itself has names that are part of a longer word, but "he" in "the" is a wrong offset.
-    inside_word = column == "Pronoun" and (text[max(start - 1, 0) : start] + text[end : end + 1]).strip()
-    if text[start:end].lower() != mention.lower() or (inside_word and any(map(str.isalpha, inside_word))):
+    # A name may be part of a longer word, but "he" in "the" is a wrong offset.
+    inside_word = column == "Pronoun" and not _is_whole_word(text, start, end)
+    if text[start:end].lower() != mention.lower() or inside_word:
         raise record.error(_describe_miss(text, column, mention, start))
     return TextSpan(start, end)
+
+
+def _is_whole_word(text: str, start: int, end: int) -> bool:
+    return not (text[max(start - 1, 0) : start].isalpha() or text[end : end + 1].isalpha())
 
 
 def _occurrences(mention: str, text: str) -> list[int]:
     starts, start = [], -1
     while (start := text.find(mention, start + 1)) >= 0:
-        end = start + len(mention)
-        if not (text[max(start - 1, 0) : start].isalnum() or text[end : end + 1].isalnum()):
+        if _is_whole_word(text, start, start + len(mention)):
             starts.append(start)
     return starts
 

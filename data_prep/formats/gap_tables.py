@@ -71,10 +71,10 @@ def _find_start(rows: Sequence[list[str]], *, strict: bool = False) -> _Start | 
         if len(set(names) - {None}) >= 3 and (all(names) or not strict):
             return _Start(number, None)
     # With no header, only a title may be passed over: anything wider could be a damaged answer.
-    number = next((n for n, cells in enumerate(rows) if sum(map(bool, cells)) > 1), None)
-    if number is None or (implied := _implied_header(rows[number])) is None:
+    first = next((n for n, cells in enumerate(rows) if sum(map(bool, cells)) > 1), None)
+    if first is None or (implied := _implied_header(rows[first])) is None:
         return None
-    return _Start(number, implied)
+    return _Start(first, implied)
 
 
 def _implied_header(cells: list[str]) -> Sequence[str] | None:
@@ -83,6 +83,8 @@ def _implied_header(cells: list[str]) -> Sequence[str] | None:
         return LABEL_HEADER
     if len(cells) == 4 and None not in map(parse_number, cells[1:]):
         return PROBABILITY_HEADER
+    if len(cells) > 3 and all(cell.upper() in ("TRUE", "FALSE") for cell in cells[1:3]):
+        return (*LABEL_HEADER, *[""] * (len(cells) - 3))
     if len(cells) in (10, 11) and all(cells[i].isdecimal() and cells[i + 1].isalpha() for i in (5, 8)):
         return (*EXAMPLE_HEADER, "URL") if parse_label(cells[6]) is not None else None
     return None

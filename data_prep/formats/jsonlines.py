@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
-from data_prep.documents import Cluster, Document
+from data_prep.documents import Cluster, Document, Span
 from data_prep.errors import InputError, warn
 from data_prep.formats.conventions import genre_of, known_speakers, name_from_path, unescape
 from data_prep.gap import TextClusters, TextSpan
@@ -16,7 +16,7 @@ from data_prep.text_files import FilePath
 
 JSON_START = re.compile(r'\s*(?:(?:\[\s*)?\{\s*["\'}]|\[\s*\]\s*$)')
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff]*")
-_NAME_AND_PART = re.compile(r"([a-z]{2}/.*_[0-9]{4}|[0-9]+_.*_brat)_([0-9]{1,3})")
+NAME_AND_PART = re.compile(r"([a-z]{2}/.*_[0-9]{4}|[0-9]+_.*_brat)_([0-9]{1,3})")
 """e2e-coref appends the part to the names of OntoNotes and LitBank, even where it is 0."""
 _PREDICTED = "predicted_clusters"
 
@@ -52,7 +52,8 @@ def _objects(text: str, path: FilePath) -> Iterator[tuple[int, dict[str, Any]]]:
         try:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            cause = f"not valid JSON at line {error.lineno}, column {error.colno} ({error.msg.removesuffix(' at')})"
+            place = f"column {error.colno}" + (f" of line {error.lineno}" if error.lineno != line else "")
+            cause = f"not valid JSON at {place}: {error.msg.removesuffix(' at')}"
             raise InputError(cause, path, line) from None
         except (ValueError, RecursionError):
             raise InputError("the JSON is nested too deeply or holds too long a number", path, line) from None
@@ -63,7 +64,8 @@ def _objects(text: str, path: FilePath) -> Iterator[tuple[int, dict[str, Any]]]:
 
 
 def _shown(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)[:60]
+    # Piece by piece, since the whole may be huge or nested too deeply to encode.
+    return "".join(islice(json.JSONEncoder(ensure_ascii=False).iterencode(value), 60))[:60]
 
 
 def _is_list_of(value: Any, kind: type) -> bool:
@@ -86,7 +88,7 @@ def _document(fields: dict[str, Any], unnamed: str) -> Document:
     if not _is_list_of(sentences, list) or not all(_is_list_of(words, str) for words in sentences):
         raise InputError('"sentences" must be lists of words, such as [["She", "left", "."]]')
     lengths = [len(words) for words in sentences]
-    name, part = _name_and_part(
+    name, part = name_and_part(
         _identifier(fields, "doc_key", "doc_id", "id", "ID") or unnamed, fields.get("part")
     )
     speakers = _per_word(fields, "speakers", str, lengths)
@@ -103,10 +105,10 @@ def _document(fields: dict[str, Any], unnamed: str) -> Document:
     )
 
 
-def _name_and_part(key: str, part: Any) -> tuple[str, int]:
+def name_and_part(key: str, part: Any) -> tuple[str, int]:
     if type(part) is int and part >= 0:
         return key.removesuffix(f"_{part}") if part else key, part
-    found = _NAME_AND_PART.fullmatch(key)
+    found = NAME_AND_PART.fullmatch(key)
     return (found[1], int(found[2])) if found else (key, 0)
 
 
@@ -124,22 +126,39 @@ def _per_word(fields: dict[str, Any], key: str, kind: type, lengths: list[int]) 
     return tuple(values)
 
 
-def _cluster_key(fields: dict[str, Any]) -> str:
+def cluster_key(fields: dict[str, Any]) -> str:
     """e2e-coref's predictions keep the gold clusters beside them, which must not be scored as a response."""
     return _PREDICTED if _PREDICTED in fields else "clusters"
 
 
 def _word_clusters(fields: dict[str, Any], length: int) -> tuple[Cluster, ...]:
-    key = _cluster_key(fields)
+    key = cluster_key(fields)
     clusters = [] if fields.get(key) is None else fields[key]
     if not _is_list_of(clusters, list):
         raise InputError(f'"{key}" must be lists of mentions, such as [[[0, 1], [5, 5]]]')
-    for span in chain.from_iterable(clusters):
-        if not _is_list_of(span, int) or len(span) != 2:
-            raise InputError(f"a mention must be [first word, last word], but one is {_shown(span)}")
-        if not 0 <= span[0] <= span[1] < length:
-            raise InputError(f"the mention {span} is not within words 0 to {length - 1} (ends are inclusive)")
-    return tuple(tuple(sorted((start, end) for start, end in cluster)) for cluster in clusters if cluster)
+    return tuple(
+        tuple(sorted(_word_span(span, length) for span in cluster)) for cluster in clusters if cluster
+    )
+
+
+def _word_span(mention: Any, length: int) -> Span:
+    if (span := _two_numbers(mention)) is None:
+        raise InputError(f"a mention must be [first word, last word], but one is {_shown(mention)}")
+    if not 0 <= span[0] <= span[1] < length:
+        raise InputError(
+            f"the mention {list(span)} is not within words 0 to {length - 1} (ends are inclusive)"
+        )
+    return span
+
+
+def _two_numbers(pair: Any) -> tuple[int, int] | None:
+    """Data frames and forms turn 3 into 3.0 or "3"."""
+    if not isinstance(pair, list) or len(pair) != 2:
+        return None
+    if type(pair[0]) is int and type(pair[1]) is int:
+        return pair[0], pair[1]
+    first, second = (re.fullmatch(r"([0-9]{1,12})(?:\.0)?", _shown(number).strip('"')) for number in pair)
+    return (int(first[1]), int(second[1])) if first and second else None
 
 
 def _text_clusters(fields: dict[str, Any]) -> TextClusters:
@@ -155,9 +174,9 @@ def _text_clusters(fields: dict[str, Any]) -> TextClusters:
 
 def _text_span(mention: Any, text: str) -> TextSpan:
     ends = [mention.get("start"), mention.get("end")] if isinstance(mention, dict) else mention
-    if not _is_list_of(ends, int) or len(ends) != 2:
+    if (span := _two_numbers(ends)) is None:
         raise InputError(f'a mention needs a "start" and an "end", but one is {_shown(mention)}')
-    start, end = ends
+    start, end = span
     if not 0 <= start < end <= len(text):
         raise InputError(f"the mention {ends} is not within the text's {len(text)} characters")
     if isinstance(mention, dict) and mention.get("text", text[start:end]) != text[start:end]:
@@ -166,37 +185,3 @@ def _text_span(mention: Any, text: str) -> TextSpan:
             f"but the text there is {_shown(text[start:end])}"
         )
     return TextSpan(start, end)
-
-
-def format_json(document: Document) -> str:
-    fields = dict(document.source.fields) if isinstance(document.source, JsonSource) else _fields(document)
-    if not fields.keys() & {"doc_key", "doc_id", "id", "ID"}:
-        fields["doc_key"] = document.key
-    fields[_cluster_key(fields)] = [[[int(start), int(end)] for start, end in c] for c in document.clusters]
-    # Some readers break lines at Unicode's separators, and UTF-8 cannot hold a lone surrogate.
-    line = json.dumps(fields, ensure_ascii=False)
-    return re.sub("[\x85\u2028\u2029\ud800-\udfff]", lambda found: f"\\u{ord(found[0]):04x}", line) + "\n"
-
-
-def _fields(document: Document) -> dict[str, Any]:
-    def by_sentence(values: Any) -> list[list[Any]]:
-        rest = iter(values)
-        return [list(islice(rest, len(words))) for words in document.sentences]
-
-    with_part = f"{document.name}_{document.part}"
-    key = with_part if _NAME_AND_PART.fullmatch(with_part) else document.key
-    fields: dict[str, Any] = {
-        "doc_key": key,
-        "sentences": document.sentences,
-        "speakers": by_sentence(
-            speaker or "-" for speaker in document.speakers or [""] * len(document.words)
-        ),
-        "clusters": [],
-    }
-    if _name_and_part(key, None) != (document.name, document.part):
-        fields["part"] = document.part
-    if document.genre != genre_of(document.name):
-        fields["genre"] = document.genre
-    if document.space_after is not None:
-        fields["space_after"] = by_sentence(map(bool, document.space_after))
-    return fields

@@ -24,6 +24,8 @@ class Row(NamedTuple):
 
 def split_line(line: str, delimiter: str) -> list[str]:
     """A rough split, good enough to recognise a header."""
+    if delimiter in ",;" and '"' in line:
+        line = _QUOTED_CELL.sub(lambda cell: cell[0].replace(delimiter, " "), line)
     cells = line.split() if delimiter == " " else line.split(delimiter)
     return [cell.strip().strip('"') for cell in cells]
 
@@ -42,7 +44,9 @@ def readings(text: str, delimiter: str, path: FilePath, *, first_line: int) -> I
     quoted_cells = [
         cell.strip(" ") for row in literal for cell in row.cells if cell.lstrip(" ").startswith('"')
     ]
-    is_regular = len({len(row.cells) for row in literal}) == 1
+    widths = [len(row.cells) for row in literal]
+    # A line break in a quoted cell leaves a piece of at most half a row; a trimmed empty cell takes less.
+    is_regular = delimiter == "\t" and all(widths[0] + 1 < 2 * width <= 2 * widths[0] for width in widths)
     if quoted_cells and (not is_regular or all(map(_QUOTED_CELL.fullmatch, quoted_cells))):
         try:
             yield _without_blanks(_quoted_rows(text, delimiter, path, first_line))

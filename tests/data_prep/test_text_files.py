@@ -1,0 +1,69 @@
+import bz2
+import gzip
+import os
+
+import pytest
+
+from data_prep import text_files
+from data_prep.errors import GapcorefWarning, InputError
+from data_prep.reading import read
+from data_prep.text_files import decode, read_text, split_lines
+
+TEXT = "Zoë said “no” to José.\r\nShe left.\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_unicode_encodings_give_the_same_text_with_line_ends_untouched(saved, encoding, pack):
+    data = pack(TEXT.encode(encoding))
+    assert read_text(saved(data)) == decode(data, "standard input") == TEXT
+
+
+def test_windows_1252_is_read_with_a_warning():
+    with pytest.warns(GapcorefWarning, match="notes is not UTF-8"):
+        assert decode(TEXT.encode("cp1252"), "notes") == TEXT
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("Zoë\nJosé\n".encode() + b"\xff", "line 3: byte 0xFF is not valid UTF-8"),
+        (TEXT.encode("utf-16")[:-1], "not valid UTF-16"),
+        (gzip.compress(TEXT.encode())[:-9], "gzip file is damaged"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary data"),
+        (b"%PDF-1.7", "a PDF"),
+        (bz2.compress(b"text"), "bzip2"),
+    ],
+)
+def test_damaged_and_binary_input_is_named(data, message):
+    with pytest.raises(InputError, match=message):
+        decode(data, "notes")
+
+
+def test_missing_files_and_folders_are_named(tmp_path):
+    with pytest.raises(InputError, match="absent: no such file"):
+        read_text(tmp_path / "absent")
+    with pytest.raises(InputError, match="this is a folder"):
+        read_text(tmp_path)
+
+
+def test_a_file_over_the_limit_is_refused_unread(saved):
+    path = saved("")
+    os.truncate(path, text_files.SIZE_LIMIT + 1)
+    with pytest.raises(InputError, match="size limit of 1,000,000,000 bytes"):
+        read_text(path)
+
+
+def test_the_limit_counts_decompressed_bytes_and_whole_folders(saved, monkeypatch, tmp_path):
+    monkeypatch.setattr(text_files, "SIZE_LIMIT", 1000)
+    assert len(decode(gzip.compress(b"a" * 1000), "fits")) == 1000
+    with pytest.raises(InputError, match="size limit"):
+        decode(gzip.compress(b"a" * 600) * 2, "two members")
+    for name in "ab":
+        saved(gzip.compress(b"id\tTRUE\tTRUE\n" * 50), name)
+    with pytest.raises(InputError, match="size limit"):
+        read(tmp_path)
+
+
+def test_only_real_line_ends_split_lines():
+    assert split_lines("a\r\nb\rc\u2028d\x85e\n") == ["a", "b", "c\u2028d\x85e", ""]
