@@ -8,6 +8,17 @@ log = logging.getLogger("gapcoref")
 _SECONDS_BETWEEN_LOGGED_BARS = 30.0
 
 
+class _PlainLines:
+    """In a log file a bar cannot redraw itself, so each state of it is a line."""
+
+    def write(self, text: str) -> None:
+        if text.strip():
+            sys.stderr.write(f"{text.strip()}\n")
+
+    def flush(self) -> None:
+        sys.stderr.flush()
+
+
 def progress_bar(description: str, total: float | None, *, unit: str = "it", initial: float = 0) -> Any:
     """A tqdm bar with the time left. Use it as a context manager."""
     from tqdm import tqdm
@@ -16,6 +27,7 @@ def progress_bar(description: str, total: float | None, *, unit: str = "it", ini
     return tqdm(
         desc=description,
         total=total,
+        file=sys.stderr if interactive else _PlainLines(),
         unit=unit,
         initial=initial,
         unit_scale=unit in ("B", "word"),

@@ -29,7 +29,7 @@ class SpanScores:
 
     @cached_property
     def same_entity(self) -> np.ndarray:
-        """[K, K] the exact probability that two spans share a cluster, if each draws its antecedent alone.
+        """[K, K] the exact probability that two spans share a cluster, if each picks its link alone.
 
         Two chains of links that meet go on together. With `reach[i, m]` the probability that i's chain passes
         m, the answer is reach @ diag(c) @ reach.T, where c makes the diagonal 1.

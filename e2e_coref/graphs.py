@@ -8,7 +8,7 @@ from e2e_coref.backend import tf
 
 
 def compiled(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """`function` takes nested arrays. It is traced at the first call, with only their ranks and types fixed."""
+    """`function` takes nested arrays. The first call traces it, fixing only their ranks and types."""
     graph, tracing = None, threading.Lock()
 
     def run(batch: Any) -> Any:

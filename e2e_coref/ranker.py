@@ -28,6 +28,7 @@ class Ranker:
         self.reader = FeatureReader(encoder, settings)
         self.network = SpanRankingNetwork(settings, self.reader.sizes)
         self.singleton_threshold = 0.5
+        self.default_scheme = "ontonotes"
         self._rank = compiled(lambda batch: self.network(batch, training=False))
 
     def score(self, items: Sequence[Item]) -> list[SpanScores]:

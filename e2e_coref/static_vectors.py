@@ -1,11 +1,15 @@
 """Word vectors from a GloVe or Turian text file: a word and its numbers on each line."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from data_prep.errors import InputError
+
+
+_ENDS_IN_A_NUMBER = re.compile(r" -?\d+(\.\d+)?(e-?\d+)?$")
 
 
 class VectorFile:
@@ -33,7 +37,7 @@ class VectorFile:
             vector = np.array(numbers, np.float32)
         except ValueError:
             vector = np.array([np.nan])
-        if not word or not np.isfinite(vector).all():
+        if not word or _ENDS_IN_A_NUMBER.search(word) or not np.isfinite(vector).all():
             raise InputError(f"expected a word and {self.size or 'its'} numbers", path, number)
         self._vectors.setdefault(word, (vector / (np.linalg.norm(vector) or 1)).astype(np.float16))
 

@@ -32,7 +32,7 @@ class EvidenceReader:
     def read(
         self, features: Features, scores: SpanScores, pronoun: Span, candidates: Sequence[Span]
     ) -> np.ndarray:
-        """[candidates, size]. The pronoun is among `features.pronouns`, and all spans among `scores.spans`."""
+        """[candidates, size]. The pronoun is in `features.pronouns`, and every span in `scores.spans`."""
         if self._settings.input == "clusters":
             return _cluster_offsets(scores, pronoun, candidates, self.size)
         # The encoder's vectors, not the ranker's: those change with each fold and each later training.

@@ -35,9 +35,8 @@ def warn_if_trained_on(trained_on: Mapping[str, Sequence[str]], records: Records
     marks = text_marks(records)
     for dataset, known in trained_on.items():
         if seen := sum(map(set(known).__contains__, marks)):
-            warn(
-                f"the model trained on {seen} of these {len(marks)} {_unit(records)} ({dataset}); {consequence}"
-            )
+            count = f"{seen} of these {len(marks)} {_unit(records)}"
+            warn(f"the model trained on {count} ({dataset}); {consequence}")
 
 
 def _unit(records: Records) -> str:

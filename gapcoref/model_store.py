@@ -38,7 +38,10 @@ from gapcoref.manifest import (
 def save_model(model: Model, folder: Path) -> None:
     ranker, scorer, encoder = model.ranker, model.scorer, model.ranker.reader.encoder
     networks = {"ranker": ranker.network} | ({"funnel": scorer.funnel} if scorer else {})
-    tuned: dict[str, Any] = {"singleton_threshold": ranker.singleton_threshold}
+    tuned: dict[str, Any] = {
+        "default_scheme": ranker.default_scheme,
+        "singleton_threshold": ranker.singleton_threshold,
+    }
     if scorer:
         tuned["calibration"] = scorer.calibration._asdict()
         tuned["rescoring_weight"], tuned["rescored_pronouns"] = (
@@ -85,6 +88,8 @@ def load_model(
         model = Model(Ranker(Encoder(encoder, folder=bundled if bundled.is_dir() else None), ranker))
         model.trained_on = {dataset: marks.split() for dataset, marks in fields["trained_on"].items()}
         model.ranker.singleton_threshold = float(tuned["singleton_threshold"])
+        if tuned.get("default_scheme") == "litbank":
+            model.ranker.default_scheme = "litbank"
         networks: dict[str, Any] = {"ranker": model.ranker.network}
         if "funnel" in fields["components"]:
             scorer = PronounScorer(

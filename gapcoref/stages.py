@@ -40,6 +40,7 @@ def train(experiment: Experiment, out: Path, *, restart: bool = False) -> StageF
         model = _starting_model(experiment)
         for corpus in corpora:
             _note_training_data(model, corpus.source.train, corpus.train)
+        model.ranker.default_scheme = corpora[0].scheme
         if not any(corpus.dev for corpus in corpora):
             log.info("There is no dev set, so the last weights are kept.")
         task = _ranker_task(model, experiment, corpora)

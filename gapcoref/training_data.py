@@ -12,16 +12,22 @@ from data_prep.progress import log
 from e2e_coref.settings import Corpus
 
 SAMPLES = Path(__file__).parent / "samples"
+SAMPLE_PREFIX = "sample:"
 
 
 def locate(source: str) -> str:
     """`sample:FILE` is one of the package's own samples."""
-    return str(SAMPLES / source.removeprefix("sample:")) if source.startswith("sample:") else source
+    return str(SAMPLES / source.removeprefix(SAMPLE_PREFIX)) if source.startswith(SAMPLE_PREFIX) else source
 
 
 def public_name(source: str) -> str:
     """A name to show and to store in a model, without the user's folders."""
     return source if corpora.is_dataset_name(source) else Path(source).name or "data"
+
+
+def has_words(documents: Sequence[Document]) -> bool:
+    """A file made for a scorer may have only placeholders."""
+    return any(word.strip("_-") for document in documents for word in document.words)
 
 
 def scheme_of(documents: Sequence[Document]) -> str:
@@ -56,7 +62,7 @@ def _load_corpus(source: Corpus) -> LoadedCorpus:
     )
     if not any(document.clusters for document in train):
         raise InputError("there is nothing to learn from: no mention is marked", source.train)
-    if not any(word.strip("_-") for document in train for word in document.words):
+    if not has_words(train):
         raise InputError("there is nothing to learn from: the file has no words", source.train)
     if ":test" in source.train or ":test" in source.dev:
         warn(

@@ -44,3 +44,36 @@ def cli(capsys):
 
     yield run
     log.setLevel(logging.NOTSET)
+
+
+@pytest.fixture(scope="session")
+def tiny_config():
+    return Path(__file__).parent / "fixtures" / "tiny.conf"
+
+
+@pytest.fixture(scope="session")
+def tiny_model():
+    """A folder in format version 1. It must open in every later release, so never write it again."""
+    return Path(__file__).parent / "fixtures" / "model-v1"
+
+
+@pytest.fixture(scope="session")
+def tiny(tiny_config):
+    """The tiny experiment, with `key=value` overrides."""
+    from gapcoref.experiments import load_experiment
+
+    return lambda *overrides: load_experiment("tiny", config=tiny_config, overrides=overrides)
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tiny):
+    from e2e_coref.encoder.encoder import Encoder
+
+    return Encoder(tiny().encoder)
+
+
+@pytest.fixture(scope="session")
+def samples():
+    from gapcoref.training_data import SAMPLES
+
+    return SAMPLES

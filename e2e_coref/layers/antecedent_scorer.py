@@ -18,7 +18,7 @@ class AntecedentScorer(Block):
     def call(
         self, spans: Tensor, others: Tensor, antecedents: Tensor, projected_features: Tensor, training: bool
     ) -> Tensor:
-        """[K, C]. `others` [K, C, D] are the antecedents' vectors; the features have passed `self.features`."""
+        """[K, C]. `others` [K, C, D] are the antecedents' vectors; `self.features` does the projecting."""
         hidden = tf.add_n(
             [
                 self.product(spans[:, None] * others),

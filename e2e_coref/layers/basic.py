@@ -45,7 +45,7 @@ class Embedding(Block):
 
 
 class Dropout(Block):
-    """On a rank-3 input, one mask serves all of the middle axis: a span's candidates compete on equal terms."""
+    """On a rank-3 input one mask serves the middle axis, so a span's candidates compete on equal terms."""
 
     def __init__(self, rate: float):
         super().__init__()

@@ -1,0 +1,50 @@
+"""Reads what `predict` and `evaluate` are given, and checks their flags against it, before a model loads."""
+
+from typing import Literal, NamedTuple, cast
+
+from data_prep import corpora
+from data_prep.documents import Document
+from data_prep.errors import InputError
+from data_prep.gap import GapExample
+from gapcoref.fingerprints import Records
+from gapcoref.model_options import SchemeName
+from gapcoref.score_options import SpanSetting
+from gapcoref.training_data import has_words
+
+
+class Request(NamedTuple):
+    records: Records
+    is_gap: bool
+    spans: Literal["given", "detected"]
+    scheme: str | None
+    """None where neither a flag nor a dataset's name says."""
+    cache_as: str | None
+    """Only named datasets are cached: they are read again and again, and a user's files may be huge."""
+
+
+def read_request(source: str, spans: SpanSetting | None, scheme: SchemeName | None) -> Request:
+    records = corpora.load(source)
+    first = records[0]
+    if not isinstance(first, Document | GapExample):
+        raise InputError("this is a system's output; a corpus or GAP rows are needed here", source)
+    is_gap = isinstance(first, GapExample)
+    if is_gap and scheme is SchemeName.litbank:
+        raise InputError("--scheme is for documents with clusters, and these are GAP rows", source)
+    if not is_gap and spans is SpanSetting.given:
+        raise InputError("--spans given is for GAP rows; in documents the model finds the mentions", source)
+    if not is_gap and not has_words(cast(list[Document], records)):
+        raise InputError("the documents have no words to read", source)
+    named = corpora.is_dataset_name(source)
+    by_name = ("litbank" if source.startswith("litbank:") else "ontonotes") if named else None
+    return Request(
+        cast(Records, records),
+        is_gap,
+        "detected" if spans is SpanSetting.detected else "given",
+        scheme.value if scheme else by_name,
+        source if named else None,
+    )
+
+
+def require_labels(records: Records, source: str) -> None:
+    if not any(record.clusters if isinstance(record, Document) else record.labels for record in records):
+        raise InputError("there are no labels to score against; `gapcoref predict` needs none", source)

@@ -1,0 +1,83 @@
+"""The whole job: data, train, fine-tune, score, report."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from data_prep import corpora
+from data_prep.atomic import write_text
+from data_prep.reading import read_answers
+from eval.cluster_scores import ClusterScores, score_document_pairs
+from eval.evaluation import Evaluation
+from eval.gap_scores import GapScores, score_gap_pairs
+from eval.report import write_report
+from gap_head.model import Model
+from gapcoref import stages
+from gapcoref.experiments import Experiment
+from gapcoref.model_store import copy_model, load_model, require_replaceable
+from gapcoref.prediction import predict
+from gapcoref.stage_folder import StageFolder
+from gapcoref.training_data import load_corpora, load_labelled_rows, locate, public_name
+
+
+class Result(NamedTuple):
+    task: str
+    """`clusters`, `gap_given` or `gap_detected`: scores of different tasks are never mixed."""
+    dataset: str
+    evaluation: Evaluation
+
+    @property
+    def scores(self) -> ClusterScores | GapScores:
+        if self.evaluation.is_gap:
+            return score_gap_pairs(self.evaluation.gap_pairs)
+        return score_document_pairs(self.evaluation.document_pairs)
+
+
+def run(experiment: Experiment, out: Path, *, name: str, test: bool, restart: bool) -> list[Result]:
+    """Ends with `model/`, `scores.json` and `report.html` in `out`."""
+    for source in (experiment.gap.train, experiment.gap.dev):
+        load_labelled_rows(source)  # A fault here must not wait for hours of training to show.
+    require_replaceable(out / "model")
+    pretrained = stages.train(experiment, out / "pretrain", restart=restart)
+    tuned = stages.finetune(
+        replace(experiment, start_from=str(pretrained.model)), out / "finetune", restart=restart
+    )
+    copy_model(tuned.model, out / "model")
+
+    model = load_model(out / "model")  # Scored as stored, in float16.
+    results = [*_score_corpora(model, experiment, test), *_score_gap(model, experiment, tuned, test)]
+    scores: dict[str, dict[str, object]] = {"clusters": {}, "gap_given": {}, "gap_detected": {}}
+    for result in results:
+        scores[result.task][result.dataset] = result.scores.to_json()
+    write_text(out / "scores.json", json.dumps(scores, indent=2) + "\n")
+    evaluations, history = [result.evaluation for result in results], pretrained.history() + tuned.history()
+    write_report(out / "report.html", evaluations, title=f"gapcoref run {name}", history=history)
+    return results
+
+
+def _splits(dev: str, test: bool) -> list[str]:
+    """The dev set, and if wanted the test split of a named dataset."""
+    has_test = test and corpora.is_dataset_name(dev)
+    return [source for source in (dev, f"{dev.partition(':')[0]}:test" if has_test else "") if source]
+
+
+def _score_corpora(model: Model, experiment: Experiment, test: bool) -> Iterator[Result]:
+    for corpus in load_corpora(experiment.training.corpora):
+        for source in _splits(corpus.source.dev, test):
+            key, dataset = corpora.load_documents(locate(source)), public_name(source)
+            prediction = predict(model, key, scheme=corpus.scheme, cache_as=dataset, explain=True)
+            yield Result("clusters", dataset, Evaluation(dataset, key, *prediction))
+
+
+def _score_gap(model: Model, experiment: Experiment, tuned: StageFolder, test: bool) -> Iterator[Result]:
+    for spans in ("given", "detected"):
+        for source in _splits(experiment.gap.dev, test):
+            key, dataset = load_labelled_rows(source), public_name(source)
+            answers = predict(model, key, spans=spans, cache_as=dataset).response
+            yield Result(f"gap_{spans}", dataset, Evaluation(f"{dataset}, spans {spans}", key, answers))
+        if tuned.out_of_fold(spans).exists():
+            key, answers = load_labelled_rows(experiment.gap.train), read_answers(tuned.out_of_fold(spans))
+            dataset = f"{public_name(experiment.gap.train)} out of fold"
+            yield Result(f"gap_{spans}", dataset, Evaluation(f"{dataset}, spans {spans}", key, answers))

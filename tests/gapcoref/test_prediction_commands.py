@@ -1,0 +1,66 @@
+import json
+
+import pytest
+
+from data_prep.documents import Document
+from data_prep.reading import read_answers, read_documents
+from data_prep.writing import write_documents
+
+
+@pytest.mark.parametrize(
+    ("sample", "output", "flags"),
+    [("dev.conll", "out.conll", []), ("gap-dev.tsv", "out.tsv", ["--spans", "detected"])],
+)
+def test_evaluate_is_predict_and_then_score(cli, samples, tmp_path, sample, output, flags):
+    assert cli("predict", samples / sample, "-o", tmp_path / output, *flags).code == 0
+    scored = json.loads(cli("score", samples / sample, tmp_path / output, "--json").out)
+    assert json.loads(cli("evaluate", samples / sample, "--json", *flags).out) == scored
+    assert (scored.get("conll_f1") or scored["overall"]["f1"]) > 55
+
+
+def test_unlabelled_rows_get_kaggle_probabilities_but_no_score(cli, tmp_path):
+    rows = tmp_path / "rows.csv"
+    rows.write_text("ID,Text,Pronoun,A,B\nx,Anna thanked Peter because he had helped.,he,Anna,Peter\n")
+    assert cli("predict", rows, "-o", tmp_path / "out.csv").code == 0
+    [answer] = read_answers(tmp_path / "out.csv")
+    assert (answer.id, answer.labels) == ("x", (False, True))
+    assert sum(answer.probabilities) == pytest.approx(1, abs=1e-4)
+    assert "no labels" in cli("evaluate", rows).err
+
+
+def test_the_scheme_decides_on_singletons_and_an_empty_document_passes(cli, tmp_path):
+    words = ("The", "old", "sailor", "told", "Mary", "that", "he", "was", "tired", ".")
+    write_documents(tmp_path / "in.jsonl", [Document("empty", ()), Document("sea", (words,))])
+    found = {}
+    for scheme in ("ontonotes", "litbank"):
+        assert (
+            cli("predict", tmp_path / "in.jsonl", "-o", tmp_path / "out.jsonl", "--scheme", scheme).code == 0
+        )
+        found[scheme] = [document.clusters for document in read_documents(tmp_path / "out.jsonl")]
+    assert found["ontonotes"] == [(), (((0, 2), (6, 6)),)]
+    assert found["litbank"] == [(), (((0, 2), (6, 6)), ((4, 4),))]
+
+
+def test_evaluate_warns_of_text_that_the_model_trained_on(cli, samples, tiny_model):
+    seen, unseen = (
+        cli("evaluate", samples / f"gap-{s}.tsv", "--model", tiny_model) for s in ("train", "dev")
+    )
+    assert "the model trained on 16 of these 16 rows" in seen.err
+    assert "trained on" not in unseen.err
+
+
+@pytest.mark.parametrize(
+    ("sample", "output", "flags", "message"),
+    [
+        ("gap-dev.tsv", "out.conll", [], ".tsv"),
+        ("gap-dev.tsv", "out.csv", ["--spans", "detected"], "no probabilities"),
+        ("gap-dev.tsv", "out.tsv", ["--scheme", "litbank"], "--scheme is for documents"),
+        ("dev.conll", "out.conll", ["--spans", "given"], "--spans given is for GAP"),
+        ("dev.conll", "out.conll", ["--model", "bsae"], "the shipped models are base"),
+    ],
+)
+def test_flags_that_do_not_fit_are_refused(cli, samples, tmp_path, sample, output, flags, message):
+    outcome = cli("predict", samples / sample, "-o", tmp_path / output, *flags)
+    assert outcome.code == 2
+    assert message in outcome.err
+    assert not list(tmp_path.iterdir())

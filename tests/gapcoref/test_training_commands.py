@@ -1,0 +1,135 @@
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import pytest
+
+from data_prep.reading import read_answers, read_documents
+from data_prep.writing import write_documents
+from gapcoref.manifest import read_manifest
+from gapcoref.stage_folder import StageFolder
+
+
+def settings(*overrides):
+    return [part for override in overrides for part in ("--set", override)]
+
+
+def test_the_demo_does_the_whole_job_and_a_second_run_trains_nothing(cli, tmp_path):
+    first = cli("run", "demo", "--out", tmp_path)
+    assert first.code == 0, first.err
+    assert "Device: " in first.err
+    assert first.out.rstrip().endswith(str(tmp_path / "report.html"))
+    scores = json.loads((tmp_path / "scores.json").read_text())
+    assert scores["clusters"]["sample:dev.conll"]["conll_f1"] > 60
+    assert scores["gap_given"]["sample:gap-dev.tsv"]["overall"]["f1"] > 60
+    assert scores["gap_detected"]["sample:gap-dev.tsv"]["log_loss"] is None
+    assert "Okafor" in (tmp_path / "report.html").read_text()
+    assert read_manifest(tmp_path).fields["weights_sha256"] != read_manifest("base").fields["weights_sha256"]
+
+    second = cli("run", "demo", "--out", tmp_path)
+    assert second.out == first.out
+    assert "epoch" in first.err
+    assert "epoch" not in second.err
+
+
+def test_after_kill_9_the_same_command_goes_on_and_changes_are_shown(cli, tiny_config, samples, tmp_path):
+    data = shutil.copy(samples / "dev.conll", tmp_path / "mine.conll")
+    schedule = settings("training.schedule.epochs=60", "training.schedule.evaluate_every=60")
+    command = [
+        "train",
+        "tiny",
+        "--config",
+        tiny_config,
+        "--train",
+        data,
+        "--out",
+        tmp_path / "run",
+        *schedule,
+    ]
+    often = settings("training.schedule.checkpoint_seconds=0")
+    with subprocess.Popen([sys.executable, "-m", "gapcoref", *command, *often]) as process:
+        while not (tmp_path / "run/checkpoints/ranker.h5").exists() and process.poll() is None:
+            time.sleep(0.02)
+        process.kill()
+    assert process.returncode == -signal.SIGKILL
+
+    changed = cli(*command, *settings("seed=2"))
+    assert changed.code == 2
+    assert "seed: was 1, is now 2" in changed.err
+    assert "--restart" in changed.err
+
+    resumed = cli(*command)
+    assert "going on from step" in resumed.err
+    assert resumed.out.strip() == str(tmp_path / "run/model")
+
+    write_documents(data, read_documents(data)[:2])
+    assert 'data.mine.train: was "4 documents' in cli(*command).err
+    restarted = cli(*command, "--restart", *settings("training.schedule.epochs=1"))
+    assert (restarted.code, "going on" in restarted.err) == (0, False)
+
+
+def test_finetuning_answers_every_training_row_out_of_fold(cli, tiny_config, tiny_model, tmp_path):
+    more = settings("gap.folds=2", "gap.ranker.schedule.epochs=1")
+    outcome = cli("finetune", "tiny", "--config", tiny_config, "--from", tiny_model, "--out", tmp_path, *more)
+    assert outcome.code == 0, outcome.err
+    assert "the model trained on 16 of these 16 rows" in outcome.err
+    for setting in ("given", "detected"):
+        assert len({answer.id for answer in read_answers(StageFolder(tmp_path).out_of_fold(setting))}) == 16
+
+
+def test_the_paper_recipe_runs_on_a_tree_in_the_conll_2012_layout(cli, samples, tmp_path, monkeypatch):
+    monkeypatch.setenv("GAPCOREF_HOME", str(tmp_path / "home"))
+    assert "gapcoref data ontonotes" in cli("train", "paper", "--out", tmp_path / "run").err
+
+    for split, document in zip(
+        ("train", "development", "test"), read_documents(samples / "dev.conll"), strict=False
+    ):
+        folder = tmp_path / f"conll-2012/v4/data/{split}/data/english/annotations/nw/wsj/00"
+        folder.mkdir(parents=True)
+        write_documents(
+            folder / "wsj_0001.v4_gold_conll", [replace(document, name=f"nw/wsj/00/{split}", source=None)]
+        )
+    assert cli("data", "ontonotes", tmp_path / "conll-2012").code == 0
+    (tmp_path / "glove.txt").write_text("the 0.1 0.2 0.3\nshe 0.3 -0.2 0.1\n")
+    (tmp_path / "turian.txt").write_text("the 1 2\nit 2 1\n")
+    quick = settings(
+        f'ranker.static_vectors=["{tmp_path}/glove.txt", "{tmp_path}/turian.txt"]',
+        "encoder.depth=1",
+        "encoder.layers=[1]",
+        "training.schedule.epochs=1",
+        "gap.schedule.epochs=1",
+        "gap.train=sample:gap-train.tsv",
+        "gap.dev=sample:gap-dev.tsv",
+    )
+    outcome = cli("run", "paper", "--out", tmp_path / "run", "--test", *quick)
+    assert outcome.code == 0, outcome.err
+    scores = json.loads((tmp_path / "run/scores.json").read_text())
+    assert list(scores["clusters"]) == ["ontonotes:dev", "ontonotes:test"]
+    assert read_manifest(tmp_path / "run").fields["settings"]["funnel"]["input"] == "clusters"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["train", "--set", "ranker.lstm_sise=1"], "the nearest is ranker.lstm_size"),
+        (["train", "--train", "sample:gap-dev.tsv"], "GAP"),
+        (["train", "--dev", "sample:dev.conll"], "--train"),
+        (["train", "--from", "nowhere"], "no such model folder"),
+        (["finetune", "--from", "base", "--train", "sample:dev.conll"], "GAP"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(cli, tmp_path, arguments, message):
+    outcome = cli(*arguments, "--out", tmp_path / "run")
+    assert outcome.code == 2
+    assert message in outcome.err
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_folder_of_the_users_own_is_left_alone(cli, tmp_path):
+    (tmp_path / "logs").mkdir()
+    outcome = cli("train", "demo", "--out", tmp_path, "--restart")
+    assert (outcome.code, (tmp_path / "logs").exists()) == (2, True)
