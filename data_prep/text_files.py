@@ -87,6 +87,9 @@ def _decompress(data: bytes, name: FilePath) -> bytes:
     check_size(len(data), name)
     if not data.startswith(b"\x1f\x8b"):
         return data
+    if SIZE_LIMIT < int.from_bytes(data[-4:], "little") <= len(data) * _MOST_THAT_GZIP_EXPANDS:
+        cause = f"by the size that it declares, this gzip file is over the size limit of {SIZE_LIMIT:,} bytes"
+        raise InputError(f"{cause}, unless it is cut short", name)
     try:
         if len(data) * _MOST_THAT_GZIP_EXPANDS > SIZE_LIMIT:
             # The size that gzip declares wraps at 4 GB and may lie, so measure it, keeping nothing.

@@ -57,6 +57,8 @@ def test_a_file_over_the_limit_is_refused_unread(saved):
 def test_the_limit_counts_decompressed_bytes_and_whole_folders(saved, monkeypatch, tmp_path):
     monkeypatch.setattr(text_files, "SIZE_LIMIT", 1000)
     assert len(decode(gzip.compress(b"a" * 1000), "fits")) == 1000
+    with pytest.raises(InputError, match="size that it declares"):
+        decode(gzip.compress(b"a" * 1001), "too long")
     with pytest.raises(InputError, match="size limit"):
         decode(gzip.compress(b"a" * 600) * 2, "two members")
     for name in "ab":
