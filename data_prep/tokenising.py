@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -22,7 +22,8 @@ _TITLES = (
 )
 _ABBREVIATIONS = "jr|sr|inc|ltd|co|corp|bros|etc|vol|pp|approx|dept|ave|feb|aug|sept|oct|nov|dec"
 _LETTER = r"[\p{L}\p{M}\p{N}]"
-_CLITIC = rf"(?:n['’]t|['’](?:s|re|ve|ll|d|m))(?!{_LETTER})"
+_CLITIC = rf"(?:n['’ʼ]t|['’ʼ](?:s|re|ve|ll|d|m))(?!{_LETTER})"
+_UNSEEN = r"[\s\p{Cc}\p{Cf}]"
 _WORD = regex.compile(
     rf"""
       (?:https?://|www\.)[^\s<>"]*[^\s<>".,;:!?)\]'’”]
@@ -32,9 +33,9 @@ _WORD = regex.compile(
     | (?-i:(?!I\.)\p{{Lu}}\.)(?=\s+(?-i:\p{{Lu}}))          # an initial
     | \p{{N}}+(?:[.,:]\p{{N}}+)+
     | (?<=[\p{{L}}\p{{M}}\p{{N}}.*]){_CLITIC}
-    | {_LETTER}(?:(?!{_CLITIC})(?:{_LETTER}|[_&'’]{_LETTER}|\*+(?=\p{{L}})))*  # GAP spells é as *
+    | {_LETTER}(?:(?!{_CLITIC})(?:{_LETTER}|[_&'’\u00ad]{_LETTER}|\*+(?=\p{{L}})))*  # GAP spells é as *
     | \.{{2,}} | -{{2,}} | `` | ''
-    | (?![\s\u200b\ufeff])\X
+    | (?!{_UNSEEN})(?:(.)\1{{15,}}|\p{{Regional_Indicator}}{{2}}|\X)  # a ruled line is one word
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
@@ -63,13 +64,26 @@ def tokenise(text: str, *, name: str = "", genre: str = "") -> TokenisedText:
     offsets = tuple(TextSpan(*match.span()) for match in _WORD.finditer(text))
     words = [text[start:end] for start, end in offsets]
     space_after = tuple(a.end < b.start for a, b in pairwise(offsets)) + (True,) * bool(offsets)
-    bounds = [0, *_sentence_ends(words, space_after)]
-    sentences = tuple(
-        tuple(words[start : min(start + MAX_SENTENCE_WORDS, last)])
-        for first, last in pairwise(bounds)
-        for start in range(first, last, MAX_SENTENCE_WORDS)
-    )
+    bounds = sorted({0, *_sentence_ends(words, space_after), *_ends_at_dashes(words, space_after)})
+    sentences = cut_sentences(words[first:stop] for first, stop in pairwise(bounds))
     return TokenisedText(Document(name, sentences, genre=genre, space_after=space_after), offsets)
+
+
+def cut_sentences(sentences: Iterable[Sequence[str]]) -> tuple[tuple[str, ...], ...]:
+    return tuple(
+        tuple(sentence[start : start + MAX_SENTENCE_WORDS])
+        for sentence in sentences
+        for start in range(0, len(sentence), MAX_SENTENCE_WORDS)
+    )
+
+
+def _ends_at_dashes(words: Sequence[str], space_after: Sequence[bool]) -> Iterator[int]:
+    """Older prose runs its sentences together: "She left.--He stayed" is two."""
+    for index in range(3, len(words) - 1):
+        if words[index] in ("--", "—") and (words[index + 1][0].isupper() or words[index + 1] == "“"):
+            stop = index - 1 - (words[index - 1] in '"”’')
+            if words[stop] in ".!?" and not space_after[index - 1]:
+                yield index + 1
 
 
 @cache

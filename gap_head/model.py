@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import compress, groupby
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -18,6 +19,9 @@ from e2e_coref.grouping import groups_of
 from e2e_coref.ranker import WORDS_A_BATCH, Ranker
 from gap_head.calibration import Calibration
 from gap_head.evidence import same_entity
+from gap_head.long_text.blocks import decode_in_blocks
+from gap_head.long_text.excerpts import LONGEST_READ_WHOLE, excerpts
+from gap_head.long_text.stretches import BLOCK_WORDS, load_of
 from gap_head.questions import Question, ask_of_example
 from gap_head.rescoring import judge_names, rescore
 from gap_head.scorer import PronounScorer
@@ -28,7 +32,7 @@ GAP_SCHEME = "ontonotes"
 class Analysis(NamedTuple):
     decoded: Decoded
     scores: SpanScores | None
-    """None for a document without words."""
+    """None for a document that has no words or was read in blocks."""
 
 
 @dataclass
@@ -37,26 +41,49 @@ class Model:
     scorer: PronounScorer | None = None
     trained_on: dict[str, list[str]] = field(default_factory=dict)
     """By dataset, a fingerprint of each text."""
+    block_words: int = BLOCK_WORDS
+    """A longer document is read in blocks of this size."""
 
     def analyse(
         self, documents: Iterable[Document], scheme: str, *, cached: bool = False
     ) -> Iterator[Analysis]:
         """One result a document, in order, read as a stream."""
-        for group in groups_of(documents, WORDS_A_BATCH, lambda document: len(document.words) + 1):
-            texts = [self.ranker.reader.prepare(document) for document in group if document.words]
+        for group in groups_of(documents, WORDS_A_BATCH, lambda document: load_of(document.words) + 1):
+            whole = [0 < load_of(document.words) <= self.block_words for document in group]
+            texts = map(self.ranker.reader.prepare, compress(group, whole))
             scored = self.ranker.score_texts(texts, scheme, cached=cached)
-            for document in group:
-                yield (
-                    self._finish(*next(scored), scheme) if document.words else Analysis(Decoded((), {}), None)
-                )
+            for document, is_whole in zip(group, whole, strict=True):
+                if is_whole:
+                    scores = self._rescore(*next(scored))
+                    yield Analysis(self.ranker.decode(scores, scheme), scores)
+                else:
+                    yield Analysis(self._decode_in_blocks(document, scheme, cached), None)
 
-    def _finish(self, features: Features, scores: SpanScores, scheme: str) -> Analysis:
+    def _rescore(self, features: Features, scores: SpanScores) -> SpanScores:
         if self.scorer and self.scorer.rescoring_weight:
-            scores = rescore(scores, judge_names(self.scorer, features, scores), self.scorer.rescoring_weight)
-        return Analysis(self.ranker.decode(scores, scheme), scores)
+            return rescore(scores, judge_names(self.scorer, features, scores), self.scorer.rescoring_weight)
+        return scores
+
+    def _decode_in_blocks(self, document: Document, scheme: str, cached: bool) -> Decoded:
+        if not document.words:
+            return Decoded((), {})
+        return decode_in_blocks(
+            self.ranker, document, scheme, self._rescore, block_words=self.block_words, cached=cached
+        )
 
     def choose(self, questions: Iterable[Question], *, cached: bool = False) -> Iterator[np.ndarray]:
         """For each question, the probability of each candidate and last of none."""
+        for is_long, run in groupby(questions, lambda question: question.words > LONGEST_READ_WHOLE):
+            if not is_long:
+                yield from self._distributions(run, cached)
+                continue
+            for question in run:
+                parts = self._distributions(excerpts(self.ranker.reader, question), cached)
+                # A candidate's odds against "none" do not depend on the other candidates.
+                odds = np.concatenate([*(part[:-1] / part[-1] for part in parts), [1.0]])
+                yield odds / odds.sum()
+
+    def _distributions(self, questions: Iterable[Question], cached: bool) -> Iterator[np.ndarray]:
         for question, features, scores in score_questions(self.ranker, questions, cached=cached):
             _, pronoun, candidates = question
             if self.scorer:

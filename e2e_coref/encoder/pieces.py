@@ -16,7 +16,7 @@ from data_prep.spacing import spaces_after
 MAX_WORD_LENGTH = 32
 """The model sees this much of a word, so that an enormous one costs no more than another."""
 
-_PLAIN_QUOTES = str.maketrans("“”„‘’", '"""\'\'')
+_PLAIN_QUOTES = str.maketrans("“”„‘’ʼ", "\"\"\"'''", "\N{SOFT HYPHEN}")
 
 
 def plain_form(word: str) -> str:

@@ -1,0 +1,24 @@
+"""What the long-document path costs: CoNLL F1 on LitBank dev, read whole and in small blocks."""
+
+import argparse
+
+import gapcoref
+from data_prep.corpora import load_documents
+from gap_head.long_text.stretches import BLOCK_WORDS
+from gapcoref.model_store import load_model
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--model", default="base")
+parser.add_argument("--data", default="litbank:dev")
+parser.add_argument("--blocks", type=int, nargs="+", default=[1000, 500], help="sizes in words")
+arguments = parser.parse_args()
+
+model, documents = load_model(arguments.model), load_documents(arguments.data)
+scheme = "litbank" if arguments.data.startswith("litbank") else "ontonotes"
+key = {document.key: document.clusters for document in documents}
+for model.block_words in (BLOCK_WORDS, *arguments.blocks):
+    analyses = list(model.analyse(documents, scheme, cached=True))
+    response = {name: analysis.decoded.clusters for name, analysis in zip(key, analyses, strict=True)}
+    in_blocks = sum(analysis.scores is None for analysis in analyses)
+    f1 = gapcoref.score(key, response).to_json()["conll_f1"]
+    print(f"{model.block_words:>5} words a block: {f1:.2f} ({in_blocks} of {len(key)} documents in blocks)")
