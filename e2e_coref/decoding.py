@@ -46,7 +46,7 @@ class SpanScores:
 class Decoded:
     clusters: tuple[Cluster, ...]
     confidence: dict[Span, float]
-    """For each mention, the probability of its link to the earlier ones; for a first mention, of being new."""
+    """For each mention, the probability of its link to earlier ones; for a first mention, of being new."""
 
 
 def decode(scores: SpanScores, *, singleton_threshold: float | None = None) -> Decoded:

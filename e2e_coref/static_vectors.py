@@ -8,7 +8,6 @@ import numpy as np
 
 from data_prep.errors import InputError
 
-
 _ENDS_IN_A_NUMBER = re.compile(r" -?\d+(\.\d+)?(e-?\d+)?$")
 
 

@@ -20,7 +20,9 @@ class RowEvidence(NamedTuple):
     evidence: np.ndarray  # [rows, 2, size]
 
     def where(self, chosen: np.ndarray) -> "RowEvidence":
-        return RowEvidence([self.rows[index] for index in np.flatnonzero(chosen)], self.evidence[chosen])
+        return RowEvidence(
+            [self.rows[index] for index in np.flatnonzero(chosen).tolist()], self.evidence[chosen]
+        )
 
     def answers(self, scorer: PronounScorer, calibration: Calibration) -> list[GapAnswer]:
         distributions = calibration.distribution(scorer.logits(self.evidence)).tolist()

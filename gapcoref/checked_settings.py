@@ -26,10 +26,10 @@ def build_settings(kind: type[Settings], values: Any, key: str = "") -> Settings
 
 def unknown_setting(key: str, known: Iterable[str]) -> SettingError:
     def likeness(candidate: str) -> float:
-        leaves = (name.rpartition(".")[2] for name in (key, candidate))
+        leaf, other_leaf = (name.rpartition(".")[2] for name in (key, candidate))
         return (
             difflib.SequenceMatcher(None, key, candidate).ratio()
-            + difflib.SequenceMatcher(None, *leaves).ratio()
+            + difflib.SequenceMatcher(None, leaf, other_leaf).ratio()
         )
 
     return SettingError(f"there is no setting {key}; the nearest is {max(known, key=likeness)}")

@@ -9,7 +9,7 @@ from data_prep.gap import GapExample
 from gapcoref.fingerprints import Records
 from gapcoref.model_options import SchemeName
 from gapcoref.score_options import SpanSetting
-from gapcoref.training_data import has_words
+from gapcoref.training_data import require_words
 
 
 class Request(NamedTuple):
@@ -32,8 +32,8 @@ def read_request(source: str, spans: SpanSetting | None, scheme: SchemeName | No
         raise InputError("--scheme is for documents with clusters, and these are GAP rows", source)
     if not is_gap and spans is SpanSetting.given:
         raise InputError("--spans given is for GAP rows; in documents the model finds the mentions", source)
-    if not is_gap and not has_words(cast(list[Document], records)):
-        raise InputError("the documents have no words to read", source)
+    if not is_gap:
+        require_words(cast(list[Document], records), source)
     named = corpora.is_dataset_name(source)
     by_name = ("litbank" if source.startswith("litbank:") else "ontonotes") if named else None
     return Request(

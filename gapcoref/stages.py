@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from data_prep.writing import write_answers
 
 from data_prep.documents import Document
 from data_prep.errors import SettingError, warn
 from data_prep.progress import log
+from data_prep.writing import write_answers
 from e2e_coref.backend import device_name, keras
 from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.ranker import Ranker

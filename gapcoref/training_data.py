@@ -25,9 +25,11 @@ def public_name(source: str) -> str:
     return source if corpora.is_dataset_name(source) else Path(source).name or "data"
 
 
-def has_words(documents: Sequence[Document]) -> bool:
-    """A file made for a scorer may have only placeholders."""
-    return any(word.strip("_-") for document in documents for word in document.words)
+def require_words(documents: Sequence[Document], source: str) -> None:
+    """A file made for a scorer, or a skeleton, has only placeholders."""
+    for document in documents:
+        if document.words and not document.has_words:
+            raise InputError(f"the document {document.key} has no words for the model to read", source)
 
 
 def scheme_of(documents: Sequence[Document]) -> str:
@@ -62,8 +64,8 @@ def _load_corpus(source: Corpus) -> LoadedCorpus:
     )
     if not any(document.clusters for document in train):
         raise InputError("there is nothing to learn from: no mention is marked", source.train)
-    if not has_words(train):
-        raise InputError("there is nothing to learn from: the file has no words", source.train)
+    require_words(train, source.train)
+    require_words(dev, source.dev)
     if ":test" in source.train or ":test" in source.dev:
         warn(
             f"{source.train if ':test' in source.train else source.dev} is a test split; do not report on it"
