@@ -1,21 +1,51 @@
 """Coreference resolution for English. The names in `__all__` are the public API."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
 
-# Looked up on first use, so that `import gapcoref` is instant.
-_HOMES = {
-    "GapcorefError": "data_prep.errors",
-    "GapcorefWarning": "data_prep.errors",
-    "InputError": "data_prep.errors",
-    "score": "gapcoref.scoring",
-}
-__all__ = ["GapcorefError", "GapcorefWarning", "InputError", "score"]
+__all__ = [
+    "Candidate",
+    "Choice",
+    "Cluster",
+    "Edit",
+    "GapcorefError",
+    "GapcorefWarning",
+    "InputError",
+    "Mention",
+    "Resolution",
+    "Resolver",
+    "load",
+    "score",
+]
 
+if TYPE_CHECKING:
+    from data_prep.errors import GapcorefError, GapcorefWarning, InputError
+    from gapcoref.resolving.choices import Candidate, Choice
+    from gapcoref.resolving.mentions import Cluster, Mention
+    from gapcoref.resolving.resolver import Resolver, load
+    from gapcoref.resolving.results import Resolution
+    from gapcoref.resolving.rewriting.edits import Edit
+    from gapcoref.scoring import score
+else:
+    # Looked up on first use, so that `import gapcoref` is instant.
+    _HOMES = {
+        "data_prep.errors": ("GapcorefError", "GapcorefWarning", "InputError"),
+        "gapcoref.resolving.choices": ("Candidate", "Choice"),
+        "gapcoref.resolving.mentions": ("Cluster", "Mention"),
+        "gapcoref.resolving.resolver": ("Resolver", "load"),
+        "gapcoref.resolving.results": ("Resolution",),
+        "gapcoref.resolving.rewriting.edits": ("Edit",),
+        "gapcoref.scoring": ("score",),
+    }
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    def __getattr__(name: str) -> Any:
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(home), name)
         raise AttributeError(f"module 'gapcoref' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

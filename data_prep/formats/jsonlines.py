@@ -27,7 +27,7 @@ class JsonSource:
 
 
 def parse_json(text: str, path: FilePath) -> list[Document] | list[TextClusters]:
-    objects = list(_objects(text, path))
+    objects = list(json_objects(text, path))
     tokenised = bool(objects) and ("sentences" in objects[0][1] or "text" not in objects[0][1])
     items: list[Any] = []
     for number, (line, fields) in enumerate(objects, 1):
@@ -41,7 +41,7 @@ def parse_json(text: str, path: FilePath) -> list[Document] | list[TextClusters]
     return items
 
 
-def _objects(text: str, path: FilePath) -> Iterator[tuple[int, dict[str, Any]]]:
+def json_objects(text: str, path: FilePath) -> Iterator[tuple[int, dict[str, Any]]]:
     """Also reads objects that are indented over several lines, or gathered in a list."""
     decoder = json.JSONDecoder()
     if "\n" not in text:

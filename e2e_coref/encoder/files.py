@@ -1,11 +1,14 @@
 """Finds an encoder's files: in a folder, in the Hugging Face cache, or by downloading them once."""
 
+import errno
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from data_prep.errors import DownloadError, ModelError
-from data_prep.progress import log
+from data_prep.progress import log, progress_bar
 
 FILE_NAMES = ("config.json", "tokenizer.json", "model.safetensors")
 
@@ -26,24 +29,62 @@ def encoder_folder(name: str, revision: str) -> Path:
         if missing := [file for file in FILE_NAMES if not Path(name, file).is_file()]:
             raise ModelError(f"{name}: the encoder folder lacks {', '.join(missing)}")
         return Path(name)
-    return [_hub_file(name, revision, file) for file in FILE_NAMES][-1].parent
+    return downloaded_folder(name, revision) or _download(name, revision)
 
 
-def _hub_file(name: str, revision: str, file: str) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+def downloaded_folder(name: str, revision: str) -> Path | None:
+    paths = [_cached_file(name, revision, file) for file in FILE_NAMES]
+    return paths[-1].parent if paths[-1] and all(paths) else None
+
+
+def _cached_file(name: str, revision: str, file: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
 
     try:
-        if isinstance(cached := try_to_load_from_cache(name, file, revision=revision), str):
-            return Path(cached)
-        log.info("Downloading %s of the encoder %s; this happens once.", file, name)
-        return Path(hf_hub_download(name, file, revision=revision))
+        path = try_to_load_from_cache(name, file, revision=revision)
+    except (ValueError, OSError):  # The download that follows names the cause.
+        return None
+    return Path(path) if isinstance(path, str) else None
+
+
+def _download(name: str, revision: str) -> Path:
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
+
+    missing = [file for file in FILE_NAMES if not _cached_file(name, revision, file)]
+    try:
+        # Asking for the sizes fails at once where there is no network, while a download would keep trying.
+        size = sum(
+            get_hf_file_metadata(hf_hub_url(name, file, revision=revision)).size or 0 for file in missing
+        )
+        # A program that has not chosen a level would otherwise wait for minutes without a word.
+        announce = log.info if log.level else log.warning
+        announce(
+            "Downloading the encoder %s (%.0f MB) to %s, once.", name, size / 1e6, constants.HF_HUB_CACHE
+        )
+        # The hub's own bar serves a program. The command line's also obeys --quiet and shows in a log.
+        bar = _command_line_bar() if log.level else None
+        paths = [hf_hub_download(name, file, revision=revision, tqdm_class=bar) for file in FILE_NAMES]
+        return Path(paths[-1]).parent
     except Exception as error:  # The hub raises its own errors, its HTTP client's and the system's.
-        reason = (str(error).strip().splitlines() or [type(error).__name__])[0]
-        raise DownloadError(
-            f"cannot download {file} of the encoder {name} ({reason}). Connect to the network once, or set "
-            "HF_ENDPOINT or HTTPS_PROXY; or run `gapcoref model export MODEL DIR` on a machine that has "
-            "a network and pass that folder as the model."
-        ) from error
+        raise DownloadError(f"cannot download the encoder {name} {_reason_and_remedy(error)}") from error
+
+
+def _command_line_bar() -> Any:
+    def bar(*, desc: str = "", total: int | None = None, initial: int = 0, **_: Any) -> Any:
+        return progress_bar(desc, total, unit="B", initial=initial)
+
+    return bar
+
+
+def _reason_and_remedy(error: Exception) -> str:
+    reason = (str(error).strip().splitlines() or [type(error).__name__])[0]
+    reason = re.sub(r"//[^/@\s]*@", "//", reason)  # An address may hold a password.
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EACCES, errno.EROFS, errno.ENOTDIR):
+        return f"({reason}). Set HF_HOME to a folder that can be written and has room."
+    return (
+        f"({reason}). Connect to the network once, or set HF_ENDPOINT or HTTPS_PROXY; or run "
+        "`gapcoref model export MODEL DIR` on a machine that has a network and pass that folder as the model."
+    )
 
 
 def read_architecture(folder: Path) -> Architecture:

@@ -42,7 +42,7 @@ class Memory:
             del self._memos[next(iter(self._memos))]
 
     def recall(self, coming: Iterable[str], *, before: int, words: int) -> list[Memo]:
-        """Mentions that end before a word, in order: first those whose head word comes again, then the latest."""
+        """Earlier mentions, in order. Those whose head word comes again are preferred, then the latest."""
         heads: Container[str] = {word.lower() for word in coming}
         latest_first = [(head, memo) for (head, _), memo in reversed(self._memos.items())]
         chosen, counts = [], Counter[str]()

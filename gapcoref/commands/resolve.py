@@ -1,0 +1,108 @@
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gapcoref import model_options as options
+from gapcoref.resolving.limits import MAX_CHARACTERS, REWRITE_THRESHOLD
+
+
+class InputFormat(StrEnum):
+    text = "text"
+    jsonl = "jsonl"
+
+
+def resolve(
+    text: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[TEXT]", help="The text, in quotes. [default: standard input]"),
+    ] = None,
+    inputs: Annotated[
+        list[Path] | None,
+        typer.Option("--input", "-i", metavar="FILE...", help="Text files, JSON lines files or folders."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", metavar="OUT", help="Write to this file.")
+    ] = None,
+    model: options.ModelName = "base",
+    as_json: Annotated[
+        bool | None,
+        typer.Option("--json/--no-json", help="One line of JSON a text. [default: unless in a terminal]"),
+    ] = None,
+    rewrite: Annotated[
+        bool, typer.Option("--rewrite", help="Replace pronouns with their entity's main mention.")
+    ] = False,
+    threshold: Annotated[
+        float | None,
+        typer.Option(
+            metavar="P",
+            help=f"Rewrite only pronouns of this confidence, 0 to 1. [default: {REWRITE_THRESHOLD}]",
+        ),
+    ] = None,
+    scheme: options.Scheme = None,
+    input_format: Annotated[
+        InputFormat | None, typer.Option("--input-format", help="Read the input as this. [default: detected]")
+    ] = None,
+    text_field: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The field of a JSON record that holds its text.")
+    ] = None,
+    rejects: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Where a batch's bad records go. [default: OUT.rejects.jsonl]"),
+    ] = None,
+    max_characters: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Refuse a longer text.")
+    ] = MAX_CHARACTERS,
+) -> None:
+    """Find what the words of raw English text refer to.
+
+    Shows clusters in colour in a terminal, and writes JSON to a pipe or a file. With --rewrite, one text
+    comes out as plain text. A JSON record holds "text", "turns" or "sentences"; its other fields pass
+    through. In a batch, bad records are set aside, the rest go on, and the exit code is 2.
+    """
+    from data_prep.errors import InputError
+
+    if threshold is not None and not (rewrite and 0 <= threshold <= 1):
+        raise InputError("--threshold is a number from 0 to 1, and goes with --rewrite")
+    given = _given(text or [], inputs or [])
+
+    from gapcoref.resolving.job import ResolveJob
+
+    ResolveJob(
+        model=model,
+        scheme=scheme and scheme.value,
+        max_characters=max_characters,
+        input_format=input_format and input_format.value,
+        text_field=text_field,
+        out=out,
+        rejects=rejects,
+        as_json=as_json,
+        rewrite=rewrite,
+        threshold=REWRITE_THRESHOLD if threshold is None else threshold,
+    ).run(given)
+
+
+def _given(arguments: list[str], inputs: list[Path]) -> str | list[Path]:
+    from data_prep.errors import InputError, warn
+
+    if inputs:  # `-i *.txt` leaves all but the first file as arguments.
+        for argument in arguments:
+            if " " in argument and not os.path.lexists(argument):
+                raise InputError("no such file; give either TEXT or -i FILE", argument[:60])
+        return [*inputs, *map(Path, arguments)]
+    if len(arguments) > 1:
+        raise InputError("put the text in quotes, or name files with -i")
+    if not arguments and (sys.stdin is None or sys.stdin.isatty()):
+        raise InputError('give a text in quotes, files with -i, or standard input: gapcoref resolve "TEXT"')
+    if arguments in ([], ["-"]):
+        return [Path("-")]
+    if os.path.isfile(arguments[0]):  # noqa: PTH113 (a Path would fail on a long text)
+        warn(f"reading {arguments[0]!r} as the text itself; to read that file, put -i before it")
+    return arguments[0]
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(resolve)

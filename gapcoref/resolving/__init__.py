@@ -1,0 +1,1 @@
+"""Resolving raw text: its input, its results, their display and the rewriting of pronouns."""

@@ -1,0 +1,118 @@
+"""Mentions and clusters, and the choice of a cluster's main mention."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from data_prep.documents import Span
+from data_prep.pronouns import PERSONAL
+from e2e_coref.decoding import Decoded
+from gap_head.names import DETERMINERS, NameFinder, word_set
+from gapcoref.resolving.passages import Passage
+
+Kind = Literal["name", "phrase", "pronoun"]
+
+_PRONOUNS = PERSONAL | DETERMINERS | word_set("who whom whose which what there here 's 'em ye y'all")
+_BEFORE_A_VERB = word_set("i we he she they to n't not will would could should can may might must did")
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """`text` is the code points `start:end` of the text, and the words `word_start:word_end`."""
+
+    start: int
+    end: int
+    text: str
+    word_start: int
+    word_end: int
+    kind: Kind
+    confidence: float
+    """That it belongs with the earlier mentions of its cluster; for the first, that the entity is new."""
+
+    def __str__(self) -> str:
+        return self.text
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True, slots=True)
+class Cluster:
+    """The mentions of one entity, in the order of the text."""
+
+    main: Mention
+    """A name if there is one, else a noun phrase, else a pronoun."""
+    mentions: tuple[Mention, ...]
+
+    def __iter__(self) -> Iterator[Mention]:
+        return iter(self.mentions)
+
+    def __len__(self) -> int:
+        return len(self.mentions)
+
+    def __getitem__(self, index: int) -> Mention:
+        return self.mentions[index]
+
+    def __repr__(self) -> str:
+        return f"Cluster({self.main.text!r}: {[mention.text for mention in self.mentions]})"
+
+    def to_json(self) -> dict[str, Any]:
+        return {"main": self.main.to_json(), "mentions": [mention.to_json() for mention in self.mentions]}
+
+
+def clusters_of(passage: Passage, decoded: Decoded) -> tuple[Cluster, ...]:
+    if len(passage.tokenised.offsets) < 2:
+        return ()
+    names = NameFinder(passage.tokenised.document)
+    numbers = [number for number, word in enumerate(passage.words) if word.strip()]
+
+    def mention(span: Span) -> Mention:
+        start, end = passage.tokenised.text_span(span)
+        first, stop, confidence = numbers[span[0]], numbers[span[1]] + 1, round(decoded.confidence[span], 4)
+        return Mention(start, end, passage.text[start:end], first, stop, _kind(span, names), confidence)
+
+    clusters = []
+    for spans in sorted(map(sorted, decoded.clusters)):
+        mentions = tuple(map(mention, spans))
+        clusters.append(Cluster(mentions[spans.index(_main(spans, names))], mentions))
+    return tuple(clusters)
+
+
+def _kind(span: Span, names: NameFinder) -> Kind:
+    if names.name(span):
+        return "name"
+    return "pronoun" if span[0] == span[1] and names.words[span[0]].lower() in _PRONOUNS else "phrase"
+
+
+def is_verb(span: Span, names: NameFinder) -> bool:
+    """The OntoNotes scheme lets a verb stand for its event: "Prices rose. It hurt." """
+    word, before = names.words[span[0]], names.words[span[0] - 1].lower() if span[0] else ""
+    looks_like_one = word.endswith("ed") or (before in _BEFORE_A_VERB and not word.endswith("s"))
+    return span[0] == span[1] and word.islower() and looks_like_one
+
+
+def _main(spans: Sequence[Span], names: NameFinder) -> Span:
+    named = {span: name for span in spans if (name := names.name(span))}
+    if not named:
+        return min(
+            spans,
+            key=lambda span: (
+                _kind(span, names) == "pronoun",
+                is_verb(span, names),
+                names.without_possessive(span) != span and _said_again(span, spans, names),
+            ),
+        )
+    # The commonest name, so that one wrong link cannot rename an entity; but in full, if it was so introduced.
+    [(usual, _)] = Counter(named.values()).most_common(1)
+    first = next(iter(named.values()))
+    best = first if set(usual.words) <= set(first.words) else usual
+
+    def length(span: Span) -> int:
+        return span[1] - span[0] - (names.words[span[0]].lower() == "the")
+
+    return min((span for span, name in named.items() if name == best), key=length)
+
+
+def _said_again(possessive: Span, spans: Sequence[Span], names: NameFinder) -> bool:
+    return any(names.words[last] == names.words[possessive[1] - 1] for _, last in spans)

@@ -1,0 +1,129 @@
+"""The front door for raw text."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import tee
+from typing import TYPE_CHECKING, Literal
+
+from data_prep.documents import SCHEMES, Document
+from data_prep.errors import InputError
+from e2e_coref.decoding import Decoded
+from gapcoref.manifest import read_manifest
+from gapcoref.resolving.choices import Candidate, Choice, Place, locate_candidate, locate_pronoun
+from gapcoref.resolving.limits import MAX_CHARACTERS
+from gapcoref.resolving.mentions import clusters_of
+from gapcoref.resolving.passages import Passage, Text, passage_of
+from gapcoref.resolving.results import Resolution
+
+if TYPE_CHECKING:
+    from gap_head.model import Model
+
+
+def load(
+    model: str | os.PathLike[str] = "base",
+    *,
+    scheme: Literal["ontonotes", "litbank"] | None = None,
+    max_characters: int = MAX_CHARACTERS,
+) -> "Resolver":
+    """Loads a shipped model by name, or a model folder. The first use downloads the encoder.
+
+    Args:
+        scheme: `ontonotes` finds entities of every kind that are mentioned twice. `litbank` finds people
+            and places, even those mentioned once. The default is `ontonotes` if the model knows it.
+        max_characters: A longer text is refused at once.
+    """
+    if scheme not in (None, *SCHEMES):
+        raise InputError(f"scheme must be {' or '.join(SCHEMES)}, not {scheme!r}")
+    if not isinstance(max_characters, int | float) or not max_characters >= 1:
+        raise InputError(f"max_characters must be a number of at least 1, not {max_characters!r}")
+    read_manifest(model)  # A wrong name is refused before TensorFlow's slow import.
+
+    from gapcoref.model_store import load_model
+
+    loaded = load_model(model)
+    return Resolver(loaded, scheme=scheme or loaded.ranker.default_scheme, max_characters=max_characters)
+
+
+class Resolver:
+    """A loaded model, made by `gapcoref.load`. Threads may share it."""
+
+    def __init__(self, model: "Model", *, scheme: str, max_characters: int):
+        self._model, self.scheme, self.max_characters = model, scheme, max_characters
+
+    def __repr__(self) -> str:
+        return f"Resolver(scheme={self.scheme!r}, max_characters={self.max_characters})"
+
+    def resolve(self, text: Text) -> Resolution:
+        """Finds the clusters of a string, of sentences of words, of dialogue turns, or of a record."""
+        [result] = self._resolve([self._passage(text)])
+        return result
+
+    def resolve_many(self, texts: Iterable[Text]) -> Iterator[Resolution]:
+        """One result a text, in order. It reads only a small batch ahead, so `texts` may be endless."""
+        if isinstance(texts, str | bytes | Mapping):
+            raise InputError("resolve_many takes several texts; for one, call resolve")
+        return self._resolve_until_failure(texts)
+
+    def choose(self, text: Text, pronoun: Place, candidates: Iterable[Place]) -> Choice:
+        """The probability that the pronoun refers to each candidate, and to none of them.
+
+        The pronoun and each candidate are words of the text or their (start, end) offsets.
+        """
+        from gap_head.questions import ask
+
+        if isinstance(candidates, str):
+            raise InputError(f"candidates must be a list, such as [{candidates!r}]")
+        passage = self._passage(text)
+        asked = locate_pronoun(passage.text, pronoun)
+        places = [locate_candidate(passage.text, candidate, asked) for candidate in candidates]
+        if len(set(places)) < len(places):
+            raise InputError("two candidates are the same span; tell them apart by their offsets")
+        if not places:
+            return Choice((), 1.0)
+        [distribution] = self._model.choose([ask(self._model.ranker, passage.tokenised, asked, places)])
+        *shares, none = distribution.tolist()
+        weighed = zip(places, shares, strict=True)
+        return Choice(tuple(Candidate(a, b, passage.text[a:b], share) for (a, b), share in weighed), none)
+
+    def _passage(self, text: Text | Passage) -> Passage:
+        return text if isinstance(text, Passage) else passage_of(text, self.max_characters)
+
+    def _resolve_until_failure(self, texts: Iterable[Text]) -> Iterator[Resolution]:
+        """An error is held back until the texts before it, which may share its batch, have their results."""
+        failures: list[Exception] = []
+
+        def passages() -> Iterator[Passage]:
+            try:
+                for index, text in enumerate(texts):
+                    try:
+                        yield self._passage(text)
+                    except InputError as error:
+                        raise InputError(f"texts[{index}]: {error}") from None
+            except Exception as error:
+                failures.append(error)
+
+        yield from self._resolve(passages())
+        if failures:
+            raise failures[0]
+
+    def _resolve(self, passages: Iterable[Passage]) -> Iterator[Resolution]:
+        for_model, for_results = tee(passages)
+        analyses = self._model.analyse((passage.tokenised.document for passage in for_model), self.scheme)
+        for analysis, passage in zip(analyses, for_results, strict=True):
+            yield self._result(passage, analysis.decoded)
+
+    def _result(self, passage: Passage, decoded: Decoded) -> Resolution:
+        clusters = clusters_of(passage, decoded)
+        first_words = {passage.words[cluster.main.word_start] for cluster in clusters}
+        common = frozenset(word for word in first_words if word.istitle() and self._is_common(word))
+        return Resolution(passage.text, clusters, passage, common)
+
+    def _is_common(self, word: str) -> bool:
+        """The encoder's vocabulary is in order of frequency, so it knows "engineers" from "Google"."""
+
+        def rarity(spelling: str) -> tuple[int, int]:
+            ids = self._model.ranker.reader.encoder.prepare(Document("", (("a", spelling),))).pieces.ids[1:]
+            return len(ids), int(ids.max(initial=0))
+
+        lower = rarity(word.lower())
+        return lower[0] == 1 and lower < rarity(word)

@@ -1,0 +1,78 @@
+"""What `resolve` returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from gapcoref.resolving import display
+from gapcoref.resolving.limits import REWRITE_THRESHOLD
+from gapcoref.resolving.mentions import Cluster, Mention
+from gapcoref.resolving.passages import Passage
+from gapcoref.resolving.rewriting.edits import Edit, edited, find_edits
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """A text and its clusters, in the order of their first mentions."""
+
+    text: str
+    clusters: tuple[Cluster, ...]
+    _passage: Passage = field(repr=False, hash=False)
+    _common_words: frozenset[str] = field(default=frozenset(), repr=False)
+    """Capitalised first words of main mentions that English mostly writes in lower case."""
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        """What a mention's `word_start` and `word_end` count."""
+        return self._passage.words
+
+    @property
+    def fields(self) -> Mapping[str, Any]:
+        """The record that was given, with its id and any other fields; empty for a plain text."""
+        return self._passage.fields
+
+    def mention_at(self, offset: int) -> Mention | None:
+        """The shortest mention that holds the character at `offset`."""
+        return self._at(offset)[0]
+
+    def cluster_at(self, offset: int) -> Cluster | None:
+        """The cluster of `mention_at(offset)`."""
+        return self._at(offset)[1]
+
+    def edits(self, *, threshold: float = REWRITE_THRESHOLD) -> tuple[Edit, ...]:
+        """The changes that `rewrite` makes, in order."""
+        return find_edits(self._passage, self.clusters, self._common_words, threshold)
+
+    def rewrite(self, *, threshold: float = REWRITE_THRESHOLD) -> str:
+        """The text with each third-person pronoun replaced, if its link has at least this confidence."""
+        return edited(self.text, self.edits(threshold=threshold))
+
+    def to_json(self, *, rewrite: bool = False, threshold: float = REWRITE_THRESHOLD) -> dict[str, Any]:
+        """The record's own fields, then `text` and `clusters`; with `rewrite`, `rewritten` and `edits` too."""
+        data = {**self.fields, "text": self.text, "clusters": [c.to_json() for c in self.clusters]}
+        edits = self.edits(threshold=threshold) if rewrite else ()
+        if rewrite:
+            data |= {"rewritten": edited(self.text, edits), "edits": [edit.to_json() for edit in edits]}
+        if turns := self._passage.turns:
+            data["turns"] = [
+                {**given, "text_start": start}
+                | ({"rewritten": edited(self.text, edits, start, end)} if rewrite else {})
+                for given, (_, start, end) in zip(data["turns"], turns, strict=True)
+            ]
+        return data
+
+    def __str__(self) -> str:
+        return display.for_terminal(self.text, self.clusters, colour=False)
+
+    def _repr_html_(self) -> str:
+        return display.for_notebook(self.text, self.clusters)
+
+    def _at(self, offset: int) -> tuple[Mention, Cluster] | tuple[None, None]:
+        return self._by_offset.get(offset, (None, None))
+
+    @cached_property
+    def _by_offset(self) -> dict[int, tuple[Mention, Cluster]]:
+        pairs = [(mention, cluster) for cluster in self.clusters for mention in cluster]
+        pairs.sort(key=lambda pair: pair[0].start - pair[0].end)
+        return {offset: pair for pair in pairs for offset in range(pair[0].start, pair[0].end)}
