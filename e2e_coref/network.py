@@ -9,6 +9,7 @@ from e2e_coref.layers.antecedent_scorer import AntecedentScorer
 from e2e_coref.layers.basic import IMPOSSIBLE, Block
 from e2e_coref.layers.bilstm import Context
 from e2e_coref.layers.coarse_to_fine import Candidates, CoarseToFine
+from e2e_coref.layers.extra_scorers import Pairs, build_extra_scorers
 from e2e_coref.layers.headedness import Headedness
 from e2e_coref.layers.mention_scorer import MentionScorer
 from e2e_coref.layers.pair_features import PairFeatures
@@ -43,6 +44,7 @@ class SpanRankingNetwork(Block):
         self.pair_features = PairFeatures(settings, sizes.heads)
         self.fine = AntecedentScorer(settings, self.spans.size, self.pair_features.size)
         self.refinement = Refinement(self.spans.size) if settings.refinements else None
+        self.extra_scorers = build_extra_scorers(settings, self.spans.size)
 
     def call(self, batch: Batch, training: bool) -> Ranking:
         words, lexical = self.words(batch, training)
@@ -80,6 +82,8 @@ class SpanRankingNetwork(Block):
         def score(spans: Tensor, others: Tensor, coarse: Tensor) -> Tensor:
             links = tf.gather(coarse, antecedents, batch_dims=1)
             links += self.fine(spans, others, antecedents, features, training)
+            for extra in self.extra_scorers:
+                links += extra(Pairs(spans, others, antecedents, kept, batch), training)
             return tf.pad(tf.where(candidates.real, links, IMPOSSIBLE), [(0, 0), (1, 0)])
 
         others = tf.gather(spans, antecedents)  # [K, C, D]

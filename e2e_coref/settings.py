@@ -72,6 +72,7 @@ class RankerSettings:
     speakers: bool
     match_features: bool
     pronoun_attention: bool
+    extra_scorers: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.char_cnn and not self.char_widths:

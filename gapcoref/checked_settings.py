@@ -19,9 +19,12 @@ def build_settings(kind: type[Settings], values: Any, key: str = "") -> Settings
     prefix = f"{key}." if key else ""
     for name in values.keys() - hints.keys():
         raise unknown_setting(prefix + name, [prefix + known for known in hints])
-    for name in hints.keys() - values.keys():
+    # A setting with a default is one that older model folders lack.
+    for name in hints.keys() - values.keys() - vars(kind).keys():
         raise SettingError(f"the setting {prefix}{name} is missing")
-    return kind(**{name: _checked(hint, values[name], prefix + name) for name, hint in hints.items()})
+    return kind(
+        **{name: _checked(hints[name], values[name], prefix + name) for name in hints if name in values}
+    )
 
 
 def unknown_setting(key: str, known: Iterable[str]) -> SettingError:

@@ -15,6 +15,7 @@ from data_prep.atomic import atomic_folder
 from data_prep.errors import InputError, ModelError, SettingError
 from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.encoder.files import FILE_NAMES, encoder_folder
+from e2e_coref.layers.extra_scorers import UnknownScorer
 from e2e_coref.ranker import Ranker
 from e2e_coref.settings import ENCODER_TABLE, EncoderSettings, RankerSettings
 from e2e_coref.weights import Arrays, get_weights, set_weights
@@ -101,11 +102,16 @@ def load_model(
             scorer.rescoring_weight = float(tuned["rescoring_weight"])
             scorer.pronouns = frozenset(tuned["rescored_pronouns"])
             model.scorer, networks["funnel"] = scorer, scorer.funnel
-    except InputError:
+    except (InputError, UnknownScorer):
         raise
     except (SettingError, KeyError, TypeError, ValueError, AttributeError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise ModelError(f"{folder / MANIFEST}: the manifest is damaged ({cause})") from error
+    if not settings["ranker"].get("extra_scorers"):  # Any that the caller added keep their starting weights.
+        starting = get_weights(model.ranker.network.extra_scorers)
+        weights.setdefault("ranker", {}).update(
+            {f"extra_scorers.{n}": array for n, array in starting.items()}
+        )
     for component, network in networks.items():
         try:
             set_weights(network, weights.get(component, {}))

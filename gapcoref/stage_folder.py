@@ -102,5 +102,5 @@ def _differences(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> str:
     return "\n".join(
         f"  {key}: was {json.dumps(before.get(key))}, is now {json.dumps(now.get(key))}"
         for key in sorted(before.keys() | now.keys())
-        if before.get(key) != now.get(key) and not key.endswith(".checkpoint_seconds")
+        if before.get(key, []) != now.get(key, []) and not key.endswith(".checkpoint_seconds")
     )
