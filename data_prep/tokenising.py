@@ -26,7 +26,8 @@ _CLITIC = rf"(?:n['’ʼ]t|['’ʼ](?:s|re|ve|ll|d|m))(?!{_LETTER})"
 _UNSEEN = r"[\s\p{Cc}\p{Cf}]"
 _WORD = regex.compile(
     rf"""
-      (?:https?://|www\.)[^\s<>"]*[^\s<>".,;:!?)\]'’”]
+      \x1b\[[0-9;]{{0,20}}m(*SKIP)(*FAIL)                  # a terminal's colour code
+    | (?:https?://|www\.)[^\s<>"]*[^\s<>".,;:!?)\]'’”]
     | [\w.+-]{{1,64}}@[\w-]{{1,64}}(?:\.[\w-]{{1,64}})+
     | (?:{_TITLES}|{_ABBREVIATIONS}|ph\.d)\.
     | (?:\p{{L}}\.){{2,}}

@@ -25,6 +25,7 @@ from gap_head.long_text.stretches import BLOCK_WORDS, load_of
 from gap_head.questions import Question, ask_of_example
 from gap_head.rescoring import judge_names, rescore
 from gap_head.scorer import PronounScorer
+from gap_head.speakers import with_speakers_apart
 
 GAP_SCHEME = "ontonotes"
 
@@ -60,6 +61,7 @@ class Model:
                     yield Analysis(self._decode_in_blocks(document, scheme, cached), None)
 
     def _rescore(self, features: Features, scores: SpanScores) -> SpanScores:
+        scores = with_speakers_apart(scores, features.document)
         if self.scorer and self.scorer.rescoring_weight:
             return rescore(scores, judge_names(self.scorer, features, scores), self.scorer.rescoring_weight)
         return scores

@@ -6,7 +6,7 @@ import typer
 def info() -> None:
     """Show what is kept on disk, and where.
 
-    GAPCOREF_HOME moves the corpora and the features. Encoders are in Hugging Face's cache, which HF_HOME moves.
+    GAPCOREF_HOME moves the corpora and the features. HF_HOME moves the encoders.
     """
     from gapcoref.disk_use import disk_use_text
 

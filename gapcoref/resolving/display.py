@@ -46,7 +46,8 @@ def for_notebook(text: str, clusters: Sequence[Cluster]) -> str:
     if shown != text:
         body += f"\n<em>… and {len(text) - len(shown):,} more characters</em>"
     # The classes keep a notebook from reading dollar signs as mathematics.
-    return f'<div class="tex2jax_ignore mathjax_ignore" style="white-space:pre-wrap;line-height:1.8">{body}</div>'
+    attributes = 'class="tex2jax_ignore mathjax_ignore" style="white-space:pre-wrap;line-height:1.8"'
+    return f"<div {attributes}>{body}</div>"
 
 
 def _one_line(text: str) -> str:

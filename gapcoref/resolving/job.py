@@ -16,7 +16,7 @@ from data_prep.progress import progress_bar
 from gapcoref.manifest import read_manifest
 from gapcoref.resolving import display
 from gapcoref.resolving.passages import Passage, passage_of
-from gapcoref.resolving.records import Record, encoding_of, list_files, read_records
+from gapcoref.resolving.records import STANDARD_INPUT_NAME, Record, encoding_of, list_files, read_records
 from gapcoref.resolving.rejects import Rejects, default_rejects_path, json_line
 from gapcoref.resolving.resolver import load
 from gapcoref.resolving.results import Resolution
@@ -77,7 +77,8 @@ class ResolveJob:
                 if isinstance(value, dict):
                     passage = passage_of(value, self.max_characters, text_field=self.text_field)
                 else:
-                    value = {"id": record.source, "text": value} if record.raw or several else value
+                    is_a_file = several or record.source not in (_ARGUMENT, STANDARD_INPUT_NAME)
+                    value = {"id": record.source, "text": value} if is_a_file else value
                     passage = passage_of(value, self.max_characters)
             except InputError as error:
                 is_a_line = bool(record.line) and (error.path is None)
@@ -108,7 +109,8 @@ class ResolveJob:
                 output.write(self._rendered(waiting.popleft(), result, is_batch=is_batch, terminal=terminal))
                 output.flush()
                 count += 1
-                bar.update(int(is_batch and not terminal))
+                if is_batch and not terminal:
+                    bar.update()
         return count
 
     def _rendered(self, record: Record, result: Resolution, *, is_batch: bool, terminal: bool) -> bytes:

@@ -103,7 +103,7 @@ def _main(spans: Sequence[Span], names: NameFinder) -> Span:
                 names.without_possessive(span) != span and _said_again(span, spans, names),
             ),
         )
-    # The commonest name, so that one wrong link cannot rename an entity; but in full, if it was so introduced.
+    # The commonest name, so that one wrong link cannot rename an entity; in full, if it first came so.
     [(usual, _)] = Counter(named.values()).most_common(1)
     first = next(iter(named.values()))
     best = first if set(usual.words) <= set(first.words) else usual

@@ -19,7 +19,7 @@ from data_prep.formats.jsonlines import JSON_START, json_objects
 from data_prep.reading import files_below
 from data_prep.text_files import SIZE_LIMIT, check_size, decode
 
-STANDARD_INPUT = Path("-")
+STANDARD_INPUT, STANDARD_INPUT_NAME = Path("-"), "standard input"
 _JSON = (".jsonl", ".ndjson", ".jsonlines", ".json")
 _PROSE = ("", ".txt", ".text", ".md", ".markdown", ".rst")
 _TABLES = (".csv", ".tsv", ".conll", ".conllu")
@@ -59,10 +59,10 @@ def list_files(names: Sequence[Path], leave_out: Iterable[Path]) -> list[Path]:
 
 def read_records(path: Path, *, kind: str | None, max_characters: int) -> Iterator[Record]:
     """`kind` is "text", "jsonl", or None to tell from the name and the first line."""
-    source = "standard input" if path == STANDARD_INPUT else str(path)
+    source = STANDARD_INPUT_NAME if path == STANDARD_INPUT else str(path)
     try:
         with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as file:
-            stream: Any = file if hasattr(file, "peek") else io.BufferedReader(file)  # type: ignore[type-var]
+            stream: Any = file if hasattr(file, "peek") else io.BufferedReader(file)
             if stream.peek(2).startswith(b"\x1f\x8b"):
                 stream = gzip.GzipFile(fileobj=stream)
             yield from _records(stream, source, kind, max_characters)
@@ -90,7 +90,9 @@ def _records(stream: io.BufferedIOBase, source: str, kind: str | None, limit: in
     longest_line = _BYTES_AN_ESCAPE * limit + _BYTES_OF_OTHER_FIELDS
     head, start = bytearray(), ""
     # A lone bracket does not tell JSON from prose yet.
-    while start in ("", "[", "{") and len(head) < longest_line and (line := stream.readline(longest_line)):
+    while (
+        start in ("", "[", "{", "[{") and len(head) < longest_line and (line := stream.readline(longest_line))
+    ):
         head += line
         start += line[:200].decode("utf-8", "ignore").replace("\0", "").strip("\ufeff \t\r\n")
     is_json = _suffix(source) in _JSON or JSON_START.match(start)

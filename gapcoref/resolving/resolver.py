@@ -1,6 +1,7 @@
 """The front door for raw text."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import tee
 from typing import TYPE_CHECKING, Literal
@@ -37,6 +38,9 @@ def load(
     if not isinstance(max_characters, int | float) or not max_characters >= 1:
         raise InputError(f"max_characters must be a number of at least 1, not {max_characters!r}")
     read_manifest(model)  # A wrong name is refused before TensorFlow's slow import.
+    if "tensorflow" not in sys.modules:
+        # oneDNN keeps buffers for every shape of input, so texts of varied length would make memory grow.
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 
     from gapcoref.model_store import load_model
 

@@ -49,7 +49,7 @@ class Resolution:
         return edited(self.text, self.edits(threshold=threshold))
 
     def to_json(self, *, rewrite: bool = False, threshold: float = REWRITE_THRESHOLD) -> dict[str, Any]:
-        """The record's own fields, then `text` and `clusters`; with `rewrite`, `rewritten` and `edits` too."""
+        """The record's fields, `text` and `clusters`; with `rewrite`, also `rewritten` and `edits`."""
         data = {**self.fields, "text": self.text, "clusters": [c.to_json() for c in self.clusters]}
         edits = self.edits(threshold=threshold) if rewrite else ()
         if rewrite:

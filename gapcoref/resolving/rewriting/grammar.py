@@ -20,7 +20,8 @@ _NEVER_OWNED = (
         "within without and or but nor so yet because if unless although though while whether than "
         "who whom whose which what when where why how whatever whenever wherever "
         "is was are were be been being am has have had do does did would could should shall can may must "
-        "again sometimes perhaps maybe anyway anymore here there too twice today tomorrow tonight yesterday soon instead ago "
+        "again sometimes perhaps maybe anyway anymore here there too twice "
+        "today tomorrow tonight yesterday soon instead ago "
         "something anything nothing everything someone anyone everyone somewhere anywhere everywhere "
         "quite rather almost much several goodbye 's 'll 'd"
     )

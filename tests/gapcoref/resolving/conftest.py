@@ -1,0 +1,38 @@
+import re
+
+import pytest
+
+import gapcoref
+from data_prep.gap import TextSpan
+from e2e_coref.decoding import Decoded
+from gapcoref.resolving.mentions import clusters_of
+from gapcoref.resolving.passages import passage_of
+
+
+@pytest.fixture(scope="session")
+def resolver():
+    return gapcoref.load()
+
+
+@pytest.fixture(scope="session")
+def marked():
+    """A result with the clusters that are marked in the text: "⟦1 Mary⟧ lost ⟦2 ⟦1@0.8 her⟧ book⟧"."""
+
+    def build(markup, *, given=None, common=()):
+        text, opened, mentions = "", [], []
+        for number, confidence, closing, plain in re.findall(r"⟦(\d+)(?:@([\d.]+))? |(⟧)|([^⟦⟧]+)", markup):
+            if number:
+                opened.append((number, float(confidence or 1), len(text)))
+            elif closing:
+                mentions.append((*opened.pop(), len(text)))
+            text += plain
+        passage = passage_of(text if given is None else given, 10_000)
+        clusters, confidences = {}, {}
+        for number, confidence, start, end in mentions:
+            span = passage.tokenised.word_span(TextSpan(start, end))
+            clusters.setdefault(number, []).append(span)
+            confidences[span] = confidence
+        decoded = Decoded(tuple(map(tuple, clusters.values())), confidences)
+        return gapcoref.Resolution(text, clusters_of(passage, decoded), passage, frozenset(common))
+
+    return build

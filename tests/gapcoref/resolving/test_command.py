@@ -1,0 +1,114 @@
+import io
+import json
+from pathlib import Path
+
+import pytest
+
+TEXT = "Mary lost her keys."
+
+
+@pytest.fixture
+def resolve(cli, resolver, monkeypatch, tmp_path):
+    """The command in an empty folder, with the model that is already loaded."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("gapcoref.resolving.job.load", lambda *_, **__: resolver)
+
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        return cli("resolve", *arguments)
+
+    return run
+
+
+def lines_of(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def test_a_pipe_gets_json_and_nothing_else(resolve):
+    code, out, err = resolve(TEXT)
+    [result] = lines_of(out)
+    assert (code, err, list(result)) == (0, "", ["text", "clusters"])
+    assert [(m["start"], m["end"]) for m in result["clusters"][0]["mentions"]] == [(0, 4), (10, 13)]
+    assert resolve(stdin=TEXT.encode()).out == out
+
+
+def test_a_terminal_gets_colour(resolve, monkeypatch):
+    assert resolve(TEXT, "--no-json").out == "[Mary]1 lost [her]1 keys.\n\n1  Mary: Mary, her\n"
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("NO_COLOR", "")
+    assert "\x1b[36mMary" in resolve(TEXT).out
+    monkeypatch.setenv("NO_COLOR", "1")
+    assert "\x1b" not in resolve(TEXT).out
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_rewriting_a_file_keeps_its_other_bytes(resolve, codec):
+    Path("in.txt").write_bytes("  Mary lost\r\nher “keys”.".encode(codec))
+    assert resolve("-i", "in.txt", "--rewrite", "-o", "out.txt").code == 0
+    assert Path("out.txt").read_bytes() == "  Mary lost\r\nMary's “keys”.".encode(codec)
+
+
+def test_json_lists_the_edits(resolve):
+    [result] = lines_of(resolve(TEXT, "--rewrite", "--json").out)
+    assert result["rewritten"] == "Mary lost Mary's keys."
+    assert [(e["start"], e["end"], e["replacement"]) for e in result["edits"]] == [(10, 13, "Mary's")]
+
+
+def test_a_batch_sets_bad_records_aside(resolve):
+    good = {"id": "a", "text": TEXT, "meta": {"tags": [1, None, "\u2028\ud800"]}}
+    Path("in.jsonl").write_text(
+        f'{json.dumps(good)}\n{{"id": "b"\n{{"text": 7}}\n{{"id": "d", "text": ""}}\n'
+    )
+    code, _, err = resolve("-i", "in.jsonl", "-o", "out.jsonl")
+    first, last = lines_of(Path("out.jsonl").read_text(encoding="utf-8"))
+    rejects = lines_of(Path("out.rejects.jsonl").read_text())
+    assert (code, first | good, last["id"]) == (2, first, "d")
+    assert [(reject["line"], reject["record"]) for reject in rejects] == [
+        (2, '{"id": "b"'),
+        (3, '{"text": 7}'),
+    ]
+    assert err.endswith("error: rejected 2 of 4 records; see out.rejects.jsonl\n")
+
+    Path("in.jsonl").write_text(json.dumps(good))
+    assert resolve("-i", "in.jsonl", "-o", "out.jsonl").code == 0
+    assert not Path("out.rejects.jsonl").exists()
+
+
+def test_files_and_folders_are_named_in_order(resolve):
+    Path("notes").mkdir()
+    for name, data in {
+        "z.txt": b"Hi",
+        "notes/a.txt": b"",
+        "notes/b.txt": b"\0\0\xff",
+        "notes/c.md": b"Ho",
+    }.items():
+        Path(name).write_bytes(data)
+    code, out, _ = resolve("-i", "z.txt", "notes")
+    assert (code, [Path(result["id"]).name for result in lines_of(out)]) == (2, ["z.txt", "a.txt", "c.md"])
+    assert Path(lines_of(Path("gapcoref.rejects.jsonl").read_text())[0]["file"]).name == "b.txt"
+
+
+def test_another_field_can_hold_the_text(resolve):
+    _, out, err = resolve("--text-field", "body", stdin=json.dumps({"body": TEXT, "clusters": 1}).encode())
+    assert lines_of(out)[0]["text"] == TEXT
+    assert 'replaces the field "clusters"' in err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["Mary", "won"], "put the text in quotes"),
+        (["-i", "absent.txt"], "absent.txt: no such file"),
+        ([TEXT, "--threshold", "0.9"], "goes with --rewrite"),
+        ([TEXT, "--rewrite", "--threshold", "nan"], "from 0 to 1"),
+        ([TEXT, "--max-characters", "5"], "the limit is 5"),
+        ([TEXT, "--model", "bas"], "no such model"),
+        ([TEXT, "-o", "."], "this is a folder"),
+    ],
+)
+def test_bad_usage_is_refused_before_the_model_loads(resolve, monkeypatch, arguments, cause):
+    monkeypatch.delattr("gapcoref.resolving.job.load")
+    code, out, err = resolve(*arguments)
+    assert (code, out, err.count("\n"), list(Path().iterdir())) == (2, "", 1, [])
+    assert cause in err
