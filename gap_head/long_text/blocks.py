@@ -19,7 +19,8 @@ from e2e_coref.decoding import Decoded, SpanScores
 from e2e_coref.features import Features
 from e2e_coref.layers.basic import IMPOSSIBLE
 from e2e_coref.ranker import Ranker
-from gap_head.long_text.entities import Entities, Entity
+from gap_head.long_text.entities import Entities
+from gap_head.long_text.entity import Entity
 from gap_head.long_text.memory import Memo, Memory
 from gap_head.long_text.stretches import joined, last_sentences, read_in_runs, ready_to_cut
 from gap_head.names import NameFinder

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from data_prep.documents import Span
 from e2e_coref.features import Features
-from gap_head.long_text.entities import Entity
+from gap_head.long_text.entity import Entity
 from gap_head.long_text.stretches import snippet_of
 from gap_head.names import NameFinder, word_set
 

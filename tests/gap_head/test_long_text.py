@@ -19,6 +19,19 @@ def model():
     return load_model()
 
 
+def entity_numbers(mentions):
+    """The ranker links a mention that begins with + to the one before it."""
+    sentences = tuple(("saw", *mention.lstrip("+").split()) for mention in mentions.split("|"))
+    entities, spans, position = Entities(NameFinder(Document("", sentences))), [], 0
+    for mention, sentence in zip(mentions.split("|"), sentences, strict=True):
+        beliefs = {entities.of[spans[-1]]: 0.9} if mention.startswith("+") else {}
+        spans.append((position + 1, position + len(sentence) - 1))
+        entities.add(spans[-1], beliefs, new=0.1, is_mention=True)
+        position += len(sentence)
+    numbers = {span: n for n, cluster in enumerate(entities.decoded(spans).clusters) for span in cluster}
+    return [numbers[span] for span in spans]
+
+
 @pytest.mark.parametrize(
     ("mention", "name"),
     [
@@ -53,13 +66,20 @@ def test_names(mention, name):
     ],
 )
 def test_names_overrule_a_ranker_that_links_each_mention_to_the_last(mentions, expected):
-    sentences = tuple(("saw", *mention.split()) for mention in mentions.split("|"))
-    entities, found, position = Entities(NameFinder(Document("", sentences))), [], 0
-    for sentence in sentences:
-        span, position = (position + 1, position + len(sentence) - 1), position + len(sentence)
-        entities.add(span, dict.fromkeys(found[-1:], 0.9), new=0.1, is_mention=True)
-        found.append(entities.of[span])
-    assert [list(dict.fromkeys(found)).index(entity) for entity in found] == expected
+    assert entity_numbers(mentions.replace("|", "|+")) == expected
+
+
+@pytest.mark.parametrize(
+    ("mentions", "expected"),
+    [
+        ("Ann Li|Ann|+she|Miss Li|Mrs. Li", [0, 0, 0, 0, 1]),
+        ("Ann Li|Ann Wu|Ann|+she", [0, 1, 2, 2]),
+        ("Mr. Jo Li|Mr. Li", [0, 1]),
+        ("London Bridge|London|+it", [0, 1, 1]),
+    ],
+)
+def test_a_part_of_one_persons_name_joins_it_in_the_end(mentions, expected):
+    assert entity_numbers(mentions) == expected
 
 
 def test_entities_last_across_blocks(model, monkeypatch):

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 
 _NOT_PROSE = re.compile(
     r"""
-      ^[ \t>]*(?P<fence>`{3,}|~{3,})[^`\n]*$ (?s:.*?) (?:^[ \t>]*(?P=fence)[`~]*[ \t\r]*$|\Z)
+      ^[ \t>]*(?P<fence>`{3,}+|~{3,}+)[^`\n]*$ (?s:.*?) (?:^[ \t>]*(?P=fence)[`~]*[ \t\r]*$|\Z)
     | <(?P<tag>code|pre|script|style|tt|kbd|samp)\b (?s:.*?) (?:</(?P=tag)\s*>|\Z)
     | </?[a-z][\w:-]*(?:\s+[\w:-]+\s*=[^<>]{0,2000})?\s*/?>
     | (?<!`)(?P<ticks>`{1,3})(?!`) (?:(?!''|\n[ \t\r]*\n)(?s:.)){1,1000}? (?<!`)(?P=ticks)(?!`)
     | ^[ \t]*>>>[ ].*
-    | \]\([^\s)]{0,2000}\)
+    | \]\([^\s)]{0,2000}+\)
     | (?<![\w+.-])[a-z][\w+.-]{0,30}://\S+ | \bwww\.\S+
     """,
     re.VERBOSE | re.MULTILINE | re.IGNORECASE,
 )
 _INDENTED_BLOCK = re.compile(r"(?<=\n)\r?\n(?:(?: {4}|\t).*(?:\n|\Z))+")
-_SIGN_OF_CODE = re.compile(r"[={}]|\w[(\[]|\w\.\w+\.\w|^\s+(?:\$|#|//|return|import|def) ", re.MULTILINE)
+_SIGN_OF_CODE = re.compile(r"[={}]|\w[(\[]|\w\.\w+\.\w|^[ \t]++(?:\$|#|//|return|import|def) ", re.MULTILINE)
 _JOINED_BEFORE = re.compile(
     r"(?:\w[-./\\:_+|]|[/\\=@#$%&{]|(?<![\w.!?,;:\"”’')-])--?|(?<![\w.])\.|\w[(\[])\Z"
 )
