@@ -3,13 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from data_prep.documents import Span
 from data_prep.pronouns import PERSONAL
-from e2e_coref.decoding import Decoded
 from gap_head.names import DETERMINERS, NameFinder, word_set
 from gapcoref.resolving.passages import Passage
+from gapcoref.resolving.ungendered import NEOPRONOUNS
+
+if TYPE_CHECKING:  # It would import SciPy, which is slow.
+    from e2e_coref.decoding import Decoded
 
 Kind = Literal["name", "phrase", "pronoun"]
 
@@ -61,7 +64,7 @@ class Cluster:
         return {"main": self.main.to_json(), "mentions": [mention.to_json() for mention in self.mentions]}
 
 
-def clusters_of(passage: Passage, decoded: Decoded) -> tuple[Cluster, ...]:
+def clusters_of(passage: Passage, decoded: "Decoded") -> tuple[Cluster, ...]:
     if len(passage.tokenised.offsets) < 2:
         return ()
     names = NameFinder(passage.tokenised.document)
@@ -80,9 +83,10 @@ def clusters_of(passage: Passage, decoded: Decoded) -> tuple[Cluster, ...]:
 
 
 def _kind(span: Span, names: NameFinder) -> Kind:
-    if names.name(span):
-        return "name"
-    return "pronoun" if span[0] == span[1] and names.words[span[0]].lower() in _PRONOUNS else "phrase"
+    word = names.words[span[0]] if span[0] == span[1] else ""
+    if word[:1].lower() + word[1:] in NEOPRONOUNS and (word.islower() or names.opens(span[0])):
+        return "pronoun"
+    return "name" if names.name(span) else "pronoun" if word.lower() in _PRONOUNS else "phrase"
 
 
 def is_verb(span: Span, names: NameFinder) -> bool:
@@ -93,7 +97,7 @@ def is_verb(span: Span, names: NameFinder) -> bool:
 
 
 def _main(spans: Sequence[Span], names: NameFinder) -> Span:
-    named = {span: name for span in spans if (name := names.name(span))}
+    named = {span: name for span in spans if _kind(span, names) == "name" and (name := names.name(span))}
     if not named:
         return min(
             spans,

@@ -14,18 +14,6 @@ from data_prep.tokenising import TokenisedText, cut_sentences, tokenise
 Text: TypeAlias = str | Sequence[Sequence[str]] | Sequence[Mapping[str, Any]] | Mapping[str, Any]
 """A string, sentences of words, turns with a `speaker` and a `text`, or a record that holds one of these."""
 
-_NEOPRONOUNS = {
-    word: known
-    for known, words in {
-        "they": "xe ze zie ey fae",
-        "them": "xem xim zem",
-        "their": "xyr xir zir hir eir faer",
-        "theirs": "xyrs xirs zirs hirs eirs faers",
-        "themselves": "xemself xyrself zirself hirself emself faerself",
-    }.items()
-    for word in words.split()
-}
-
 
 class Turn(NamedTuple):
     speaker: str
@@ -87,7 +75,7 @@ def check_length(characters: int, limit: int) -> None:
 def _of_text(text: str, limit: int) -> Passage:
     check_length(len(text), limit)
     tokenised = tokenise(text)
-    return _passage(text, tokenised.document, tokenised.offsets, tokenised.document.words)
+    return Passage(text, tokenised, tokenised.document.words)
 
 
 def _of_turns(turns: Any, limit: int) -> Passage:
@@ -112,7 +100,7 @@ def _of_turns(turns: Any, limit: int) -> Passage:
         space_after=tuple(space for _, part in parts for space in spaces_after(part.document)),
     )
     offsets = [TextSpan(a + turn.start, b + turn.start) for turn, part in parts for a, b in part.offsets]
-    return replace(_passage("\n".join(texts), document, offsets, document.words), turns=placed)
+    return Passage("\n".join(texts), TokenisedText(document, tuple(offsets)), document.words, placed)
 
 
 def _of_sentences(sentences: Any, speakers: Any, limit: int) -> Passage:
@@ -134,7 +122,7 @@ def _of_sentences(sentences: Any, speakers: Any, limit: int) -> Passage:
     offsets = [
         TextSpan(start, start + len(word)) for start, word in zip(starts, document.words, strict=False)
     ]
-    return _passage("".join(parts).removesuffix(" "), document, offsets, words)
+    return Passage("".join(parts).removesuffix(" "), TokenisedText(document, tuple(offsets)), words)
 
 
 def _is_nested(value: Any) -> bool:
@@ -143,14 +131,3 @@ def _is_nested(value: Any) -> bool:
 
 def _speaker(given: Any) -> str:
     return "" if given in (None, "-") else str(given)
-
-
-def _passage(text: str, document: Document, offsets: Sequence[TextSpan], words: tuple[str, ...]) -> Passage:
-    """The encoder has hardly met a neopronoun, so the model reads it as the same form of "they"."""
-    sentences = tuple(tuple(map(_as_read, sentence)) for sentence in document.sentences)
-    return Passage(text, TokenisedText(replace(document, sentences=sentences), tuple(offsets)), words)
-
-
-def _as_read(word: str) -> str:
-    known = _NEOPRONOUNS.get(word[:1].lower() + word[1:])
-    return word if known is None else known if word.islower() else known.capitalize()

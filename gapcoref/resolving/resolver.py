@@ -6,18 +6,26 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import tee
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
+
 from data_prep.documents import SCHEMES, Document
 from data_prep.errors import InputError
-from e2e_coref.decoding import Decoded
+from data_prep.gap import TextSpan
+from data_prep.tokenising import TokenisedText
 from gapcoref.manifest import read_manifest
 from gapcoref.resolving.choices import Candidate, Choice, Place, locate_candidate, locate_pronoun
 from gapcoref.resolving.limits import MAX_CHARACTERS
 from gapcoref.resolving.mentions import clusters_of
 from gapcoref.resolving.passages import Passage, Text, passage_of
 from gapcoref.resolving.results import Resolution
+from gapcoref.resolving.rewriting.grammar import is_plural
+from gapcoref.resolving.ungendered import GENDERED_FORMS, NEOPRONOUNS, gendered_readings
 
 if TYPE_CHECKING:
+    from e2e_coref.decoding import Decoded
     from gap_head.model import Model
+
+_CHARACTERS_AROUND_THEY = 600
 
 
 def load(
@@ -73,8 +81,6 @@ class Resolver:
 
         The pronoun and each candidate are words of the text or their (start, end) offsets.
         """
-        from gap_head.questions import ask
-
         if isinstance(candidates, str):
             raise InputError(f"candidates must be a list, such as [{candidates!r}]")
         passage = self._passage(text)
@@ -84,10 +90,35 @@ class Resolver:
             raise InputError("two candidates are the same span; tell them apart by their offsets")
         if not places:
             return Choice((), 1.0)
-        [distribution] = self._model.choose([ask(self._model.ranker, passage.tokenised, asked, places)])
-        *shares, none = distribution.tolist()
+        *shares, none = self._distribution(passage, asked, places).tolist()
         weighed = zip(places, shares, strict=True)
         return Choice(tuple(Candidate(a, b, passage.text[a:b], share) for (a, b), share in weighed), none)
+
+    def _distribution(self, passage: Passage, pronoun: TextSpan, candidates: list[TextSpan]) -> np.ndarray:
+        from gap_head.questions import ask
+
+        def read(*texts: TokenisedText) -> np.ndarray:
+            """Odds against "none" are averaged, so a reading that fits outweighs one that does not."""
+            questions = [ask(self._model.ranker, text, pronoun, candidates) for text in texts]
+            odds = np.mean([shares / shares[-1] for shares in self._model.choose(questions)], axis=0)
+            return odds / odds.sum()
+
+        first, last = passage.tokenised.word_span(pronoun) or (0, -1)
+        word = passage.tokenised.document.words[first].lower() if first == last else ""
+        if word not in GENDERED_FORMS or (word not in NEOPRONOUNS and self._is_plural(passage.text, pronoun)):
+            return read(passage.tokenised)
+        singular = read(*gendered_readings(passage.tokenised, first))
+        if word in NEOPRONOUNS:
+            return singular
+        # The singular reading shares out what the plain one leaves to "none".
+        plain = read(passage.tokenised)
+        return np.append(plain[:-1], 0) + plain[-1] * singular
+
+    def _is_plural(self, text: str, they: TextSpan) -> bool:
+        start = max(0, they.start - _CHARACTERS_AROUND_THEY)
+        nearby = self.resolve(text[start : they.end + _CHARACTERS_AROUND_THEY])
+        mentions = nearby.cluster_at(they.start - start) or ()
+        return any(m.kind != "pronoun" and is_plural(m.text.lower().split()) for m in mentions)
 
     def _passage(self, text: Text | Passage) -> Passage:
         return text if isinstance(text, Passage) else passage_of(text, self.max_characters)
@@ -116,7 +147,7 @@ class Resolver:
         for analysis, passage in zip(analyses, for_results, strict=True):
             yield self._result(passage, analysis.decoded)
 
-    def _result(self, passage: Passage, decoded: Decoded) -> Resolution:
+    def _result(self, passage: Passage, decoded: "Decoded") -> Resolution:
         clusters = clusters_of(passage, decoded)
         first_words = {passage.words[cluster.main.word_start] for cluster in clusters}
         common = frozenset(word for word in first_words if word.istitle() and self._is_common(word))

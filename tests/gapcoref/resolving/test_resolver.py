@@ -92,6 +92,12 @@ def test_choose_takes_any_pronoun(resolver, pronoun):
     assert resolver.choose(text, pronoun, ["Paris", "Alex"]).best.text == "Alex"
 
 
+def test_a_plural_they_is_not_given_to_one_person(resolver):
+    text = "The dogs barked at Alex. They were hungry."
+    assert resolver.choose(text, "They", ["Alex"]).best is None
+    assert resolver.choose(text, "They", ["Alex", "The dogs"]).best.text == "The dogs"
+
+
 @pytest.mark.parametrize(
     ("pronoun", "candidates", "cause"),
     [
