@@ -89,14 +89,15 @@ class FineTuning:
         return self._outcome
 
     def _tune_ranker(self, train: Sequence[Row], dev: Sequence[Row] | None, stage: str) -> list[HistoryPoint]:
-        settings = self._settings.ranker
-        set_weights(self._model.ranker.network, self._start_ranker)
+        settings, network, start = self._settings.ranker, self._model.ranker.network, self._start_ranker
+        set_weights(network, start)
         task = RankerTuningTask(self._conll, train, dev, settings)
-        return (
-            Trainer(task, settings.schedule, folder=self._folder, stage=stage, seed=self._seed)
-            .train()
-            .history
+        progress = Trainer(task, settings.schedule, folder=self._folder, stage=stage, seed=self._seed).train()
+        tuned = get_weights(network)
+        set_weights(
+            network, {name: old + settings.blend * (tuned[name] - old) for name, old in start.items()}
         )
+        return progress.history
 
     def _read_evidence(self, rows: Sequence[Row]) -> RowEvidence:
         scored = score_questions(self._model.ranker, (row.question for row in rows), cached=True)

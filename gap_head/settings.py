@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from data_prep.errors import SettingError
-from e2e_coref.settings import Amount, Count, Dropout, Positive, Schedule
+from e2e_coref.settings import Amount, Count, Dropout, Positive, Schedule, Share
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class FunnelSettings:
 class RankerTuning:
     loss_weight: Amount
     replay: Amount
+    blend: Share
     schedule: Schedule
 
 
