@@ -13,7 +13,7 @@ from gapcoref.model_store import load_model, save_model
 
 def test_format_version_1_opens_and_gives_the_answers_that_it_always_gave(tiny_model, samples):
     [answer] = load_model(tiny_model).answer(read_examples(samples / "gap-dev.tsv")[:1], "given")
-    assert answer.probabilities == pytest.approx(V1_ANSWER, abs=2e-3)
+    assert answer.probabilities == pytest.approx((0.3467, 0.36, 0.2934), abs=2e-3)
 
 
 def test_saving_what_was_loaded_changes_nothing(tiny_model, tmp_path):
