@@ -54,7 +54,7 @@ class SpanRankingNetwork(Block):
 
         mention_outputs = self.mentions(parts, head_weights, batch, training)
         mention_scores = _in_own_scheme(mention_outputs, batch.starts, batch)
-        indices = prune_spans(mention_scores, batch, self.settings)
+        indices = prune_spans(mention_scores, batch, self.settings, training)
 
         starts, ends = tf.gather(batch.starts, indices), tf.gather(batch.ends, indices)
         kept_weights = tf.gather_nd(head_weights, tf.stack([starts, ends - starts], axis=1))

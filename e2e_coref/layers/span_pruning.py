@@ -10,11 +10,18 @@ from e2e_coref.settings import RankerSettings
 
 _FEWEST_SPANS = 8
 """A short text has more mentions a word than the quota allows: "She told him it was hers." has four."""
+_DENSE_SHARE, _DENSE_SPANS = 0.4, 60
+"""In prediction, any text may keep the papers' share of spans up to this many, which costs little."""
 
 
-def prune_spans(scores: Tensor, batch: Batch, settings: RankerSettings) -> Tensor:
+def prune_spans(scores: Tensor, batch: Batch, settings: RankerSettings, training: bool) -> Tensor:
     """[K] indices of the candidate spans to keep, in the order of the text."""
-    choose = partial(best_spans, per_word=settings.spans_per_word, no_crossing=settings.prune_crossing)
+    choose = partial(
+        best_spans,
+        per_word=settings.spans_per_word,
+        no_crossing=settings.prune_crossing,
+        generous=not training,
+    )
     arguments = [tf.stop_gradient(scores), batch.starts, batch.ends, batch.forced, batch.document]
     return tf.ensure_shape(tf.numpy_function(choose, arguments, tf.int32, stateful=False), [None])
 
@@ -28,6 +35,7 @@ def best_spans(
     *,
     per_word: float,
     no_crossing: bool,
+    generous: bool = False,
 ) -> np.ndarray:
     """Forced spans come on top of the quota, and displace none."""
     word_bounds = np.cumsum([0, *np.bincount(document)])
@@ -36,6 +44,8 @@ def best_spans(
     kept = forced.copy()
     for words, first, stop in zip(np.diff(word_bounds), span_bounds, span_bounds[1:], strict=False):
         quota = max(int(per_word * words), min(words, _FEWEST_SPANS))
+        if generous:
+            quota = max(quota, min(int(_DENSE_SHARE * words), _DENSE_SPANS))
         order = first + np.argsort(-scores[first:stop], kind="stable")
         for index, start, end in zip(
             order.tolist(), starts[order].tolist(), ends[order].tolist(), strict=True

@@ -99,6 +99,13 @@ def test_pruning_drops_crossing_spans_but_keeps_nested_and_forced_ones():
     assert found.tolist() == [*range(10), 39]
 
 
+@pytest.mark.parametrize(("words", "kept"), [(5, 5), (60, 24), (200, 60), (1000, 250)])
+def test_prediction_keeps_more_spans_of_a_short_text(words, kept):
+    each = np.arange(words)
+    found = best_spans(-each, each, each, each < 0, 0 * each, per_word=0.25, no_crossing=True, generous=True)
+    assert len(found) == kept
+
+
 def test_the_loss_is_the_marginal_likelihood_of_all_correct_antecedents():
     never = -1e9
     scores = np.array([[0, never, never], [0, 1, never], [0, 2, -1], [0, 3, 0.5], [0, 9, 9]], np.float32)
