@@ -8,11 +8,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from data_prep.errors import InputError, SettingError
 from data_prep.text_files import read_text
-from e2e_coref.settings import ENCODER_TABLE, Count, EncoderSettings, RankerSettings, TrainingSettings
+from e2e_coref.settings import ENCODER_TABLE, Between, EncoderSettings, RankerSettings, TrainingSettings
 from gap_head.settings import GapSettings
 from gapcoref.checked_settings import build_settings, flattened, unknown_setting
 from gapcoref.manifest import read_manifest
@@ -22,7 +22,7 @@ _NOT_EXPERIMENTS = ("defaults", "from_model")
 
 @dataclass(frozen=True)
 class Experiment:
-    seed: Count
+    seed: Annotated[int, Between(0, 2**32 - 1)]
     start_from: str
     encoder: EncoderSettings
     ranker: RankerSettings

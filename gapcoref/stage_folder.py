@@ -1,6 +1,7 @@
 """The folder of one training stage, which remembers the settings and data that its checkpoints belong to."""
 
 import json
+import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,10 +15,17 @@ from data_prep.atomic import write_text
 from data_prep.errors import GapcorefError, InputError, ModelError
 from eval.explanations import HistoryPoint
 from gapcoref.checked_settings import flattened
-from gapcoref.manifest import MANIFEST
+from gapcoref.manifest import MANIFEST, find_model
 
 _SETTINGS, _HISTORY = "settings.json", "history.json"
 _FORMAT_VERSION = 1
+_OUR_SETTINGS = re.compile(rb'{\s*"format_version": \d+,\s*"seed"')
+"""Other programs write a settings.json too."""
+
+
+def require_start_kept(start_from: str, out: Path) -> None:
+    if start_from and find_model(start_from).resolve() in (out.resolve(), (out / "model").resolve()):
+        raise InputError("this holds the model to start from, which would be lost; name another --out", out)
 
 
 @dataclass(frozen=True)
@@ -44,8 +52,21 @@ class StageFolder:
     @contextmanager
     def claimed(self, recipe: Mapping[str, Any], *, restart: bool) -> Iterator[None]:
         """Holds the folder for one process, after checking that what is there was made by `recipe`."""
+        with self._locked():
+            self._check(json.loads(json.dumps(recipe)), restart=restart)
+            yield
+
+    def discard(self) -> None:
+        """Deletes the run's progress. Its model stays until a new one replaces it."""
+        if self.path.exists():
+            with self._locked():
+                self._delete_products()
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
         if self.path.is_file():
             raise InputError("this is a file; name a folder to write", self.path)
+        self._require_ours()
         self.path.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.path / ".lock")
         try:
@@ -53,20 +74,28 @@ class StageFolder:
         except Timeout as error:
             raise GapcorefError(f"{self.path}: another gapcoref is training in this folder") from error
         try:
-            self._check(json.loads(json.dumps(recipe)), restart=restart)
             yield
         finally:
             lock.release()
 
+    def _delete_products(self) -> None:
+        for path in self._products():
+            if path.is_dir():
+                shutil.rmtree(path)
+            path.unlink(missing_ok=True)
+
+    def _require_ours(self) -> None:
+        settings = self.path / _SETTINGS
+        if settings.is_file() and _OUR_SETTINGS.match(settings.read_bytes()):
+            return
+        for path in (settings, *self._products(), self.model / MANIFEST, self.path / MANIFEST):
+            if path.exists():
+                name = path.relative_to(self.path)
+                raise InputError(f"{name} is not from this command; name another --out", self.path)
+
     def _check(self, recipe: dict[str, Any], *, restart: bool) -> None:
-        if not (self.path / _SETTINGS).exists():
-            if taken := [path.name for path in self._products() if path.exists()]:
-                raise InputError(f"{taken[0]} is not from a gapcoref run; name another --out", self.path)
-        elif restart:
-            for path in self._products():
-                if path.is_dir():
-                    shutil.rmtree(path)
-                path.unlink(missing_ok=True)
+        if restart:
+            self._delete_products()
         elif any(path.exists() for path in self._products()):
             stored = self._read(_SETTINGS)
             if not isinstance(stored, dict) or stored.pop("format_version", None) != _FORMAT_VERSION:

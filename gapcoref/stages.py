@@ -10,6 +10,7 @@ import numpy as np
 
 from data_prep.documents import Document
 from data_prep.errors import SettingError, warn
+from data_prep.gap import GapExample
 from data_prep.progress import log
 from data_prep.writing import write_answers
 from e2e_coref.backend import device_name, keras
@@ -24,8 +25,15 @@ from gapcoref.experiments import Experiment
 from gapcoref.fingerprints import Records, summary, text_marks, warn_if_trained_on
 from gapcoref.manifest import read_manifest
 from gapcoref.model_store import load_model, require_replaceable, save_model
-from gapcoref.stage_folder import StageFolder
-from gapcoref.training_data import LoadedCorpus, load_corpora, load_labelled_rows, public_name
+from gapcoref.stage_folder import StageFolder, require_start_kept
+from gapcoref.training_data import (
+    LoadedCorpus,
+    load_corpora,
+    load_labelled_rows,
+    public_name,
+    warn_of_long_documents,
+    warn_of_test_splits,
+)
 
 
 def train(experiment: Experiment, out: Path, *, restart: bool = False) -> StageFolder:
@@ -33,12 +41,14 @@ def train(experiment: Experiment, out: Path, *, restart: bool = False) -> StageF
     stage, corpora = StageFolder(out), load_corpora(experiment.training.corpora)
     if not corpora:
         raise SettingError("training.corpora is empty; name a corpus there, or pass --train")
+    require_start_kept(experiment.start_from, out)
     require_replaceable(stage.model)
     with stage.claimed(_recipe(experiment, corpora, leave_out="gap"), restart=restart):
         if _is_done(stage):
             return stage
         model = _starting_model(experiment)
         for corpus in corpora:
+            warn_of_long_documents(corpus, cropped=experiment.training.crop_sentences > 0)
             _note_training_data(model, corpus.source.train, corpus.train)
         model.ranker.default_scheme = corpora[0].scheme
         if not any(corpus.dev for corpus in corpora):
@@ -64,14 +74,14 @@ def train(experiment: Experiment, out: Path, *, restart: bool = False) -> StageF
 def finetune(experiment: Experiment, out: Path, *, restart: bool = False) -> StageFolder:
     """Fine-tunes `experiment.start_from` on GAP-style rows."""
     stage, settings = StageFolder(out), experiment.gap
-    if not settings.train:
-        raise SettingError("gap.train is empty; name GAP-style rows there, or pass --train")
-    examples = {"train": load_labelled_rows(settings.train), "dev": load_labelled_rows(settings.dev)}
+    examples = finetuning_rows(experiment)
+    warn_of_test_splits(settings.train, settings.dev)
     replays = settings.ranker.schedule.epochs and settings.ranker.replay
     corpora = load_corpora(experiment.training.corpora) if replays else []
     recipe = _recipe(experiment, corpora, leave_out="")
     recipe["data"] |= {f"gap.{split}": summary(rows) for split, rows in examples.items()}
     del recipe["training"]["schedule"]
+    require_start_kept(experiment.start_from, out)
     require_replaceable(stage.model)
     with stage.claimed(recipe, restart=restart):
         if _is_done(stage):
@@ -95,6 +105,17 @@ def finetune(experiment: Experiment, out: Path, *, restart: bool = False) -> Sta
             write_answers(stage.out_of_fold(setting), answers)
         stage.finish(outcome.history)
     return stage
+
+
+def finetuning_rows(experiment: Experiment) -> dict[str, list[GapExample]]:
+    """By split. Refuses whatever would stop `finetune` later."""
+    settings, layers = experiment.gap, experiment.encoder.layers
+    if not settings.train:
+        raise SettingError("gap.train is empty; name GAP-style rows there, or pass --train")
+    reads_a_layer = experiment.ranker.language_model and settings.funnel.input == "evidence"
+    if reads_a_layer and settings.funnel.layer not in layers:
+        raise SettingError(f"gap.funnel.layer must be among encoder.layers {list(layers)}")
+    return {"train": load_labelled_rows(settings.train), "dev": load_labelled_rows(settings.dev)}
 
 
 def _is_done(stage: StageFolder) -> bool:

@@ -13,6 +13,8 @@ from e2e_coref.settings import Corpus
 
 SAMPLES = Path(__file__).parent / "samples"
 SAMPLE_PREFIX = "sample:"
+_LONGEST_TRAINED_WHOLE = 5000
+"""Words. No document of OntoNotes, GUM or LitBank is longer."""
 
 
 def locate(source: str) -> str:
@@ -66,10 +68,7 @@ def _load_corpus(source: Corpus) -> LoadedCorpus:
         raise InputError("there is nothing to learn from: no mention is marked", source.train)
     require_words(train, source.train)
     require_words(dev, source.dev)
-    if ":test" in source.train or ":test" in source.dev:
-        warn(
-            f"{source.train if ':test' in source.train else source.dev} is a test split; do not report on it"
-        )
+    warn_of_test_splits(source.train, source.dev)
     scheme = scheme_of(train) if source.scheme == "auto" else source.scheme
     if source.scheme == "auto":
         reason = "marks singletons" if scheme == "litbank" else "marks few or no singletons"
@@ -84,6 +83,30 @@ def _load_corpus(source: Corpus) -> LoadedCorpus:
         )
     name = source.train.partition(":")[0] if ":" in public_name(source.train) else Path(source.train).stem
     return LoadedCorpus(source, name or "data", scheme, train, dev, extra_mentions)
+
+
+def warn_of_test_splits(*sources: str) -> None:
+    for source in sources:
+        if ":test" in source:
+            warn(f"{source} is a test split; do not report on it")
+
+
+def warn_of_long_documents(corpus: LoadedCorpus, *, cropped: bool) -> None:
+    """Training reads no document in blocks, and running out of memory leaves no message."""
+    for source, documents, remedy in (
+        (
+            corpus.source.train,
+            [] if cropped else corpus.train,
+            "split it or --set training.crop_sentences=100",
+        ),
+        (corpus.source.dev, corpus.dev, "split it"),
+    ):
+        longest = max(documents, key=lambda document: len(document.words), default=None)
+        if longest and len(longest.words) > _LONGEST_TRAINED_WHOLE:
+            warn(
+                f"{source}: {longest.key} has {len(longest.words):,} words and is read whole; "
+                f"if memory runs out, {remedy}"
+            )
 
 
 def load_labelled_rows(source: str) -> list[GapExample]:

@@ -1,6 +1,7 @@
 """The whole job: data, train, fine-tune, score, report."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from data_prep import corpora
 from data_prep.atomic import write_text
+from data_prep.errors import InputError
 from data_prep.reading import read_answers
 from eval.cluster_scores import ClusterScores, score_document_pairs
 from eval.evaluation import Evaluation
@@ -16,9 +18,10 @@ from eval.report import write_report
 from gap_head.model import Model
 from gapcoref import stages
 from gapcoref.experiments import Experiment
+from gapcoref.manifest import MANIFEST
 from gapcoref.model_store import copy_model, load_model, require_replaceable
 from gapcoref.prediction import predict
-from gapcoref.stage_folder import StageFolder
+from gapcoref.stage_folder import StageFolder, require_start_kept
 from gapcoref.training_data import load_corpora, load_labelled_rows, locate, public_name
 
 
@@ -37,9 +40,13 @@ class Result(NamedTuple):
 
 def run(experiment: Experiment, out: Path, *, name: str, test: bool, restart: bool) -> list[Result]:
     """Ends with `model/`, `scores.json` and `report.html` in `out`."""
-    for source in (experiment.gap.train, experiment.gap.dev):
-        load_labelled_rows(source)  # A fault here must not wait for hours of training to show.
+    stages.finetuning_rows(experiment)  # A fault here must not wait for hours of training to show.
+    require_start_kept(experiment.start_from, out)
     require_replaceable(out / "model")
+    if (out / MANIFEST).exists() or ((out / "model" / MANIFEST).exists() and not (out / "pretrain").exists()):
+        raise InputError("this holds a model that is not from this command; name another --out", out)
+    if restart:  # Now, or going on after a Ctrl-C would meet the old fine-tuning and ask for --restart again.
+        StageFolder(out / "finetune").discard()
     pretrained = stages.train(experiment, out / "pretrain", restart=restart)
     tuned = stages.finetune(
         replace(experiment, start_from=str(pretrained.model)), out / "finetune", restart=restart
@@ -64,9 +71,13 @@ def _splits(dev: str, test: bool) -> list[str]:
 
 
 def _score_corpora(model: Model, experiment: Experiment, test: bool) -> Iterator[Result]:
+    names: Counter[str] = Counter()
     for corpus in load_corpora(experiment.training.corpora):
         for source in _splits(corpus.source.dev, test):
             key, dataset = corpora.load_documents(locate(source)), public_name(source)
+            names[dataset] += 1
+            if names[dataset] > 1:  # As for a/dev.conll and b/dev.conll.
+                dataset = f"{dataset}-{names[dataset]}"
             prediction = predict(model, key, scheme=corpus.scheme, cache_as=dataset, explain=True)
             yield Result("clusters", dataset, Evaluation(dataset, key, *prediction))
 

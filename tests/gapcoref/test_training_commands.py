@@ -8,10 +8,14 @@ from dataclasses import replace
 
 import pytest
 
+from data_prep.documents import Document
+from data_prep.errors import GapcorefWarning
 from data_prep.reading import read_answers, read_documents
 from data_prep.writing import write_documents
+from e2e_coref.settings import Corpus
 from gapcoref.manifest import read_manifest
 from gapcoref.stage_folder import StageFolder
+from gapcoref.training_data import LoadedCorpus, warn_of_long_documents
 
 
 def settings(*overrides):
@@ -118,6 +122,9 @@ def test_the_paper_recipe_runs_on_a_tree_in_the_conll_2012_layout(cli, samples, 
         (["train", "--set", "ranker.lstm_sise=1"], "the nearest is ranker.lstm_size"),
         (["train", "--train", "sample:gap-dev.tsv"], "GAP"),
         (["train", "--dev", "sample:dev.conll"], "--train"),
+        (["train", "--set", "seed=20261225060000"], "seed must be from 0 to 4294967295"),
+        (["run", "demo", "--set", "gap.train="], "gap.train is empty"),
+        (["run", "demo", "--set", "gap.funnel.layer=7"], "gap.funnel.layer must be among"),
         (["train", "--from", "nowhere"], "no such model folder"),
         (["finetune", "--from", "base", "--train", "sample:dev.conll"], "GAP"),
     ],
@@ -133,3 +140,63 @@ def test_a_folder_of_the_users_own_is_left_alone(cli, tmp_path):
     (tmp_path / "logs").mkdir()
     outcome = cli("train", "demo", "--out", tmp_path, "--restart")
     assert (outcome.code, (tmp_path / "logs").exists()) == (2, True)
+
+
+@pytest.mark.parametrize("restart", [[], ["--restart"]])
+def test_another_programs_settings_file_is_not_taken_for_ours(cli, tmp_path, restart):
+    (tmp_path / "settings.json").write_text('{"theme": "dark"}')
+    outcome = cli("train", "demo", "--out", tmp_path, *restart)
+    assert (outcome.code, "settings.json is not from this command" in outcome.err) == (2, True)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
+        "settings.json": '{"theme": "dark"}'
+    }
+
+
+@pytest.mark.parametrize("out", [".", "model"])
+@pytest.mark.parametrize("command", [["run"], ["train"], ["finetune", "--from", "base"]])
+def test_a_model_from_elsewhere_is_neither_replaced_nor_shadowed(cli, tiny_model, tmp_path, command, out):
+    shutil.copytree(tiny_model, tmp_path / "model")
+    outcome = cli(*command, "demo", "--out", tmp_path / out)
+    assert (outcome.code, "not from this command" in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize("command", ["train", "finetune"])
+def test_the_starting_model_is_never_overwritten(cli, tiny_config, tiny_model, tmp_path, command):
+    shutil.copytree(tiny_model, tmp_path / "model")
+    outcome = cli(
+        command, "tiny", "--config", tiny_config, "--from", tmp_path, "--out", tmp_path, "--restart"
+    )
+    assert (outcome.code, "the model to start from" in outcome.err) == (2, True)
+
+
+def test_restarting_a_run_discards_the_old_finetuning_at_once(cli, tmp_path):
+    with StageFolder(tmp_path / "finetune").claimed({"seed": 1}, restart=False):
+        (tmp_path / "finetune/checkpoints").mkdir()
+    stopped_in_pretraining = cli(
+        "run", "demo", "--out", tmp_path, "--restart", *settings("training.corpora=[]")
+    )
+    assert (stopped_in_pretraining.code, (tmp_path / "finetune/checkpoints").exists()) == (2, False)
+
+
+def test_dev_files_of_one_name_each_keep_their_scores(cli, tiny_config, samples, tmp_path):
+    other = shutil.copy(samples / "dev.conll", tmp_path)
+    corpora = [
+        {"train": "sample:dev.conll", "dev": str(dev), "scheme": scheme, "extra_mentions": ""}
+        for dev, scheme in ((samples / "dev.conll", "ontonotes"), (other, "litbank"))
+    ]
+    quick = settings(
+        f"training.corpora={json.dumps(corpora)}",
+        *(f"{stage}.schedule.epochs=0" for stage in ("training", "gap", "gap.ranker")),
+    )
+    assert cli("run", "tiny", "--config", tiny_config, "--out", tmp_path / "run", *quick).code == 0
+    scores = json.loads((tmp_path / "run/scores.json").read_text())
+    assert list(scores["clusters"]) == ["dev.conll", "dev.conll-2"]
+
+
+def test_a_document_that_may_not_fit_in_memory_is_named():
+    book = Document("book", (("word",) * 10,) * 600)
+    corpus = LoadedCorpus(Corpus("mine.conll", "", "auto", ""), "mine", "ontonotes", [book], [], {})
+    with pytest.warns(GapcorefWarning, match="book.* has 6,000 words.*crop_sentences") as caught:
+        warn_of_long_documents(corpus, cropped=False)
+        warn_of_long_documents(corpus, cropped=True)
+    assert len(caught) == 1
