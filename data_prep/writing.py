@@ -61,6 +61,14 @@ _ADVICE: dict[Kind, str] = {
 def check_output(path: FilePath, kind: Kind) -> None:
     """Refuses a path that writing would refuse, so that a command can do so before its long work."""
     _format_for(path, kind)
+    check_writable(path)
+
+
+def check_writable(path: FilePath) -> None:
+    if Path(path).is_dir():
+        raise InputError("this is a folder; name a file to write", path)
+    if Path(path).exists() and not Path(path).is_file():
+        return  # A pipe or a device is written in place.
     folder = next(parent for parent in Path(path).resolve().parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"cannot write here: {folder} is not a folder that may be written to", path)

@@ -80,7 +80,7 @@ def load_model(
     """`encoder` and `ranker` replace the stored settings; they must fit the stored weights."""
     manifest = read_manifest(name)
     folder, fields = manifest
-    weights = _read_weights(manifest)
+    weights, replaced = _read_weights(manifest), bool(encoder or ranker)
     try:
         settings, tuned = fields["settings"], fields["tuned"]
         encoder = encoder or build_settings(EncoderSettings, settings["encoder"], "encoder")
@@ -105,6 +105,8 @@ def load_model(
     except (InputError, UnknownScorer):
         raise
     except (SettingError, KeyError, TypeError, ValueError, AttributeError) as error:
+        if replaced and isinstance(error, SettingError):
+            raise SettingError(f"the settings do not fit the model {name}: {error}") from error
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise ModelError(f"{folder / MANIFEST}: the manifest is damaged ({cause})") from error
     if not settings["ranker"].get("extra_scorers"):  # Any that the caller added keep their starting weights.

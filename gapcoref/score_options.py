@@ -13,6 +13,21 @@ class SpanSetting(StrEnum):
     detected = "detected"
 
 
+def _report_path(path: Path | None) -> Path | None:
+    """Checked before the long work. After a slip, the path may be the key or the response."""
+    if path is None:
+        return None
+    from data_prep.errors import InputError
+    from data_prep.writing import check_writable
+
+    check_writable(path)
+    if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
+        with path.open("rb") as file:
+            if file.read(15) not in (b"", b"<!doctype html>"):
+                raise InputError("--html would replace this file, which is not a report; name another", path)
+    return path
+
+
 Key = Annotated[
     str,
     typer.Argument(
@@ -31,7 +46,10 @@ GroupBy = Annotated[
     typer.Option("--group-by", metavar="COLUMN", help="Score each value of a GAP key's column as well."),
 ]
 Html = Annotated[
-    Path | None, typer.Option("--html", metavar="FILE", help="Write a self-contained HTML report as well.")
+    Path | None,
+    typer.Option(
+        "--html", metavar="FILE", callback=_report_path, help="Write a self-contained HTML report as well."
+    ),
 ]
 Limit = Annotated[
     int | None,

@@ -64,3 +64,16 @@ def test_flags_that_do_not_fit_are_refused(cli, samples, tmp_path, sample, outpu
     assert outcome.code == 2
     assert message in outcome.err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("command", ["score", "errors", "evaluate"])
+def test_a_report_never_replaces_the_key(cli, samples, tmp_path, command):
+    key, original = tmp_path / "key.conll", (samples / "dev.conll").read_bytes()
+    key.write_bytes(original)
+    outcome = cli(command, key, *[key] * (command != "evaluate"), "--html", key)
+    assert (outcome.code, "not a report" in outcome.err, key.read_bytes()) == (2, True, original)
+
+
+def test_a_report_that_cannot_be_written_is_refused_before_predicting(cli, samples, tmp_path):
+    outcome = cli("evaluate", samples / "dev.conll", "--html", tmp_path)
+    assert (outcome.code, "this is a folder" in outcome.err, "Evaluating" in outcome.err) == (2, True, False)

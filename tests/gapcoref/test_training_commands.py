@@ -136,6 +136,11 @@ def test_bad_input_is_refused_before_anything_is_written(cli, tmp_path, argument
     assert not (tmp_path / "run").exists()
 
 
+def test_a_setting_that_does_not_fit_is_not_blamed_on_the_model(cli, tiny_config, tiny_model, tmp_path):
+    command = ["train", "tiny", "--config", tiny_config, "--from", tiny_model, "--out", tmp_path]
+    assert "the settings do not fit the model" in cli(*command, *settings("encoder.layers=[0, 1]")).err
+
+
 def test_a_folder_of_the_users_own_is_left_alone(cli, tmp_path):
     (tmp_path / "logs").mkdir()
     outcome = cli("train", "demo", "--out", tmp_path, "--restart")
