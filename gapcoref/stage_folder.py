@@ -23,6 +23,10 @@ _OUR_SETTINGS = re.compile(rb'{\s*"format_version": \d+,\s*"seed"')
 """Other programs write a settings.json too."""
 
 
+class OtherRun(GapcorefError):
+    """The folder's checkpoints belong to other settings or data."""
+
+
 def require_start_kept(start_from: str, out: Path) -> None:
     if start_from and find_model(start_from).resolve() in (out.resolve(), (out / "model").resolve()):
         raise InputError("this holds the model to start from, which would be lost; name another --out", out)
@@ -101,7 +105,7 @@ class StageFolder:
             if not isinstance(stored, dict) or stored.pop("format_version", None) != _FORMAT_VERSION:
                 raise ModelError(f"{self.path / _SETTINGS}: damaged or from a newer gapcoref; use --restart")
             if changes := _differences(stored, recipe):
-                raise GapcorefError(
+                raise OtherRun(
                     f"{self.path} holds a run with other settings or data:\n{changes}\n"
                     "Use --restart to discard that run, or name another --out."
                 )

@@ -21,7 +21,7 @@ from gapcoref.experiments import Experiment
 from gapcoref.manifest import MANIFEST
 from gapcoref.model_store import copy_model, load_model, require_replaceable
 from gapcoref.prediction import predict
-from gapcoref.stage_folder import StageFolder, require_start_kept
+from gapcoref.stage_folder import OtherRun, StageFolder, require_start_kept
 from gapcoref.training_data import load_corpora, load_labelled_rows, locate, public_name
 
 
@@ -48,9 +48,13 @@ def run(experiment: Experiment, out: Path, *, name: str, test: bool, restart: bo
     if restart:  # Now, or going on after a Ctrl-C would meet the old fine-tuning and ask for --restart again.
         StageFolder(out / "finetune").discard()
     pretrained = stages.train(experiment, out / "pretrain", restart=restart)
-    tuned = stages.finetune(
-        replace(experiment, start_from=str(pretrained.model)), out / "finetune", restart=restart
-    )
+    try:
+        tuned = stages.finetune(replace(experiment, start_from=str(pretrained.model)), out / "finetune")
+    except OtherRun as error:
+        raise OtherRun(
+            f"{error}\n"
+            f"--restart discards {pretrained.path} too; to keep that, delete {out / 'finetune'} instead."
+        ) from None
     copy_model(tuned.model, out / "model")
 
     model = load_model(out / "model")  # Scored as stored, in float16.

@@ -197,6 +197,18 @@ def test_dev_files_of_one_name_each_keep_their_scores(cli, tiny_config, samples,
     scores = json.loads((tmp_path / "run/scores.json").read_text())
     assert list(scores["clusters"]) == ["dev.conll", "dev.conll-2"]
 
+    changed = cli(
+        "run",
+        "tiny",
+        "--config",
+        tiny_config,
+        "--out",
+        tmp_path / "run",
+        *quick,
+        *settings("gap.batch_rows=2"),
+    )
+    assert f"delete {tmp_path / 'run/finetune'} instead" in changed.err
+
 
 def test_a_document_that_may_not_fit_in_memory_is_named():
     book = Document("book", (("word",) * 10,) * 600)
