@@ -94,12 +94,13 @@ def finetune(experiment: Experiment, out: Path, *, restart: bool = False) -> Sta
         _note_training_data(model, settings.train, examples["train"])
         rows = prepare_rows(model.ranker, examples["train"], public_name(settings.train))
         dev = prepare_rows(model.ranker, examples["dev"], public_name(settings.dev))
-        corpora = _enough_to_replay(corpora, rows, experiment)
-        for corpus in corpora:
+        replayed = _enough_to_replay(corpora, rows, experiment)
+        for corpus in replayed:
             _note_training_data(model, corpus.source.train, corpus.train)
-        conll = _ranker_task(model, experiment, corpora)
+        conll = _ranker_task(model, experiment, replayed)
         outcome = FineTuning(model, conll, settings, folder=out, seed=experiment.seed).run(rows, dev)
-        conll.tune_singleton_threshold()
+        if replayed == corpora:  # A share of a dev set is too little to tune on.
+            conll.tune_singleton_threshold()
         save_model(model, stage.model)
         for setting, answers in outcome.out_of_fold.items():
             write_answers(stage.out_of_fold(setting), answers)

@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 def main(report: str, document: str = "") -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1400, "height": 1240})
+        page = browser.new_page(viewport={"width": 1400, "height": 1000})
         page.goto(Path(report).resolve().as_uri())
         chooser = page.locator(".chooser").first
         chooser.select_option(chooser.locator("option", has_text=document).first.get_attribute("value"))

@@ -96,7 +96,8 @@ class Trainer:
                 out_of_time = 0 < schedule.max_minutes * 60 < progress.seconds
                 if progress.step in evaluations or out_of_time:
                     self._evaluate(epoch=int(np.searchsorted(epoch_ends, progress.step)) + 1)
-                if out_of_time or 0 < schedule.patience <= progress.evaluations_since_best:
+                stalled = 0 < schedule.patience <= progress.evaluations_since_best
+                if (out_of_time or stalled) and progress.step < len(steps):
                     log.info(
                         "%s: stopping early, %s.", self._stage, "out of time" if out_of_time else "no gain"
                     )

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import Any, NamedTuple
 
 from data_prep.documents import Span
@@ -108,6 +108,9 @@ class _Rewriter:
         core = core_of(main, self._names, possessive=possessive, plural=pronoun in PLURAL)
         if core is None or depth > _DEEPEST_NESTING or self._changes_speaker(core, word):
             return None
+        head_words = takewhile("of".__ne__, self._words[core[0] : core[1] + 1])
+        if pronoun in MASCULINE | FEMININE and "and" in head_words:
+            return None  # "He" is at most one of "Mr. and Mrs. Smith".
         phrase = self._phrase(core, pronoun, depth)
         start, end = self._tokenised.offsets[word]
         opens_a_sentence = not depth and self._text[start].isupper() and self._names.opens(word)

@@ -79,6 +79,7 @@ def test_the_main_mention_is_worded_for_its_new_place(marked, markup, expected):
     [
         '⟦1 Mary⟧ said, "⟦1 I⟧ won." ⟦1 You⟧ did.',
         "⟦1 She⟧ lost ⟦1 her⟧ keys.",
+        "⟦1 Mr. and Mrs. Smith⟧ left. ⟦1 He⟧ waved.",
         "⟦1 This⟧ is bad. ⟦1 It⟧ hurts.",
         "Prices ⟦1 doubled⟧. ⟦1 It⟧ hurt.",
         "⟦1 The man who lost ⟦1 his⟧ hat⟧ left.",
