@@ -12,3 +12,7 @@ def home() -> Path:
 
 def features_folder() -> Path:
     return home() / "features"
+
+
+def converted_folder() -> Path:
+    return home() / "converted"

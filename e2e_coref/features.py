@@ -61,7 +61,8 @@ class FeatureReader:
     def __init__(self, encoder: Encoder, settings: RankerSettings):
         self.encoder = encoder
         self._language_model = settings.language_model
-        self._cache = FeatureCache(encoder)
+        # Training reads the cache, so only the reference may fill it.
+        self._cache = FeatureCache(encoder) if encoder.precision == "float32" else None
         self._static = [
             None if name == ENCODER_TABLE else VectorFile(Path(name)) for name in settings.static_vectors
         ]
@@ -77,16 +78,18 @@ class FeatureReader:
         return Prepared(document, self.encoder.prepare(document, also_pronouns))
 
     def fill_cache(self, texts: Sequence[Prepared], description: str) -> None:
-        if self._language_model:
+        if self._language_model and self._cache:
             self._cache.fill([text.encoder_input for text in texts], description)
 
     def read(self, texts: Sequence[Prepared], *, cached: bool) -> list[Features]:
-        """Without `cached`, the feature cache is neither read nor written."""
+        """Without `cached`, or in int8, the feature cache is neither read nor written."""
         inputs = [text.encoder_input for text in texts]
         if not self._language_model:
             encodings = [self._no_encoding(text) for text in inputs]
+        elif cached and self._cache:
+            encodings = list(map(self._cache.read, inputs))
         else:
-            encodings = list(map(self._cache.read, inputs)) if cached else self.encoder.encode(inputs)
+            encodings = self.encoder.encode(inputs)
         return [
             Features(
                 text.document,

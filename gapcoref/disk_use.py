@@ -6,14 +6,19 @@ from contextlib import suppress
 from pathlib import Path
 
 from data_prep.download import corpus_folder, manifest
-from data_prep.home import features_folder, home
+from data_prep.home import converted_folder, features_folder, home
 from e2e_coref.encoder.files import downloaded_folder
 from gapcoref.manifest import read_manifest, shipped_models
 
 
 def disk_use_text() -> str:
     corpora = map(corpus_folder, (*manifest(), "ontonotes"))
-    kinds = {"features": _feature_folders(), "corpus": filter(Path.is_dir, corpora), "encoder": _encoders()}
+    kinds = {
+        "features": _made_in(features_folder()),
+        "corpus": filter(Path.is_dir, corpora),
+        "encoder": _encoders(),
+        "int8": _made_in(converted_folder()),
+    }
     rows = [(_size(folder), kind, folder) for kind, folders in kinds.items() for folder in folders]
     rows.append((sum(size for size, _, _ in rows), "in all", Path()))
     lines = (
@@ -26,7 +31,7 @@ def clear_cache(*, corpora: bool) -> int:
     """The bytes freed."""
     downloaded = filter(Path.is_dir, map(corpus_folder, manifest())) if corpora else ()
     freed = 0
-    for folder in (*_feature_folders(), *downloaded):
+    for folder in (*_made_in(features_folder()), *_made_in(converted_folder()), *downloaded):
         if not folder.is_symlink():
             freed += _size(folder)
             shutil.rmtree(folder)
@@ -37,8 +42,8 @@ def size_text(size: int) -> str:
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
 
 
-def _feature_folders() -> list[Path]:
-    return sorted(filter(Path.is_dir, features_folder().glob("*-" + "[0-9a-f]" * 12)))
+def _made_in(folder: Path) -> list[Path]:
+    return sorted(filter(Path.is_dir, folder.glob("*-" + "[0-9a-f]" * 12)))
 
 
 def _encoders() -> Iterator[Path]:

@@ -16,6 +16,7 @@ from data_prep.errors import InputError, ModelError, SettingError
 from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.encoder.files import FILE_NAMES, encoder_folder
 from e2e_coref.layers.extra_scorers import UnknownScorer
+from e2e_coref.precision import Precision, asked_precision
 from e2e_coref.ranker import Ranker
 from e2e_coref.settings import ENCODER_TABLE, EncoderSettings, RankerSettings
 from e2e_coref.weights import Arrays, get_weights, set_weights
@@ -76,17 +77,22 @@ def load_model(
     *,
     encoder: EncoderSettings | None = None,
     ranker: RankerSettings | None = None,
+    precision: Precision | None = None,
 ) -> Model:
-    """`encoder` and `ranker` replace the stored settings; they must fit the stored weights."""
+    """`encoder` and `ranker` replace the stored settings for training; they must fit the stored weights.
+
+    Without `precision` it is float32, unless GAPCOREF_PRECISION says otherwise and this is not for training.
+    """
     manifest = read_manifest(name)
     folder, fields = manifest
     weights, replaced = _read_weights(manifest), bool(encoder or ranker)
+    precision = precision or (None if replaced else asked_precision()) or "float32"
     try:
         settings, tuned = fields["settings"], fields["tuned"]
         encoder = encoder or build_settings(EncoderSettings, settings["encoder"], "encoder")
         ranker = ranker or build_settings(RankerSettings, settings["ranker"], "ranker")
-        bundled = folder / ENCODER_FOLDER
-        model = Model(Ranker(Encoder(encoder, folder=bundled if bundled.is_dir() else None), ranker))
+        bundled = folder / ENCODER_FOLDER if (folder / ENCODER_FOLDER).is_dir() else None
+        model = Model(Ranker(Encoder(encoder, folder=bundled, precision=precision), ranker))
         model.trained_on = {dataset: marks.split() for dataset, marks in fields["trained_on"].items()}
         model.ranker.singleton_threshold = float(tuned["singleton_threshold"])
         if tuned.get("default_scheme") == "litbank":
@@ -119,6 +125,8 @@ def load_model(
             set_weights(network, weights.get(component, {}))
         except ModelError as error:
             raise ModelError(f"{folder}: {error}") from error
+    if precision == "int8" and ranker.language_model:
+        model.ranker.reader.encoder.network()  # A first use converts it, which should not delay a request.
     return model
 
 

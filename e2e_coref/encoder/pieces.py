@@ -60,6 +60,11 @@ class PieceTokeniser:
         self._tokenizer.encode_special_tokens = True  # "</s>" in a user's text is only text.
         self.opening, self.closing = self._tokenizer.encode("").ids
 
+    def window_of(self, text: str, longest: int) -> np.ndarray:
+        """As much of raw text as fits one window, with the opening and the closing piece."""
+        inner = self._tokenizer.encode(text, add_special_tokens=False).ids[: longest - 2]
+        return np.array([self.opening, *inner, self.closing], np.int32)
+
     def split(self, document: Document) -> Pieces:
         """Splits the running text, spaced as it was written, since that is what the encoder has learned."""
         words = [plain_form(word) for word in document.words]

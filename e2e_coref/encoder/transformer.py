@@ -1,72 +1,29 @@
 """A frozen BERT or RoBERTa in plain TensorFlow, read from its safetensors file."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
 
-from data_prep.errors import ModelError
 from e2e_coref.backend import Tensor, tf
 from e2e_coref.encoder.files import Architecture
+from e2e_coref.encoder.readings import Reading, Request
+from e2e_coref.encoder.tensors import input_norm, layer_weights, open_weights, position_vectors
+from e2e_coref.settings import EncoderSettings
 
-
-class TransformerOutput(NamedTuple):
-    hidden: np.ndarray  # [windows, pieces, L, D]
-    paid: np.ndarray  # [windows, focus, pieces, H] the attention that each focus piece pays
-    received: np.ndarray  # [windows, focus, pieces, H] and is paid
-
-
-@contextmanager
-def open_weights(folder: Path) -> Iterator[Callable[[str], np.ndarray]]:
-    """Yields a reader of tensors by name, whatever the task prefix or the spelling of the norms."""
-    path = folder / "model.safetensors"
-    try:
-        with safe_open(path, "np") as file:
-            keys = {
-                key.removeprefix("roberta.")
-                .removeprefix("bert.")
-                .replace(".gamma", ".weight")
-                .replace(".beta", ".bias"): key
-                for key in file.keys()  # noqa: SIM118 (not a mapping)
-            }
-            yield lambda name: file.get_tensor(keys[name]).astype(np.float32, copy=False)
-    except (SafetensorError, KeyError) as error:
-        raise ModelError(f"{path}: the encoder's weights are damaged ({error})") from error
-
-
-def _layer_weights(read: Callable[[str], np.ndarray], index: int) -> dict[str, tuple[Tensor, Tensor]]:
-    def part(*names: str) -> tuple[Tensor, Tensor]:
-        weight, bias = (
-            np.concatenate([read(f"encoder.layer.{index}.{name}.{kind}") for name in names])
-            for kind in ("weight", "bias")
-        )
-        return tf.transpose(weight), tf.constant(bias)
-
-    return {
-        "attend": part("attention.self.query", "attention.self.key", "attention.self.value"),
-        "merge": part("attention.output.dense"),
-        "merge_norm": part("attention.output.LayerNorm"),
-        "widen": part("intermediate.dense"),
-        "narrow": part("output.dense"),
-        "narrow_norm": part("output.LayerNorm"),
-    }
+_PIECES_A_BATCH = 1024
 
 
 class Transformer:
-    """The encoder's first `depth` layers. `table` is its input table, which the static vectors share."""
+    """The reference, in float32. `table` is the encoder's input table, which the static vectors share."""
 
-    def __init__(self, folder: Path, architecture: Architecture, table: np.ndarray, depth: int):
-        self._architecture, self._table = architecture, table
+    def __init__(
+        self, folder: Path, architecture: Architecture, table: np.ndarray, settings: EncoderSettings
+    ):
+        self._architecture, self._table, self._kept = architecture, table, settings.layers
         with open_weights(folder) as read:
-            self._positions = (
-                read("embeddings.position_embeddings.weight")[architecture.first_position :]
-                + read("embeddings.token_type_embeddings.weight")[0]
-            )
-            self._input_norm = read("embeddings.LayerNorm.weight"), read("embeddings.LayerNorm.bias")
-            self._layers = [_layer_weights(read, index) for index in range(depth)]
+            self._positions, self._input_norm = position_vectors(read, architecture), input_norm(read)
+        self._layers = [_layer_tensors(folder, index) for index in range(settings.depth)]
         # The weights are arguments, so one trace serves every layer and every length.
         self._run_layer = tf.function(self._layer, autograph=False).get_concrete_function(
             tf.TensorSpec([None, architecture.width]),
@@ -75,10 +32,16 @@ class Transformer:
             tf.nest.map_structure(tf.TensorSpec.from_tensor, self._layers[0]),
         )
 
-    def __call__(
-        self, ids: np.ndarray, lengths: np.ndarray, focus: np.ndarray, layers: Sequence[int]
-    ) -> TransformerOutput:
-        """Reads padded windows `ids`. Layer 1 is the first block's output; `focus` is [windows, focus]."""
+    def __call__(self, requests: Sequence[Request]) -> Iterator[Reading]:
+        """`requests` come longest first, so that those in a batch are of like length."""
+        while requests:
+            size = max(1, _PIECES_A_BATCH // len(requests[0].ids))
+            batch, requests = requests[:size], requests[size:]
+            ids, focus = (_padded(rows) for rows in zip(*batch, strict=True))
+            yield from self._read(ids, np.array([len(request.ids) for request in batch]), focus)
+
+    def _read(self, ids: np.ndarray, lengths: np.ndarray, focus: np.ndarray) -> Iterator[Reading]:
+        """Layer 1 is the first block's output."""
         count, length = ids.shape
         embedded = (self._table[ids] + self._positions[:length]).reshape(count * length, -1)
         state = self._normalise(tf.constant(embedded), *self._input_norm)
@@ -90,9 +53,10 @@ class Transformer:
             states.append(state)
             paid.append(rows)
             received.append(columns)
-        hidden = np.stack([states[layer].numpy() for layer in layers], axis=1)
-        return TransformerOutput(
-            hidden.reshape(count, length, len(layers), -1),
+        hidden = np.stack([states[layer].numpy() for layer in self._kept], axis=1)
+        return map(
+            Reading,
+            hidden.reshape(count, length, len(self._kept), -1),
             tf.transpose(tf.concat(paid, 1), (0, 2, 3, 1)).numpy(),
             tf.transpose(tf.concat(received, 1), (0, 3, 2, 1)).numpy(),
         )
@@ -119,3 +83,16 @@ class Transformer:
         state = self._normalise(state + dense(widened, "narrow"), *weights["narrow_norm"])
         rows, columns = (tf.gather(attention, focus, axis=axis, batch_dims=1) for axis in (2, 3))
         return state, rows, columns
+
+
+def _layer_tensors(folder: Path, index: int) -> dict[str, tuple[Tensor, Tensor]]:
+    with open_weights(folder) as read:  # Opened anew, so that only one layer's pages are resident.
+        parts = layer_weights(read, index)
+    return {name: (tf.transpose(weight), tf.constant(bias)) for name, (weight, bias) in parts.items()}
+
+
+def _padded(rows: Sequence[np.ndarray]) -> np.ndarray:
+    padded = np.zeros((len(rows), max(1, *map(len, rows))), np.int32)
+    for target, row in zip(padded, rows, strict=True):
+        target[: len(row)] = row
+    return padded

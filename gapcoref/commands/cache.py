@@ -6,7 +6,7 @@ import typer
 def info() -> None:
     """Show what is kept on disk, and where.
 
-    GAPCOREF_HOME moves the corpora and the features. HF_HOME moves the encoders.
+    GAPCOREF_HOME moves the corpora, the features and the int8 encoders. HF_HOME moves the downloaded ones.
     """
     from gapcoref.disk_use import disk_use_text
 
@@ -18,7 +18,7 @@ def clear(
         bool, typer.Option("--corpora", help="Delete the downloaded corpora as well.")
     ] = False,
 ) -> None:
-    """Delete the encoder's cached output, which training makes again when it needs it.
+    """Delete the encoders' cached output and their int8 forms, which are made again when needed.
 
     Your prepared OntoNotes and Hugging Face's cache are never deleted.
     """

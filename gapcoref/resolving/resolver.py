@@ -12,6 +12,7 @@ from data_prep.documents import SCHEMES, Document
 from data_prep.errors import InputError
 from data_prep.gap import TextSpan
 from data_prep.tokenising import TokenisedText
+from e2e_coref.precision import Precision, asked_precision
 from gapcoref.manifest import read_manifest
 from gapcoref.resolving.choices import Candidate, Choice, Place, locate_candidate, locate_pronoun
 from gapcoref.resolving.limits import MAX_CHARACTERS
@@ -33,6 +34,7 @@ def load(
     *,
     scheme: Literal["ontonotes", "litbank"] | None = None,
     max_characters: int = MAX_CHARACTERS,
+    precision: Precision | None = None,
 ) -> "Resolver":
     """Loads a shipped model by name, or a model folder. The first use downloads the encoder.
 
@@ -40,19 +42,23 @@ def load(
         scheme: `ontonotes` finds entities of every kind that are mentioned twice. `litbank` finds people
             and places, even those mentioned once. The default is `ontonotes` if the model knows it.
         max_characters: A longer text is refused at once.
+        precision: The encoder's arithmetic. `int8` is faster and smaller; `float32` is the reference. The
+            default is GAPCOREF_PRECISION if that is set, `float32` on a GPU, and otherwise `int8`.
     """
     if scheme not in (None, *SCHEMES):
         raise InputError(f"scheme must be {' or '.join(SCHEMES)}, not {scheme!r}")
     if not isinstance(max_characters, int | float) or not max_characters >= 1:
         raise InputError(f"max_characters must be a number of at least 1, not {max_characters!r}")
+    precision = asked_precision(precision)
     read_manifest(model)  # A wrong name is refused before TensorFlow's slow import.
     if "tensorflow" not in sys.modules:
         # oneDNN keeps buffers for every shape of input, so texts of varied length would make memory grow.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 
+    from e2e_coref.backend import has_gpu
     from gapcoref.model_store import load_model
 
-    loaded = load_model(model)
+    loaded = load_model(model, precision=precision or ("float32" if has_gpu() else "int8"))
     return Resolver(loaded, scheme=scheme or loaded.ranker.default_scheme, max_characters=max_characters)
 
 
@@ -64,6 +70,10 @@ class Resolver:
 
     def __repr__(self) -> str:
         return f"Resolver(scheme={self.scheme!r}, max_characters={self.max_characters})"
+
+    @property
+    def precision(self) -> Precision:
+        return self._model.ranker.reader.encoder.precision
 
     def resolve(self, text: Text) -> Resolution:
         """Finds the clusters of a string, of sentences of words, of dialogue turns, or of a record."""

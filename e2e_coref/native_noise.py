@@ -1,0 +1,32 @@
+"""Keeps what C++ libraries say as they start off standard error."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+_one_at_a_time = threading.RLock()
+
+
+@contextmanager
+def native_stderr_held() -> Iterator[None]:
+    """They log before they read their log level, or have none. What was said is shown only on failure."""
+    with _one_at_a_time, ExitStack() as stack:
+        try:
+            original = os.dup(2)
+            stack.callback(os.close, original)
+            held = stack.enter_context(tempfile.TemporaryFile())
+        except OSError:  # There is no standard error to protect, or no folder that can be written.
+            held = None
+        if held is None:
+            yield
+            return
+        os.dup2(held.fileno(), 2)
+        stack.callback(os.dup2, original, 2)
+        try:
+            yield
+        except BaseException:
+            held.seek(0)
+            os.write(original, held.read())
+            raise

@@ -1,0 +1,20 @@
+"""The arithmetic of the encoder: float32 is the reference, and int8 is for speed on a CPU."""
+
+import os
+from typing import Literal, cast, get_args
+
+from data_prep.errors import InputError
+
+Precision = Literal["int8", "float32"]
+PRECISIONS = get_args(Precision)
+VARIABLE = "GAPCOREF_PRECISION"
+
+
+def asked_precision(argument: str | None = None) -> Precision | None:
+    """The argument, or else the environment variable, or None if neither is given."""
+    name, value = ("precision", argument)
+    if argument is None:
+        name, value = VARIABLE, os.environ.get(VARIABLE) or None
+    if value not in (None, *PRECISIONS):
+        raise InputError(f"{name} must be {' or '.join(PRECISIONS)}, not {value!r}")
+    return cast(Precision | None, value)
