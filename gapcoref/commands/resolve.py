@@ -2,17 +2,26 @@ import os
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gapcoref import model_options as options
 from gapcoref.resolving.limits import MAX_CHARACTERS, REWRITE_THRESHOLD
 
+if TYPE_CHECKING:
+    from gapcoref.resolving.batches.ray_engine import RayEngine
+
 
 class InputFormat(StrEnum):
     text = "text"
     jsonl = "jsonl"
+    parquet = "parquet"
+
+
+class EngineName(StrEnum):
+    local = "local"
+    ray = "ray"
 
 
 def resolve(
@@ -22,10 +31,15 @@ def resolve(
     ] = None,
     inputs: Annotated[
         list[Path] | None,
-        typer.Option("--input", "-i", metavar="FILE...", help="Text files, JSON lines files or folders."),
+        typer.Option(
+            "--input", "-i", metavar="FILE...", help="Text, JSON lines or Parquet files, or folders."
+        ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option("--out", "-o", metavar="OUT", help="Write to this file.")
+        Path | None,
+        typer.Option(
+            "--out", "-o", metavar="OUT", help="Write to this file: Parquet if it ends in .parquet."
+        ),
     ] = None,
     model: options.ModelName = "base",
     as_json: Annotated[
@@ -56,33 +70,68 @@ def resolve(
     max_characters: Annotated[
         int, typer.Option(min=1, metavar="N", help="Refuse a longer text.")
     ] = MAX_CHARACTERS,
+    restart: Annotated[
+        bool, typer.Option("--restart", help="Discard what a stopped batch has done, and begin again.")
+    ] = False,
+    engine: Annotated[
+        EngineName, typer.Option(help="`local`: this process. `ray`: many workers, on Ray Data.")
+    ] = EngineName.local,
+    workers: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Ray workers, of one core each. [default: all cores]"),
+    ] = None,
+    ray_address: Annotated[
+        str | None,
+        typer.Option(
+            metavar="HOST:PORT", help="A Ray cluster, or `auto`. [default: start Ray on this machine]"
+        ),
+    ] = None,
 ) -> None:
     """Find what the words of raw English text refer to.
 
     Shows clusters in colour in a terminal, and writes JSON to a pipe or a file. With --rewrite, one text
     comes out as plain text. A JSON record holds "text", "turns" or "sentences"; its other fields pass
-    through. In a batch, bad records are set aside, the rest go on, and the exit code is 2.
+    through. In a batch, bad records are set aside, the rest go on, and the exit code is 2. A batch from
+    files to a file goes on from where it stopped when you run it again.
     """
     from data_prep.errors import InputError
 
     if threshold is not None and not (rewrite and 0 <= threshold <= 1):
         raise InputError("--threshold is a number from 0 to 1, and goes with --rewrite")
+    if engine is EngineName.local and (workers or ray_address is not None):
+        raise InputError("--workers and --ray-address go with --engine ray")
     given = _given(text or [], inputs or [])
 
     from gapcoref.resolving.job import ResolveJob
+    from gapcoref.resolving.options import Options
 
     ResolveJob(
-        model=model,
-        scheme=scheme and scheme.value,
-        max_characters=max_characters,
-        input_format=input_format and input_format.value,
-        text_field=text_field,
+        Options(
+            model=model,
+            scheme=scheme and scheme.value,
+            max_characters=max_characters,
+            input_format=input_format and input_format.value,
+            text_field=text_field,
+            rewrite=rewrite,
+            threshold=REWRITE_THRESHOLD if threshold is None else threshold,
+        ),
         out=out,
         rejects=rejects,
         as_json=as_json,
-        rewrite=rewrite,
-        threshold=REWRITE_THRESHOLD if threshold is None else threshold,
+        restart=restart,
+        engine=_ray_engine(ray_address, workers) if engine is EngineName.ray else None,
     ).run(given)
+
+
+def _ray_engine(address: str | None, workers: int | None) -> "RayEngine":
+    from gapcoref.resolving.batches.ray_cluster import check_address
+    from gapcoref.resolving.batches.ray_engine import RayEngine
+    from gapcoref.resolving.extras import require_extra
+
+    require_extra("ray", "--engine ray", "ray", "pyarrow", "pandas")
+    if address is not None:
+        check_address(address)
+    return RayEngine(address, workers)
 
 
 def _given(arguments: list[str], inputs: list[Path]) -> str | list[Path]:

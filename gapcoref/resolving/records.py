@@ -1,4 +1,4 @@
-"""Reads what `resolve` is given: text files, folders, standard input and JSON lines. JSON lines stream."""
+"""Reads what `resolve` is given: text files, folders, standard input, JSON lines and Parquet."""
 
 import codecs
 import gzip
@@ -8,7 +8,7 @@ import sys
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -18,12 +18,16 @@ from data_prep.errors import InputError, warn
 from data_prep.formats.jsonlines import JSON_START, json_objects
 from data_prep.reading import files_below
 from data_prep.text_files import SIZE_LIMIT, check_size, decode
+from gapcoref.resolving.extras import require_extra
 
 STANDARD_INPUT, STANDARD_INPUT_NAME = Path("-"), "standard input"
 _JSON = (".jsonl", ".ndjson", ".jsonlines", ".json")
 _PROSE = ("", ".txt", ".text", ".md", ".markdown", ".rst")
 _TABLES = (".csv", ".tsv", ".conll", ".conllu")
 _BYTES_A_CHARACTER, _BYTES_AN_ESCAPE, _BYTES_OF_OTHER_FIELDS = 4, 12, 10_000_000
+_PARQUET_START = b"PAR1\x15"
+_DEEPEST = 100
+"""Far deeper, Python could parse a record and then fail to write it, or to send it to a worker."""
 
 
 @dataclass(frozen=True)
@@ -48,24 +52,56 @@ def list_files(names: Sequence[Path], leave_out: Iterable[Path]) -> list[Path]:
             files.append(name)
             continue
         found = [file for file in files_below(name) if file.resolve() not in written]
-        files += (known := [file for file in found if _suffix(file.name) in _JSON + _PROSE])
+        if tables := [file for file in found if suffix_of(file.name) == ".parquet"]:
+            found = [file for file in found if not _is_a_marker(file)]
+            if part := next((part for file in tables for part in file.parent.parts if "=" in part), None):
+                warn(f"{name}: a folder's name, such as {part}, does not become a column")
+        files += (known := [file for file in found if suffix_of(file.name) in (*_JSON, *_PROSE, ".parquet")])
         if not known:
-            raise InputError("there is no text or JSON lines file in this folder", name)
+            raise InputError("there is no text, JSON lines or Parquet file in this folder", name)
         if others := sorted(set(found) - set(known)):
             listed = ", ".join(file.name for file in others[:5]) + ", ..." * (len(others) > 5)
             warn(f"{name}: passed over {listed}; name a file to have it read as text")
     return files
 
 
-def read_records(path: Path, *, kind: str | None, max_characters: int) -> Iterator[Record]:
-    """`kind` is "text", "jsonl", or None to tell from the name and the first line."""
+def is_parquet(path: Path, kind: str | None) -> bool:
+    if kind or suffix_of(path.name) == ".parquet":
+        return kind in (None, "parquet")
+    with suppress(OSError):
+        if path != STANDARD_INPUT and path.is_file():
+            with path.open("rb") as file:
+                return file.read(len(_PARQUET_START)) == _PARQUET_START
+    return False
+
+
+def read_records(
+    path: Path,
+    *,
+    kind: str | None,
+    max_characters: int,
+    text_field: str | None = None,
+    all_columns: bool = True,
+) -> Iterator[Record]:
+    """`kind` is "text", "jsonl", "parquet", or None to tell from the name and the first line.
+
+    `text_field` and `all_columns` say which columns of a Parquet file are needed.
+    """
     source = STANDARD_INPUT_NAME if path == STANDARD_INPUT else str(path)
     try:
+        if (is_table := is_parquet(path, kind)) and path.is_file():
+            require_extra("parquet", f"reading {path}", "pyarrow")
+            from gapcoref.resolving.parquet.reading import read_rows
+
+            yield from read_rows(path, text_field, all_columns=all_columns)
+            return
         with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as file:
             stream: Any = file if hasattr(file, "peek") else io.BufferedReader(file)
             if stream.peek(2).startswith(b"\x1f\x8b"):
                 stream = gzip.GzipFile(fileobj=stream)
-            yield from _records(stream, source, kind, max_characters)
+            if is_table or (kind is None and stream.peek(5).startswith(_PARQUET_START)):
+                raise InputError("Parquet cannot be read from a pipe or through gzip; name the file with -i")
+            yield from map(_if_shallow, _records(stream, source, kind, max_characters))
     except InputError as error:
         yield Record(source, error.line, error)
     except (OSError, EOFError, zlib.error) as error:
@@ -82,8 +118,25 @@ def encoding_of(record: Record) -> tuple[bytes, str]:
     return b"", "utf-8"
 
 
-def _suffix(name: str) -> str:
+def suffix_of(name: str) -> str:
     return Path(name.lower().removesuffix(".gz")).suffix
+
+
+def _is_a_marker(file: Path) -> bool:
+    """Such as the empty _SUCCESS that Spark leaves beside its Parquet files."""
+    return file.name.startswith("_") and not file.suffix
+
+
+def _if_shallow(record: Record) -> Record:
+    level = [record.value]
+    for _ in range(_DEEPEST):
+        containers = [value for value in level if isinstance(value, dict | list)]
+        if not containers:
+            return record
+        level = [
+            item for value in containers for item in (value.values() if isinstance(value, dict) else value)
+        ]
+    return Record(record.source, record.line, InputError("the JSON is nested too deeply"), record.raw)
 
 
 def _records(stream: io.BufferedIOBase, source: str, kind: str | None, limit: int) -> Iterator[Record]:
@@ -95,10 +148,10 @@ def _records(stream: io.BufferedIOBase, source: str, kind: str | None, limit: in
     ):
         head += line
         start += line[:200].decode("utf-8", "ignore").replace("\0", "").strip("\ufeff \t\r\n")
-    is_json = _suffix(source) in _JSON or JSON_START.match(start)
+    is_json = suffix_of(source) in _JSON or JSON_START.match(start)
     if kind == "text" or (kind is None and not is_json):
         yield _text_record(bytes(head), stream, source, limit)
-    elif start.startswith("[") or _suffix(source) == ".json" or not _can_stream(bytes(head)):
+    elif start.startswith("[") or suffix_of(source) == ".json" or not _can_stream(bytes(head)):
         data = bytes(head) + stream.read(SIZE_LIMIT + 1)
         check_size(len(data), source)
         yield from _records_in_memory(decode(data, source), source)
@@ -111,7 +164,7 @@ def _text_record(head: bytes, stream: io.BufferedIOBase, source: str, limit: int
     data = head + stream.read(max(0, most + 1 - len(head)))
     if len(data) > most:
         raise InputError(f"the text has over {limit:,} characters; split it, or raise --max-characters")
-    if _suffix(source) in _TABLES:
+    if suffix_of(source) in _TABLES:
         warn(f"{source} is read as plain text; for a corpus or GAP rows, use `gapcoref predict`")
     return Record(source, None, decode(data, source), data)
 

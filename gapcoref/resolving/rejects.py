@@ -4,14 +4,20 @@ import json
 import re
 from contextlib import ExitStack
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from data_prep.atomic import atomic_path
 from data_prep.errors import InputError, warn
-from gapcoref.resolving.records import Record
 
 _WARNINGS_SHOWN = 10
 _BREAKS_A_LINE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+class Reject(NamedTuple):
+    file: str
+    line: int | None
+    cause: str
+    record: str | None
 
 
 def json_line(data: object) -> bytes:
@@ -23,7 +29,16 @@ def json_line(data: object) -> bytes:
 def default_rejects_path(out: Path | None) -> Path:
     if out is None or (out.exists() and not out.is_file()):
         return Path("gapcoref.rejects.jsonl")
-    return out.with_name(f"{out.stem}.rejects.jsonl")
+    return out.with_name(f"{Path(out.name.removesuffix('.gz')).stem}.rejects.jsonl")
+
+
+def holds_rejects(path: Path) -> bool:
+    """An earlier run's rejects would mislead after a clean one; any other file is the user's own."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        line = file.readline(10_000)
+    return line.startswith(b'{"file": ') and b', "cause": ' in line
 
 
 class Rejects:
@@ -34,7 +49,7 @@ class Rejects:
         self._files = files
         self._file: BinaryIO | None = None
 
-    def add(self, record: Record, cause: str) -> None:
+    def add(self, reject: Reject) -> None:
         if not self.count:
             try:
                 self._file = self._files.enter_context(
@@ -44,12 +59,9 @@ class Rejects:
                 warn(f"{error}; bad records are listed only here. --rejects names another file")
         self.count += 1
         if self.count <= _WARNINGS_SHOWN or not self._file:
-            warn(str(InputError(cause, record.source, record.line)))
+            warn(str(InputError(reject.cause, reject.file, reject.line)))
         if self._file:
-            given = record.raw.decode("utf-8", "backslashreplace") if record.line and record.raw else None
-            self._file.write(
-                json_line({"file": record.source, "line": record.line, "cause": cause, "record": given})
-            )
+            self._file.write(json_line(reject._asdict()))
 
     def summary(self, accepted: int) -> str:
         where = f"; see {self.path}" if self._file else ""

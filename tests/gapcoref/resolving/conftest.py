@@ -15,6 +15,11 @@ def resolver():
 
 
 @pytest.fixture(scope="session")
+def tiny_resolver(tiny_model):
+    return gapcoref.load(tiny_model)
+
+
+@pytest.fixture(scope="session")
 def marked():
     """A result with the clusters that are marked in the text: "⟦1 Mary⟧ lost ⟦2 ⟦1@0.8 her⟧ book⟧"."""
 

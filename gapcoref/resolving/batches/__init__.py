@@ -1,0 +1,1 @@
+"""Batches that survive being killed, in one process or on Ray."""

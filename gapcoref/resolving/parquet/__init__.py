@@ -1,0 +1,1 @@
+"""Parquet in and out. These modules need the extra `parquet`."""

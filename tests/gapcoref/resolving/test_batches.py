@@ -1,0 +1,191 @@
+import gzip
+import io
+import json
+import os
+import pickle
+import shutil
+import socket
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+from gapcoref.resolving.batches.chunks import chunks_of, unpack
+from gapcoref.resolving.batches.ray_engine import Worker
+from gapcoref.resolving.batches.recipe import software_of
+from gapcoref.resolving.options import Options
+
+LINES = [json.dumps({"id": n, "text": f"Mary lost her {n} keys."}) + "\n" for n in range(6)]
+PROGRESS = Path(".out.jsonl.progress")
+BATCH = ("-i", "in.jsonl", "-o", "out.jsonl")
+
+
+class Watched:
+    """A resolver that notes the ids it is given, and calls `at_fourth` before the fourth."""
+
+    def __init__(self, resolver):
+        self.resolver, self.ids, self.at_fourth = resolver, [], lambda: None
+
+    def resolve_many(self, passages):
+        passages = list(passages)
+        for passage in passages:
+            if len(self.ids) == 3:
+                self.at_fourth()
+            self.ids.append(passage.fields["id"])
+        return self.resolver.resolve_many(passages)
+
+
+@pytest.fixture
+def watched(tiny_resolver, monkeypatch, tmp_path):
+    """In a folder with six records, two to a chunk."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("gapcoref.resolving.batches.chunks.CHUNK_BYTES", 2 * len(LINES[0]))
+    watched = Watched(tiny_resolver)
+    monkeypatch.setattr("gapcoref.resolving.job.load", lambda *_, **__: watched)
+    Path("in.jsonl").write_text("".join(LINES))
+    return watched
+
+
+@pytest.fixture
+def stopped(cli, watched):
+    """Ctrl-C came in the second chunk."""
+
+    def interrupt():
+        raise KeyboardInterrupt
+
+    watched.at_fourth = interrupt
+    code, _, err = cli("resolve", *BATCH)
+    assert (code, "Stopped: 2 of 6 records are done" in err) == (130, True)
+    assert not Path("out.jsonl").exists()
+    watched.ids, watched.at_fourth = [], lambda: None
+    return watched
+
+
+def ids_written():
+    return [json.loads(line)["id"] for line in Path("out.jsonl").read_text().splitlines()]
+
+
+def test_a_stopped_batch_does_only_what_is_left(cli, stopped):
+    Path(".out.jsonl.0123abcd.partial").write_text("left by a kill")
+    assert cli("resolve", *BATCH).code == 0
+    assert (stopped.ids, ids_written()) == ([2, 3, 4, 5], [0, 1, 2, 3, 4, 5])
+    assert sorted(path.name for path in Path().iterdir()) == ["in.jsonl", "out.jsonl"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "difference"),
+    [
+        (["--rewrite"], "--rewrite: was false, is now true"),
+        (["--scheme", "litbank"], '--scheme: was null, is now "litbank"'),
+        (["--no-json"], 'format: was "json", is now "text"'),
+        (["--model", "model"], "--model: was "),
+        (["-i", "more.jsonl"], "input more.jsonl: was null"),
+    ],
+)
+def test_other_options_are_never_mixed_in(cli, stopped, tiny_model, arguments, difference):
+    shutil.copytree(tiny_model, "model")
+    Path("more.jsonl").write_text(LINES[0])
+    code, _, err = cli("resolve", *BATCH, *arguments)
+    assert (code, stopped.ids, difference in err, "--restart" in err) == (2, [], True, True)
+    assert cli("resolve", *BATCH).code == 0
+    assert stopped.ids == [2, 3, 4, 5]
+
+
+def test_a_changed_input_needs_a_restart(cli, stopped):
+    Path("in.jsonl").write_text("".join(LINES).replace("Mary", "Anna"))
+    code, _, err = cli("resolve", *BATCH)
+    assert (code, "input in.jsonl: was " in err) == (2, True)
+    assert cli("resolve", *BATCH, "--restart").code == 0
+    assert (stopped.ids, "Mary" in Path("out.jsonl").read_text()) == ([0, 1, 2, 3, 4, 5], False)
+
+
+def test_an_input_that_changes_under_the_batch_gives_no_output(cli, watched):
+    watched.at_fourth = lambda: Path("in.jsonl").write_text("".join(LINES).replace("Mary", "Anna"))
+    code, _, err = cli("resolve", *BATCH)
+    assert (code, "changed while the batch ran" in err, Path("out.jsonl").exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize("length", [0, 40])
+def test_a_damaged_chunk_is_done_again(cli, stopped, length):
+    [chunk] = PROGRESS.glob("*.chunk.gz")
+    chunk.write_bytes(chunk.read_bytes()[:length])
+    assert cli("resolve", *BATCH).code == 0
+    assert stopped.ids == ids_written() == [0, 1, 2, 3, 4, 5]
+
+
+def test_one_job_at_a_time_writes_a_file(cli, stopped):
+    with FileLock(PROGRESS / ".lock"):
+        assert "another gapcoref is writing" in cli("resolve", *BATCH, "--restart").err
+    assert len(list(PROGRESS.glob("*.chunk.gz"))) == 1
+
+
+def test_a_file_cut_short_is_refused_before_any_work(cli, watched):
+    Path("in.jsonl").write_bytes(gzip.compress("".join(LINES * 500).encode())[:-10])
+    code, _, err = cli("resolve", *BATCH)
+    assert (code, "cut short" in err, watched.ids, list(Path().iterdir())) == (
+        2,
+        True,
+        [],
+        [Path("in.jsonl")],
+    )
+
+
+def test_an_output_named_gz_is_gzipped(cli, watched):
+    assert cli("resolve", *BATCH).code == cli("resolve", "-i", "in.jsonl", "-o", "out.jsonl.gz").code == 0
+    assert gzip.decompress(Path("out.jsonl.gz").read_bytes()) == Path("out.jsonl").read_bytes()
+
+
+def test_a_record_too_deep_to_send_is_rejected(cli, watched):
+    Path("in.jsonl").write_text(LINES[0] + f'{{"text": "Hi", "deep": {"[" * 600}{"]" * 600}}}')
+    code, _, err = cli("resolve", *BATCH)
+    assert (code, "line 2: the JSON is nested too deeply" in err, ids_written()) == (2, True, [0])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([*BATCH, "--workers", "2"], "go with --engine ray"),
+        (["-i", "in.jsonl", "--engine", "ray"], "give -i FILE and -o FILE"),
+        (["-o", "out.jsonl", "--engine", "ray"], "give -i FILE and -o FILE"),
+        ([*BATCH, "--engine", "ray", "--ray-address", "127.0.0.1"], "is HOST:PORT"),
+        ([*BATCH, "--engine", "ray", "--ray-address", "127.0.0.1:{port}"], "no Ray answers at"),
+    ],
+)
+def test_bad_usage_is_refused_before_ray_starts(cli, watched, monkeypatch, arguments, cause):
+    monkeypatch.setattr("gapcoref.resolving.extras.find_spec", lambda _: True)
+    monkeypatch.delattr("gapcoref.resolving.batches.ray_engine.connected")
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(LINES[0].encode())))
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        code, _, err = cli("resolve", *(word.format(port=deaf.getsockname()[1]) for word in arguments))
+    assert (code, cause in err, err.count("\n")) == (2, True, 1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "extra"),
+    [
+        ([*BATCH, "--engine", "ray"], "ray"),
+        (["Hi", "-o", "a.parquet"], "parquet"),
+        (["-i", "a.parquet"], "parquet"),
+    ],
+)
+def test_a_missing_extra_is_named(cli, watched, monkeypatch, arguments, extra):
+    monkeypatch.setattr("gapcoref.resolving.extras.find_spec", lambda _: None)
+    Path("a.parquet").touch()
+    code, _, err = cli("resolve", *arguments)
+    assert (code, err.endswith(f"pip install 'gapcoref[{extra}]'\n")) == (2, True)
+
+
+def test_a_worker_loads_the_model_once_and_only_the_command_s(watched, monkeypatch, tiny_model):
+    pa = pytest.importorskip("pyarrow")
+    loads = []
+    monkeypatch.setattr("os.environ", dict(os.environ))
+    monkeypatch.setattr(
+        "gapcoref.resolving.batches.ray_engine.load", lambda *a, **_: loads.append(a) or watched
+    )
+    options = Options(str(tiny_model), None, 1000, None, None, rewrite=False, threshold=0.5)
+    batches = [pa.table({"chunk": [pickle.dumps(c)]}) for c in chunks_of(options.records([Path("in.jsonl")]))]
+    worker = Worker(options, software_of(options.model))
+    answers = [answer for batch in batches for answer in unpack(worker(batch)["packed"][0].as_py())[0]]
+    assert ([answer.line for answer in answers], len(batches), len(loads)) == ([1, 2, 3, 4, 5, 6], 3, 1)
+    assert "--model: was" in Worker(options, software_of("base"))(batches[0])["error"][0].as_py()
