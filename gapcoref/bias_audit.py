@@ -14,6 +14,7 @@ from eval.bias import SETS, Audit, audit_gap, audit_swap, audit_winobias, audit_
 from eval.gap_pairs import GapPair, first_of_each_id, pair_answers
 from eval.gender_swap import SWAPPED, swap_genders
 from eval.wording import counted
+from gapcoref.prediction_inputs import require_answerable
 from gapcoref.score_inputs import blaming, load_answers, load_key
 
 Sets = dict[str, list[GapExample]]
@@ -70,9 +71,11 @@ def export(sets: Sets, folder: Path, *, key: str | None) -> list[Path]:
 
 
 def model_answers(sets: Sets, model_name: str, *, spans: Literal["given", "detected"]) -> list[GapAnswer]:
-    from gapcoref.model_store import load_model
+    require_answerable(model_name, is_gap=True, spans=spans)
 
-    model = load_model(model_name)
+    from gapcoref.any_model import load_any_model
+
+    model = load_any_model(model_name)
     answers = []
     for name, rows in sets.items():
         log.info("Answering %s: %s", name, counted(len(rows), "row"))

@@ -13,9 +13,10 @@ from typing import Annotated, Any
 from data_prep.errors import InputError, SettingError
 from data_prep.text_files import read_text
 from e2e_coref.settings import ENCODER_TABLE, Between, EncoderSettings, RankerSettings, TrainingSettings
+from gap_head.ensemble.settings import EnsembleSettings, SystemName
 from gap_head.settings import GapSettings
 from gapcoref.checked_settings import build_settings, flattened, unknown_setting
-from gapcoref.manifest import read_manifest
+from gapcoref.manifest import read_gap_manifest, read_manifest, system_of
 
 _NOT_EXPERIMENTS = ("defaults", "from_model")
 
@@ -28,12 +29,14 @@ class Experiment:
     ranker: RankerSettings
     training: TrainingSettings
     gap: GapSettings
+    system: SystemName
+    ensemble: EnsembleSettings
 
 
 def load_experiment(
     name: str, *, config: Path | None = None, overrides: Sequence[str] = (), start_from: str | None = None
 ) -> Experiment:
-    """`overrides` are `key=value` texts. With a model to start from, `encoder` and `ranker` are its own."""
+    """`overrides` are `key=value` texts. With a model to start from, the architecture is its own."""
     blocks = _read_blocks(config)
     names = [
         block for block, body in blocks.items() if block not in _NOT_EXPERIMENTS and isinstance(body, dict)
@@ -57,21 +60,26 @@ def load_experiment(
 
 def _with_absolute_paths(experiment: Experiment) -> Experiment:
     """These paths are stored in the model, which must load from any working folder."""
-    encoder, ranker = experiment.encoder, experiment.ranker
+    encoder, ranker, ensemble = experiment.encoder, experiment.ranker, experiment.ensemble
     if (folder := Path(encoder.name).expanduser()).is_dir():
         encoder = replace(encoder, name=str(folder.resolve()))
-    vectors = tuple(
-        name if name == ENCODER_TABLE else str(Path(name).expanduser().resolve())
-        for name in ranker.static_vectors
-    )
-    return replace(experiment, encoder=encoder, ranker=replace(ranker, static_vectors=vectors))
+    ranker = replace(ranker, static_vectors=tuple(map(_absolute, ranker.static_vectors)))
+    inputs = replace(ensemble.inputs, static_vectors=_absolute(ensemble.inputs.static_vectors))
+    return replace(experiment, encoder=encoder, ranker=ranker, ensemble=replace(ensemble, inputs=inputs))
+
+
+def _absolute(vectors: str) -> str:
+    return vectors if vectors == ENCODER_TABLE else str(Path(vectors).expanduser().resolve())
 
 
 def _is_architecture(key: str) -> bool:
-    return key.startswith(("encoder.", "ranker."))
+    of_a_member = key.startswith("ensemble.") and key.count(".") == 2  # A member's training lies deeper.
+    return of_a_member or key.startswith(("encoder.", "ranker."))
 
 
 def _model_settings(model: str) -> dict[str, Any]:
+    if (system := system_of(model)) != "ranker":
+        return {"system": system, **read_gap_manifest(model).fields["settings"]}
     settings = read_manifest(model).fields["settings"]
     funnel = {"gap": {"funnel": settings["funnel"]}} if settings["funnel"] else {}
     return {"encoder": settings["encoder"], "ranker": settings["ranker"], **funnel}
@@ -104,8 +112,8 @@ def _read_blocks(config: Path | None) -> dict[str, Any]:
         line = getattr(error, "lineno", 0) - _built_in_text().count("\n") - 1
         cause = re.sub(r"\s*\((at char|line)[^)]*\)", "", str(error))
         raise InputError(f"not valid HOCON: {cause[:200]}", config, line if line > 0 else None) from error
-    settings = _parse(_built_in_text())["defaults"]
-    for name in sorted(blocks.keys() & settings.keys()):
+    ours = _parse(_built_in_text())
+    for name in sorted((blocks.keys() - ours.keys()) & ours["defaults"].keys()):
         raise InputError(f"{name} is a setting; put it inside an experiment: mine {{ {name} ... }}", config)
     return blocks
 

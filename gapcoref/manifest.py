@@ -2,11 +2,14 @@
 
 import json
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from data_prep.errors import ModelError
 from e2e_coref.settings import ENCODER_TABLE
+from gap_head.ensemble.settings import NETWORKS, RULES
 
 FORMAT_VERSION = 1
 MANIFEST, WEIGHTS, ENCODER_FOLDER = "manifest.json", "weights.h5", "encoder"
@@ -20,6 +23,9 @@ FEATURE_RECIPE = {
     "characters": "first 24 UTF-8 bytes",
 }
 """How words become features. Weights are only right for the recipe that they were trained with."""
+
+GAP_FEATURE_VERSION = 1
+"""The same for the ensemble's features."""
 
 _REQUIRED = {
     "components": list,
@@ -53,7 +59,36 @@ def find_model(model: str | os.PathLike[str]) -> Path:
     raise ModelError(f"{model}: no such model folder; the shipped models are {', '.join(shipped_models())}")
 
 
+def system_of(model: str | os.PathLike[str]) -> str:
+    """`ranker`, or the name of a system that answers only GAP rows."""
+    return _read(model).fields.get("system", "ranker")
+
+
 def read_manifest(model: str | os.PathLike[str]) -> Manifest:
+    """Of a span ranker."""
+    folder, fields = manifest = _read(model)
+    if (system := fields.get("system", "ranker")) != "ranker":
+        raise ModelError(
+            f"{folder}: the {system} model only answers GAP rows, in `predict`, `evaluate` and `bias`; "
+            "this needs a span-ranking model, such as base"
+        )
+    _check(manifest, ("encoder", "ranker", "funnel"), FEATURE_RECIPE["version"])
+    _locate_vector_files(fields["settings"]["ranker"], folder)
+    return manifest
+
+
+def read_gap_manifest(model: str | os.PathLike[str]) -> Manifest:
+    """Of the ensemble, one of its networks, or a baseline."""
+    folder, fields = manifest = _read(model)
+    is_rule = fields.get("system") in RULES
+    _check(manifest, ("seed",) if is_rule else ("encoder", "ensemble"), GAP_FEATURE_VERSION)
+    with suppress(KeyError, TypeError):  # A baseline has no inputs, and other damage is named on loading.
+        inputs = fields["settings"]["ensemble"]["inputs"]
+        inputs["static_vectors"] = _located(inputs["static_vectors"], folder)
+    return manifest
+
+
+def _read(model: str | os.PathLike[str]) -> Manifest:
     folder = find_model(model)
     path = folder / MANIFEST
     try:
@@ -68,21 +103,28 @@ def read_manifest(model: str | os.PathLike[str]) -> Manifest:
             f"{folder}: the model has format version {version}, and this gapcoref reads up to "
             f"{FORMAT_VERSION}. Upgrade gapcoref."
         )
-    missing = [key for key, kind in _REQUIRED.items() if not isinstance(fields.get(key), kind)]
-    missing = missing or [key for key in ("encoder", "ranker", "funnel") if key not in fields["settings"]]
-    if missing:
-        raise ModelError(f"{path}: the manifest is damaged (it lacks {', '.join(missing)})")
-    if fields["feature_recipe"].get("version") != FEATURE_RECIPE["version"]:
-        raise ModelError(
-            f"{folder}: this gapcoref does not know the model's feature recipe. Upgrade gapcoref."
-        )
-    _locate_vector_files(fields["settings"]["ranker"], folder)
+    if fields.get("system", "ranker") not in ("ranker", "ensemble", *NETWORKS, *RULES):
+        raise ModelError(f"{folder}: this gapcoref has no system {fields['system']!r}. Upgrade gapcoref.")
     return Manifest(folder, fields)
 
 
+def _check(manifest: Manifest, settings: Sequence[str], feature_version: object) -> None:
+    folder, fields = manifest
+    missing = [key for key, kind in _REQUIRED.items() if not isinstance(fields.get(key), kind)]
+    missing = missing or [key for key in settings if key not in fields["settings"]]
+    if missing:
+        raise ModelError(f"{folder / MANIFEST}: the manifest is damaged (it lacks {', '.join(missing)})")
+    if fields["feature_recipe"].get("version") != feature_version:
+        raise ModelError(
+            f"{folder}: this gapcoref does not know the model's feature recipe. Upgrade gapcoref."
+        )
+
+
 def _locate_vector_files(ranker: Any, folder: Path) -> None:
-    """An exported model names its files of word vectors from its own folder."""
     if isinstance(ranker, dict) and isinstance(names := ranker.get("static_vectors"), list):
-        ranker["static_vectors"] = [
-            name if name == ENCODER_TABLE else str(folder.resolve() / str(name)) for name in names
-        ]
+        ranker["static_vectors"] = [_located(name, folder) for name in names]
+
+
+def _located(vectors: Any, folder: Path) -> str:
+    """An exported model names its files of word vectors from its own folder."""
+    return vectors if vectors == ENCODER_TABLE else str(folder.resolve() / str(vectors))

@@ -10,8 +10,10 @@ from data_prep.gap import GapAnswer, GapExample
 from data_prep.progress import progress_bar
 from e2e_coref.decoding import SpanScores
 from eval.explanations import Explanation, Link, MentionExplanation
+from gap_head.ensemble.model import Ensemble
 from gap_head.model import Model
 from gap_head.rows import prepare_rows
+from gapcoref.any_model import AnyModel
 from gapcoref.fingerprints import Records
 
 _LINKS_SHOWN = 5
@@ -24,22 +26,29 @@ class Prediction(NamedTuple):
 
 
 def predict(
-    model: Model,
+    model: AnyModel,
     records: Records,
     *,
     spans: Literal["given", "detected"] = "given",
-    scheme: str = "ontonotes",
+    scheme: str | None = "ontonotes",
     cache_as: str | None = None,
     explain: bool = False,
 ) -> Prediction:
-    """With `cache_as`, a name to show, the encoder's output is kept in the feature cache."""
+    """With `cache_as`, a name to show, the encoder's output is kept in the feature cache.
+
+    Without a `scheme`, the model answers in its own.
+    """
     cached = cache_as is not None
     if isinstance(records[0], GapExample):
         examples = cast(Sequence[GapExample], records)
-        if cache_as:
+        if cache_as and isinstance(model, Model):
             prepare_rows(model.ranker, examples, cache_as)
+        elif cache_as and isinstance(model, Ensemble):
+            model.fill_cache(examples, cache_as)
         return Prediction(model.answer(examples, spans, cached=cached), {})
 
+    assert isinstance(model, Model)  # `require_answerable` has refused the others.
+    scheme = scheme or model.ranker.default_scheme
     documents, response, explanations = cast(Sequence[Document], records), [], {}
     if cache_as:
         model.ranker.prepare_corpus(documents, cache_as)

@@ -6,7 +6,9 @@ from data_prep import corpora
 from data_prep.documents import Document
 from data_prep.errors import InputError
 from data_prep.gap import GapExample
+from gap_head.ensemble.settings import RULES
 from gapcoref.fingerprints import Records
+from gapcoref.manifest import system_of
 from gapcoref.model_options import SchemeName
 from gapcoref.score_options import SpanSetting
 from gapcoref.training_data import require_words
@@ -43,6 +45,19 @@ def read_request(source: str, spans: SpanSetting | None, scheme: SchemeName | No
         scheme.value if scheme else by_name,
         source if named else None,
     )
+
+
+def require_answerable(model: str, *, is_gap: bool, spans: str) -> None:
+    system = system_of(model)
+    if not is_gap and system != "ranker":
+        raise InputError(
+            f"the {system} model only answers GAP rows; documents need a span-ranking model, such as base",
+            model,
+        )
+    if spans == "detected" and system not in ("ranker", *RULES):
+        raise InputError(
+            f"the {system} model reads A and B, so it cannot answer with --spans detected", model
+        )
 
 
 def require_labels(records: Records, source: str) -> None:

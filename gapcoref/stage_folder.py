@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from data_prep.atomic import write_text
 from data_prep.errors import GapcorefError, InputError, ModelError
+from data_prep.progress import log
 from eval.explanations import HistoryPoint
 from gapcoref.checked_settings import flattened
 from gapcoref.manifest import MANIFEST, find_model
@@ -43,6 +44,12 @@ class StageFolder:
     @property
     def finished(self) -> bool:
         return (self.path / _HISTORY).exists() and (self.model / MANIFEST).exists()
+
+    def is_done(self) -> bool:
+        """As `finished`, and says so."""
+        if self.finished:
+            log.info("%s is already finished; --restart would train it again.", self.path)
+        return self.finished
 
     def out_of_fold(self, setting: str) -> Path:
         return self.path / ("out-of-fold-given.csv" if setting == "given" else "out-of-fold-detected.tsv")

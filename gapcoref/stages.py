@@ -29,7 +29,7 @@ from gapcoref.stage_folder import StageFolder, require_start_kept
 from gapcoref.training_data import (
     LoadedCorpus,
     load_corpora,
-    load_labelled_rows,
+    load_gap_splits,
     public_name,
     warn_of_long_documents,
     warn_of_test_splits,
@@ -44,7 +44,7 @@ def train(experiment: Experiment, out: Path, *, restart: bool = False) -> StageF
     require_start_kept(experiment.start_from, out)
     require_replaceable(stage.model)
     with stage.claimed(_recipe(experiment, corpora, leave_out="gap"), restart=restart):
-        if _is_done(stage):
+        if stage.is_done():
             return stage
         model = _starting_model(experiment)
         for corpus in corpora:
@@ -84,7 +84,7 @@ def finetune(experiment: Experiment, out: Path, *, restart: bool = False) -> Sta
     require_start_kept(experiment.start_from, out)
     require_replaceable(stage.model)
     with stage.claimed(recipe, restart=restart):
-        if _is_done(stage):
+        if stage.is_done():
             return stage
         model = _starting_model(experiment)
         warn_if_trained_on(model.trained_on, examples["train"], "the funnel will trust the ranker too much")
@@ -111,22 +111,15 @@ def finetune(experiment: Experiment, out: Path, *, restart: bool = False) -> Sta
 def finetuning_rows(experiment: Experiment) -> dict[str, list[GapExample]]:
     """By split. Refuses whatever would stop `finetune` later."""
     settings, layers = experiment.gap, experiment.encoder.layers
-    if not settings.train:
-        raise SettingError("gap.train is empty; name GAP-style rows there, or pass --train")
     reads_a_layer = experiment.ranker.language_model and settings.funnel.input == "evidence"
     if reads_a_layer and settings.funnel.layer not in layers:
         raise SettingError(f"gap.funnel.layer must be among encoder.layers {list(layers)}")
-    return {"train": load_labelled_rows(settings.train), "dev": load_labelled_rows(settings.dev)}
-
-
-def _is_done(stage: StageFolder) -> bool:
-    if stage.finished:
-        log.info("%s is already finished; --restart would train it again.", stage.path)
-    return stage.finished
+    return load_gap_splits(settings)
 
 
 def _recipe(experiment: Experiment, corpora: Sequence[LoadedCorpus], *, leave_out: str) -> dict[str, Any]:
-    recipe = {key: value for key, value in asdict(experiment).items() if key != leave_out}
+    unused = (leave_out, "system", "ensemble")
+    recipe = {key: value for key, value in asdict(experiment).items() if key not in unused}
     if experiment.start_from:
         recipe["start_from"] = f"weights {read_manifest(experiment.start_from).fields['weights_sha256'][:12]}"
     recipe["data"] = {

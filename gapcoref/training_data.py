@@ -6,10 +6,11 @@ from pathlib import Path
 
 from data_prep import corpora
 from data_prep.documents import Document
-from data_prep.errors import InputError, warn
+from data_prep.errors import InputError, SettingError, warn
 from data_prep.gap import GapExample
 from data_prep.progress import log
 from e2e_coref.settings import Corpus
+from gap_head.settings import GapSettings
 
 SAMPLES = Path(__file__).parent / "samples"
 SAMPLE_PREFIX = "sample:"
@@ -107,6 +108,12 @@ def warn_of_long_documents(corpus: LoadedCorpus, *, cropped: bool) -> None:
                 f"{source}: {longest.key} has {len(longest.words):,} words and is read whole; "
                 f"if memory runs out, {remedy}"
             )
+
+
+def load_gap_splits(settings: GapSettings) -> dict[str, list[GapExample]]:
+    if not settings.train:
+        raise SettingError("gap.train is empty; name GAP-style rows there, or pass --train")
+    return {"train": load_labelled_rows(settings.train), "dev": load_labelled_rows(settings.dev)}
 
 
 def load_labelled_rows(source: str) -> list[GapExample]:

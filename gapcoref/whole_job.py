@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from data_prep.errors import InputError
 from data_prep.reading import read_answers
 from eval.cluster_scores import ClusterScores, score_document_pairs
 from eval.evaluation import Evaluation
+from eval.explanations import HistoryPoint
 from eval.gap_scores import GapScores, score_gap_pairs
 from eval.report import write_report
 from gap_head.model import Model
@@ -59,16 +60,22 @@ def run(experiment: Experiment, out: Path, *, name: str, test: bool, restart: bo
 
     model = load_model(out / "model")  # Scored as stored, in float16.
     results = [*_score_corpora(model, experiment, test), *_score_gap(model, experiment, tuned, test)]
+    write_results(out, results, pretrained.history() + tuned.history(), name=name)
+    return results
+
+
+def write_results(
+    out: Path, results: Sequence[Result], history: Sequence[HistoryPoint], *, name: str
+) -> None:
     scores: dict[str, dict[str, object]] = {"clusters": {}, "gap_given": {}, "gap_detected": {}}
     for result in results:
         scores[result.task][result.dataset] = result.scores.to_json()
     write_text(out / "scores.json", json.dumps(scores, indent=2) + "\n")
-    evaluations, history = [result.evaluation for result in results], pretrained.history() + tuned.history()
+    evaluations = [result.evaluation for result in results]
     write_report(out / "report.html", evaluations, title=f"gapcoref run {name}", history=history)
-    return results
 
 
-def _splits(dev: str, test: bool) -> list[str]:
+def scored_splits(dev: str, test: bool) -> list[str]:
     """The dev set, and if wanted the test split of a named dataset."""
     has_test = test and corpora.is_dataset_name(dev)
     return [source for source in (dev, f"{dev.partition(':')[0]}:test" if has_test else "") if source]
@@ -77,7 +84,7 @@ def _splits(dev: str, test: bool) -> list[str]:
 def _score_corpora(model: Model, experiment: Experiment, test: bool) -> Iterator[Result]:
     names: Counter[str] = Counter()
     for corpus in load_corpora(experiment.training.corpora):
-        for source in _splits(corpus.source.dev, test):
+        for source in scored_splits(corpus.source.dev, test):
             key, dataset = corpora.load_documents(locate(source)), public_name(source)
             names[dataset] += 1
             if names[dataset] > 1:  # As for a/dev.conll and b/dev.conll.
@@ -88,7 +95,7 @@ def _score_corpora(model: Model, experiment: Experiment, test: bool) -> Iterator
 
 def _score_gap(model: Model, experiment: Experiment, tuned: StageFolder, test: bool) -> Iterator[Result]:
     for spans in ("given", "detected"):
-        for source in _splits(experiment.gap.dev, test):
+        for source in scored_splits(experiment.gap.dev, test):
             key, dataset = load_labelled_rows(source), public_name(source)
             answers = predict(model, key, spans=spans, cache_as=dataset).response
             yield Result(f"gap_{spans}", dataset, Evaluation(f"{dataset}, spans {spans}", key, answers))

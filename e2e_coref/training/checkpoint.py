@@ -26,6 +26,10 @@ class Progress:
     evaluations_since_best: int = 0
     finished: bool = False
     history: list[HistoryPoint] = field(default_factory=list)
+    checked_losses: list[float] = field(default_factory=list)
+    """Of NT-ASGD: the dev loss at each check."""
+    averaging_from: int | None = None
+    """Of NT-ASGD: the step at which it was triggered."""
 
 
 def save_checkpoint(path: Path, progress: Progress, groups: dict[str, Arrays]) -> None:

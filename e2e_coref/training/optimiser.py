@@ -1,4 +1,4 @@
-"""AdamW on a schedule, with a running average of the weights."""
+"""AdamW on a schedule, or SGD at a constant rate, with a running average of the weights."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,6 +9,7 @@ import numpy as np
 from e2e_coref.backend import Tensor, tf
 from e2e_coref.graphs import compiled
 from e2e_coref.settings import Schedule
+from e2e_coref.training.nt_asgd import NtAsgd
 from e2e_coref.weights import Arrays, get_weights, named_variables, set_weights
 
 _BETA1, _BETA2 = 0.9, 0.999
@@ -22,18 +23,28 @@ def learning_rate(schedule: Schedule, step: int, done: float) -> float:
 
 
 class Optimiser:
-    def __init__(self, network: Any, loss: Callable[[Any], Tensor], schedule: Schedule):
-        self._network, self._loss, self._schedule = network, loss, schedule
+    def __init__(
+        self, network: Any, loss: Callable[[Any], Tensor], schedule: Schedule, nt_asgd: NtAsgd | None = None
+    ):
+        """`nt_asgd` takes the place of Adam, and of the schedule's rate, warm-up, decay and averaging."""
+        self._network, self._loss, self._schedule, self._nt_asgd = network, loss, schedule, nt_asgd
         self._variables = network.trainable_variables
-        self._means, self._squares = ([tf.Variable(tf.zeros(v.shape)) for v in self._variables] for _ in "ms")
-        self._averages = [tf.Variable(v.numpy()) for v in self._variables] if schedule.averaging else []
+        with_moments = [] if nt_asgd else self._variables
+        self._means, self._squares = ([tf.Variable(tf.zeros(v.shape)) for v in with_moments] for _ in "ms")
+        averaged = self._variables if schedule.averaging or nt_asgd else []
+        self._averages = [tf.Variable(v.numpy()) for v in averaged]
         self._update = compiled(self._update_graph)
 
-    def step(self, batch: Any, step: int, done: float) -> float:
-        # The average forgets quickly at first, so that the initial weights leave no trace.
-        memory = min(self._schedule.averaging, step / (step + 9))
-        numbers = np.array([step + 1, learning_rate(self._schedule, step, done), memory], np.float32)
-        return float(self._update((batch, numbers)))
+    def step(self, batch: Any, step: int, done: float, averaging_from: int | None = None) -> float:
+        """Under NT-ASGD the average is the plain mean of the weights since the step `averaging_from`."""
+        if self._nt_asgd:
+            averaged = 0 if averaging_from is None else step + 1 - averaging_from
+            rate, memory = self._nt_asgd.learning_rate, averaged / (averaged + 1)
+        else:
+            rate = learning_rate(self._schedule, step, done)
+            # The average forgets quickly at first, so that the initial weights leave no trace.
+            memory = min(self._schedule.averaging, step / (step + 9))
+        return float(self._update((batch, np.array([step + 1, rate, memory], np.float32))))
 
     def _update_graph(self, arguments: tuple[Any, Tensor]) -> Tensor:
         batch, (count, rate, memory) = arguments[0], tf.unstack(arguments[1], 3)
@@ -46,22 +57,28 @@ class Optimiser:
         for index, (variable, value) in enumerate(zip(self._variables, values, strict=True)):
             if variable.name == "kernel" and self._schedule.weight_decay:
                 value.assign(value * (1 - rate * self._schedule.weight_decay))
-            # TensorFlow's fused kernel makes one pass over the weights, where Keras's Adam makes a dozen.
-            tf.raw_ops.ResourceApplyAdam(
-                var=value.handle,
-                m=self._means[index].handle,
-                v=self._squares[index].handle,
-                beta1_power=_BETA1**count,
-                beta2_power=_BETA2**count,
-                lr=rate,
-                beta1=_BETA1,
-                beta2=_BETA2,
-                epsilon=1e-8,
-                grad=gradients[index],
-            )
+            if self._nt_asgd:
+                value.assign_sub(rate * gradients[index])
+            else:
+                self._apply_adam(index, gradients[index], rate, count)
             if self._averages:
                 self._averages[index].assign_add((1 - memory) * (value - self._averages[index]))
         return loss
+
+    def _apply_adam(self, index: int, gradient: Tensor, rate: Tensor, count: Tensor) -> None:
+        # TensorFlow's fused kernel makes one pass over the weights, where Keras's Adam makes a dozen.
+        tf.raw_ops.ResourceApplyAdam(
+            var=self._variables[index].value.handle,
+            m=self._means[index].handle,
+            v=self._squares[index].handle,
+            beta1_power=_BETA1**count,
+            beta2_power=_BETA2**count,
+            lr=rate,
+            beta1=_BETA1,
+            beta2=_BETA2,
+            epsilon=1e-8,
+            grad=gradient,
+        )
 
     @contextmanager
     def averaged(self) -> Iterator[None]:

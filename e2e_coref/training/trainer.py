@@ -9,11 +9,12 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from data_prep.errors import GapcorefError
+from data_prep.errors import GapcorefError, warn
 from data_prep.progress import log, progress_bar
 from e2e_coref.backend import Tensor, tf
 from e2e_coref.settings import Schedule
 from e2e_coref.training.checkpoint import Progress, load_checkpoint, save_checkpoint
+from e2e_coref.training.nt_asgd import NtAsgd
 from e2e_coref.training.optimiser import Optimiser
 from e2e_coref.weights import Arrays, get_weights, set_weights
 from eval.explanations import HistoryPoint
@@ -55,13 +56,17 @@ class Trainer:
         stage: str,
         seed: int,
         on_best: Callable[[], None] = lambda: None,
+        nt_asgd: NtAsgd | None = None,
     ):
-        """`on_best` is called whenever the network holds the best weights so far."""
-        self._on_best = on_best
+        """`on_best` is called whenever the network holds the best weights so far.
+
+        With `nt_asgd` in place of Adam, the task's score must be its dev loss, negated.
+        """
+        self._on_best, self._nt_asgd = on_best, nt_asgd
         self._task, self._schedule, self._stage = task, schedule, stage
         self._checkpoint, self._logs = folder / "checkpoints" / f"{stage}.h5", folder / "logs" / stage
         self._epochs = [task.epoch(np.random.default_rng([seed, epoch])) for epoch in range(schedule.epochs)]
-        self._optimiser = Optimiser(task.network, task.loss, schedule)
+        self._optimiser = Optimiser(task.network, task.loss, schedule, nt_asgd)
         self._progress = Progress()
         self._best: Arrays = get_weights(task.network)
 
@@ -86,6 +91,7 @@ class Trainer:
         steps = [step for epoch in self._epochs for step in epoch]
         epoch_ends = np.cumsum([len(epoch) for epoch in self._epochs]).tolist()
         evaluations = {*epoch_ends[schedule.evaluate_every - 1 :: schedule.evaluate_every], len(steps)}
+        checks = self._checks(epoch_ends)
         total = sum(step.size for step in steps)
         saved_at = began_at = time.monotonic()
         with progress_bar(self._stage, total, unit=self._task.unit, initial=progress.units) as bar:
@@ -94,8 +100,11 @@ class Trainer:
                 progress.seconds += time.monotonic() - began_at
                 bar.update(step.size)
                 out_of_time = 0 < schedule.max_minutes * 60 < progress.seconds
+                verdict = None
                 if progress.step in evaluations or out_of_time:
-                    self._evaluate(epoch=int(np.searchsorted(epoch_ends, progress.step)) + 1)
+                    verdict = self._evaluate(epoch=int(np.searchsorted(epoch_ends, progress.step)) + 1)
+                if progress.step in checks and progress.averaging_from is None:
+                    self._check_trigger(verdict or self._task.evaluate())
                 stalled = 0 < schedule.patience <= progress.evaluations_since_best
                 if (out_of_time or stalled) and progress.step < len(steps):
                     log.info(
@@ -108,9 +117,30 @@ class Trainer:
                     saved_at = time.monotonic()
                 began_at = time.monotonic()
 
+    def _checks(self, epoch_ends: Sequence[int]) -> Sequence[int]:
+        """The steps after which NT-ASGD looks at the dev loss."""
+        if not self._nt_asgd or not epoch_ends:
+            return ()
+        every, last = self._nt_asgd.check_steps, epoch_ends[-1]
+        checks = range(every, last + 1, every) if every else epoch_ends
+        if sum(step < last for step in checks) <= self._nt_asgd.checks + 1:
+            warn(
+                f"{self._stage}: NT-ASGD checks too seldom to begin averaging, so this is plain SGD; "
+                "raise the epochs, or set nt_asgd.check_steps"
+            )
+        return checks
+
+    def _check_trigger(self, verdict: Verdict) -> None:
+        progress = self._progress
+        if self._nt_asgd and verdict.score is not None:
+            if self._nt_asgd.triggers(progress.checked_losses, -verdict.score):
+                progress.averaging_from = progress.step
+                log.info("%s: averaging the weights from step %d.", self._stage, progress.step)
+            progress.checked_losses.append(-verdict.score)
+
     def _learn(self, step: Step, batch: Any, done: float) -> None:
         progress = self._progress
-        loss = self._optimiser.step(batch, progress.step, done)
+        loss = self._optimiser.step(batch, progress.step, done, progress.averaging_from)
         if not math.isfinite(loss):
             raise GapcorefError(
                 f"{self._stage}: the loss is {loss} at step {progress.step}. Lower the learning rate and "
@@ -120,7 +150,7 @@ class Trainer:
         progress.units += step.size
         progress.losses.append(loss)
 
-    def _evaluate(self, epoch: int) -> None:
+    def _evaluate(self, epoch: int) -> Verdict:
         progress = self._progress
         with self._optimiser.averaged():
             verdict = self._task.evaluate()
@@ -144,6 +174,7 @@ class Trainer:
             f"{progress.units / progress.seconds:,.0f}",
             self._task.unit,
         )
+        return verdict
 
 
 def _prefetched(steps: Sequence[Step]) -> Iterator[tuple[Step, Any]]:

@@ -31,8 +31,7 @@ def evaluate(
 
     from data_prep.progress import log
     from gapcoref.fingerprints import warn_if_trained_on
-    from gapcoref.manifest import find_model
-    from gapcoref.prediction_inputs import read_request, require_labels
+    from gapcoref.prediction_inputs import read_request, require_answerable, require_labels
     from gapcoref.scoring import score_output
     from gapcoref.training_data import public_name, scheme_of
 
@@ -42,13 +41,13 @@ def evaluate(
     chosen = request.scheme or ("ontonotes" if request.is_gap else scheme_of(key))
     setting = f"spans {request.spans}" if request.is_gap else f"scheme {chosen}"
     title = f"{Path(model).name} on {public_name(dataset)}, {setting}"
-    find_model(model)
+    require_answerable(model, is_gap=request.is_gap, spans=request.spans)
     log.info("Evaluating %s.", title)
 
-    from gapcoref.model_store import load_model
+    from gapcoref.any_model import load_any_model
     from gapcoref.prediction import predict
 
-    loaded = load_model(model)
+    loaded = load_any_model(model)
     warn_if_trained_on(loaded.trained_on, key, "their scores say nothing of new text")
     prediction = predict(
         loaded, key, spans=request.spans, scheme=chosen, cache_as=request.cache_as, explain=html is not None

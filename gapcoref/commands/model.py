@@ -12,13 +12,14 @@ def export(
 
     Prints the folder. There, pass it as --model or to gapcoref.load; it may be read-only.
     """
-    from gapcoref.manifest import read_manifest
+    from gapcoref.manifest import system_of
 
-    read_manifest(name)  # A wrong name is refused before TensorFlow's slow import.
+    system = system_of(name)  # A wrong name is refused before TensorFlow's slow import.
 
+    from gapcoref.ensemble.store import export_gap_model
     from gapcoref.model_store import export_model
 
-    export_model(name, folder)
+    (export_model if system == "ranker" else export_gap_model)(name, folder)
     typer.echo(folder)
 
 

@@ -21,28 +21,31 @@ def predict(
     OUT.tsv is GAP's system format and OUT.csv is Kaggle's ID,A,B,NEITHER. Labels in the input are ignored.
     """
     from data_prep import writing
-    from data_prep.errors import InputError
+    from data_prep.errors import InputError, warn
     from data_prep.progress import log
-    from gapcoref.manifest import find_model
-    from gapcoref.prediction_inputs import read_request
+    from gap_head.ensemble.settings import RULES
+    from gapcoref.manifest import system_of
+    from gapcoref.prediction_inputs import read_request, require_answerable
 
     request = read_request(source, spans, scheme)
     writing.check_output(out, "answers" if request.is_gap else "documents")
     if out.exists() and Path(source).exists() and out.samefile(source):
         raise InputError("this is the input, whose labels would be lost; name another file", out)
-    if request.spans == "detected" and request.is_gap and out.suffix.lower() == ".csv":
-        raise InputError("--spans detected gives no probabilities for Kaggle's format; write a .tsv", out)
-    find_model(model)
+    require_answerable(model, is_gap=request.is_gap, spans=request.spans)
+    if request.is_gap and out.suffix.lower() == ".csv":
+        if system_of(model) in RULES:
+            warn("Kaggle's format holds the rule's probabilities and not its picks; for its F1 write a .tsv")
+        elif request.spans == "detected":
+            raise InputError("--spans detected gives no probabilities for Kaggle's format; write a .tsv", out)
 
     from gapcoref import prediction
-    from gapcoref.model_store import load_model
+    from gapcoref.any_model import load_any_model
 
-    loaded = load_model(model)
     response: Any = prediction.predict(
-        loaded,
+        load_any_model(model),
         request.records,
         spans=request.spans,
-        scheme=request.scheme or loaded.ranker.default_scheme,
+        scheme=request.scheme,
         cache_as=request.cache_as,
     ).response
     (writing.write_answers if request.is_gap else writing.write_documents)(out, response)

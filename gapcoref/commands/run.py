@@ -24,11 +24,16 @@ def run(
 
     from eval.score_tables import scores_text
     from gapcoref import whole_job
+    from gapcoref.ensemble import job
     from gapcoref.training_data import SAMPLE_PREFIX
 
     out = out or Path("runs", experiment)
-    for result in whole_job.run(settings, out, name=experiment, test=test, restart=restart):
-        typer.echo(f"== {result.evaluation.title}\n{scores_text(result.scores)}\n")
+    if settings.system == "ranker":
+        for result in whole_job.run(settings, out, name=experiment, test=test, restart=restart):
+            typer.echo(f"== {result.evaluation.title}\n{scores_text(result.scores)}\n")
+    else:
+        for table in job.tables(job.run(settings, out, name=experiment, test=test, restart=restart)):
+            typer.echo(f"{table}\n")
     if settings.gap.dev.startswith(SAMPLE_PREFIX):
         typer.echo("The samples are small and model-labelled: these scores show the job, not the model.\n")
     typer.echo(f"Model:  {out / 'model'}\nScores: {out / 'scores.json'}\nReport: {out / 'report.html'}")

@@ -30,6 +30,8 @@ def train(
     from gapcoref.experiments import load_experiment
 
     settings = load_experiment(experiment, config=config, overrides=overrides or (), start_from=start_from)
+    if settings.system != "ranker":
+        raise InputError(f"the {settings.system} model learns from GAP rows alone; use `gapcoref finetune`")
     if train_data:
         corpus = Corpus(train_data, dev_data or "", scheme.value if scheme else "auto", "")
         settings = replace(settings, training=replace(settings.training, corpora=(corpus,)))

@@ -1,0 +1,88 @@
+"""The features of Clark and Manning (2016): word vectors around a mention, and measures of it."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from data_prep.documents import Span
+from data_prep.pronouns import PERSONAL
+from gap_head.ensemble.parsing import Passage
+from gap_head.ensemble.syntax import head_of, person_names, sentences_between
+
+SLOTS = (
+    *("head", "parent", "first", "last", "second before", "before", "after", "second after"),
+    *("five before", "five after", "mention", "sentence", "document"),
+)
+TYPES = ("pronoun", "nominal", "proper", "list")
+_BUCKET_STARTS = (1, 2, 3, 4, 5, 8, 16, 32, 64)
+BUCKETS = len(_BUCKET_STARTS) + 1
+MEASURES = len(TYPES) + 4 + 3 * (BUCKETS + 1)
+
+
+def slot_vectors(passage: Passage, vectors: np.ndarray) -> np.ndarray:
+    """[3, S, D] the mean vector of each slot's words. A slot that lies outside the text is zero."""
+    shares = np.zeros((len(passage.mentions), len(SLOTS), len(vectors)), np.float32)
+    for slots, (first, last) in zip(shares, passage.mentions, strict=True):
+        head = head_of(passage.parse, (first, last))
+        parent = -1 if head.head == head else head.head.i
+        single = (head.i, parent, first, last, first - 2, first - 1, last + 1, last + 2)
+        stretches = (
+            *((word, word + 1) for word in single),
+            (first - 5, first),
+            (last + 1, last + 6),
+            (first, last + 1),
+            (head.sent.start, head.sent.end),
+            (0, len(vectors)),
+        )
+        for slot, (start, stop) in zip(slots, stretches, strict=True):
+            slot[max(0, start) : max(0, stop)] = 1
+    return shares / np.maximum(1, shares.sum(axis=2, keepdims=True)) @ vectors
+
+
+def measures(passage: Passage) -> np.ndarray:
+    """[3, MEASURES] each mention's type, position, length and nesting, and its distances from the pronoun."""
+    parse, pronoun, mentions = passage.parse, passage.mentions[0], all_mentions(passage)
+    rows = []
+    for span in passage.mentions:
+        earlier, later = sorted((span, pronoun))
+        rows.append(
+            [
+                *one_hot(mention_type(parse, span), TYPES),
+                bisect_left(mentions, span) / len(mentions),
+                any(other != span and other[0] <= span[0] and span[1] <= other[1] for other in mentions),
+                *bucketed(span[1] - span[0] + 1),
+                *bucketed(sentences_between(parse[span[0]], parse[pronoun[0]])),
+                *bucketed(sum(earlier[1] < first and last < later[0] for first, last in mentions)),
+                later[0] <= earlier[1],
+                span > pronoun,
+            ]
+        )
+    return np.array(rows, np.float32)
+
+
+def all_mentions(passage: Passage) -> list[Span]:
+    """In order: noun phrases, pronouns, names, and the row's own three."""
+    parse = passage.parse
+    phrases = ((chunk.start, chunk.end - 1) for chunk in parse.noun_chunks)
+    pronouns = ((token.i, token.i) for token in parse if token.lower_ in PERSONAL)
+    return sorted({*phrases, *pronouns, *person_names(parse), *passage.mentions})
+
+
+def mention_type(parse: Any, span: Span) -> str:
+    head = head_of(parse, span)
+    if any(child.dep_ == "conj" and child.i <= span[1] for child in head.rights):
+        return "list"
+    if head.pos_ == "PRON" or head.lower_ in PERSONAL:
+        return "pronoun"
+    return "proper" if head.pos_ == "PROPN" else "nominal"
+
+
+def one_hot(value: object, choices: Sequence[object]) -> list[bool]:
+    return [value == choice for choice in choices]
+
+
+def bucketed(count: int) -> list[float]:
+    """One of 0, 1, 2, 3, 4, 5-7, 8-15, 16-31, 32-63, 64+, and the count's logarithm."""
+    return [*one_hot(bisect_left(_BUCKET_STARTS, count + 1), range(BUCKETS)), float(np.log1p(count))]

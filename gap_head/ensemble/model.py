@@ -1,0 +1,58 @@
+"""The ensemble, ready to use. One network alone is an ensemble of one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from data_prep.errors import InputError
+from data_prep.gap import GapAnswer, GapExample
+from gap_head.ensemble.averaging import answers_from
+from gap_head.ensemble.member import Member
+from gap_head.ensemble.parsing import parse_groups
+from gap_head.ensemble.reading import Reader
+from gap_head.ensemble.settings import EnsembleSettings
+from gap_head.model import Model
+from gap_head.rows import prepare_rows
+
+
+@dataclass
+class Ensemble:
+    system: str
+    settings: EnsembleSettings
+    reader: Reader
+    members: list[Member]
+    weights: dict[str, float]
+    """By the name of each member, and of the funnel if it is one."""
+    funnel: Model | None = None
+    trained_on: dict[str, list[str]] = field(default_factory=dict)
+
+    def fill_cache(self, examples: Sequence[GapExample], description: str) -> None:
+        self.reader.fill_cache(examples, description)
+        if self.funnel:
+            prepare_rows(self.funnel.ranker, examples, description)
+
+    def distributions(self, examples: Sequence[GapExample], *, cached: bool = False) -> dict[str, np.ndarray]:
+        """[R, 3] by the names of `weights`. Rows are read a few at a time."""
+        parts = {member.name: [np.zeros((0, 3))] for member in self.members}
+        for passages in parse_groups(examples, cached=cached):
+            readings = self.reader.read(passages, cached=cached)
+            for member in self.members:
+                parts[member.name].append(member.distributions(readings))
+        found = {name: np.concatenate(own) for name, own in parts.items()}
+        if self.funnel:
+            answers = self.funnel.answer(examples, "given", cached=cached)
+            found["funnel"] = np.array([answer.probabilities for answer in answers]).reshape(-1, 3)
+        return found
+
+    def average(self, distributions: Mapping[str, np.ndarray]) -> np.ndarray:
+        stacked = [distributions[name] for name in self.weights]
+        return np.average(stacked, axis=0, weights=list(self.weights.values()))
+
+    def answer(
+        self, examples: Sequence[GapExample], spans: Literal["given", "detected"], *, cached: bool = False
+    ) -> list[GapAnswer]:
+        if spans != "given":
+            raise InputError(f"the {self.system} model reads A and B, so it has no detected setting")
+        return answers_from(examples, self.average(self.distributions(examples, cached=cached)))
