@@ -12,6 +12,7 @@ import regex
 
 from data_prep.documents import Document, Span
 from data_prep.gap import TextSpan
+from data_prep.punkt import punkt_module
 
 MAX_SENTENCE_WORDS = 150
 """Longer stretches are cut, so that text without punctuation costs no more than ordinary text."""
@@ -89,11 +90,10 @@ def _ends_at_dashes(words: Sequence[str], space_after: Sequence[bool]) -> Iterat
 
 @cache
 def _sentence_splitter() -> Any:
-    from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
-
-    parameters = PunktParameters()
+    punkt = punkt_module()
+    parameters = punkt.PunktParameters()
     parameters.abbrev_types = {*_TITLES.split("|"), *_ABBREVIATIONS.split("|"), "u.s", "u.k", "a.m", "p.m"}
-    return PunktSentenceTokenizer(parameters)
+    return punkt.PunktSentenceTokenizer(parameters)
 
 
 def _for_punkt(word: str) -> str:

@@ -1,19 +1,25 @@
 """TensorFlow and Keras, imported without their start-up noise. Import them from here."""
 
+import os
 import sys
 from typing import Any, TypeAlias
 
-from e2e_coref.cores import usable_cores
+from e2e_coref.cores import thread_count
 from e2e_coref.native_noise import native_stderr_held
+from e2e_coref.start_up import collector_paused, scipy_signal_deferred
 
 _first_to_import = "tensorflow" not in sys.modules
-with native_stderr_held():
+with native_stderr_held(), collector_paused(), scipy_signal_deferred():
     import keras
     import tensorflow as tf
 
     _gpus = tf.config.list_physical_devices("GPU")
 if _first_to_import:
     tf.get_logger().setLevel("ERROR")
+    # By itself TensorFlow heeds neither OMP_NUM_THREADS nor a container's quota.
+    tf.config.threading.set_intra_op_parallelism_threads(thread_count())
+    if "TF_NUM_INTEROP_THREADS" not in os.environ:
+        tf.config.threading.set_inter_op_parallelism_threads(thread_count())
 
 Tensor: TypeAlias = Any
 
@@ -27,4 +33,4 @@ def has_gpu() -> bool:
 def device_name() -> str:
     if _gpus:
         return f"GPU ({tf.config.experimental.get_device_details(_gpus[0]).get('device_name', 'unnamed')})"
-    return f"CPU ({usable_cores()} cores)"
+    return f"CPU ({thread_count()} cores)"

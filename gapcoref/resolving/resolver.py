@@ -13,6 +13,7 @@ from data_prep.errors import InputError
 from data_prep.gap import TextSpan
 from data_prep.tokenising import TokenisedText
 from e2e_coref.precision import Precision, asked_precision
+from e2e_coref.start_up import collector_paused
 from gapcoref.manifest import read_manifest
 from gapcoref.resolving.choices import Candidate, Choice, Place, locate_candidate, locate_pronoun
 from gapcoref.resolving.limits import MAX_CHARACTERS
@@ -55,10 +56,11 @@ def load(
         # oneDNN keeps buffers for every shape of input, so texts of varied length would make memory grow.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 
-    from e2e_coref.backend import has_gpu
-    from gapcoref.model_store import load_model
+    with collector_paused():
+        from e2e_coref.backend import has_gpu
+        from gapcoref.model_store import load_model
 
-    loaded = load_model(model, precision=precision or ("float32" if has_gpu() else "int8"))
+        loaded = load_model(model, precision=precision or ("float32" if has_gpu() else "int8"))
     return Resolver(loaded, scheme=scheme or loaded.ranker.default_scheme, max_characters=max_characters)
 
 

@@ -1,0 +1,44 @@
+"""Shortens the imports that a first answer waits for."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Imports make a million objects and no garbage, and Python would search them again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            if not gc.get_freeze_count():
+                gc.freeze()
+                gc.unfreeze()  # The two move every object to the oldest generation, unsearched.
+            gc.enable()
+
+
+class _ImportedOnUse:
+    def __init__(self, name: str):
+        self._name = name
+
+    def __getattr__(self, attribute: str) -> Any:
+        return getattr(import_module(self._name), attribute)
+
+
+@contextmanager
+def scipy_signal_deferred() -> Iterator[None]:
+    """Keras takes scipy.signal, and with it most of SciPy, only to read audio. It gets it on first use."""
+    import scipy
+
+    stand_in = _ImportedOnUse("scipy.signal")
+    vars(scipy).setdefault("signal", stand_in)
+    try:
+        yield
+    finally:
+        if vars(scipy).get("signal") is stand_in:
+            del scipy.signal
