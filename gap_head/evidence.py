@@ -49,8 +49,9 @@ class EvidenceReader:
 
 def same_entity(scores: SpanScores, pronoun: Span, candidate: Span, words: Sequence[str]) -> float:
     """The ranker's own answer: that the pronoun corefers with the candidate or a fuller form of it."""
-    row = scores.same_entity[scores.index_of[pronoun]]
-    return max(row[index] for index, span in enumerate(scores.spans) if stands_for(span, candidate, words))
+    row, (start, end) = scores.same_entity[scores.index_of[pronoun]], candidate
+    holding = (index for index, (first, last) in enumerate(scores.spans) if first <= start and end <= last)
+    return max(row[index] for index in holding if stands_for(scores.spans[index], candidate, words))
 
 
 def _mean(vectors: np.ndarray, span: Span) -> np.ndarray:

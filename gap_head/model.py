@@ -23,7 +23,7 @@ from gap_head.long_text.blocks import decode_in_blocks
 from gap_head.long_text.excerpts import LONGEST_READ_WHOLE, excerpts
 from gap_head.long_text.stretches import BLOCK_WORDS, load_of
 from gap_head.questions import Question, ask_of_example
-from gap_head.rescoring import judge_names, rescore
+from gap_head.rescoring import judge_names_together, rescore
 from gap_head.scorer import PronounScorer
 from gap_head.speakers import with_speakers_apart
 
@@ -52,19 +52,23 @@ class Model:
         for group in groups_of(documents, WORDS_A_BATCH, lambda document: load_of(document.words) + 1):
             whole = [0 < load_of(document.words) <= self.block_words for document in group]
             texts = map(self.ranker.reader.prepare, compress(group, whole))
-            scored = self.ranker.score_texts(texts, scheme, cached=cached)
+            scored = iter(self._rescore_together(self.ranker.score_texts(texts, scheme, cached=cached)))
             for document, is_whole in zip(group, whole, strict=True):
                 if is_whole:
-                    scores = self._rescore(*next(scored))
+                    scores = next(scored)
                     yield Analysis(self.ranker.decode(scores, scheme), scores)
                 else:
                     yield Analysis(self._decode_in_blocks(document, scheme, cached), None)
 
     def _rescore(self, features: Features, scores: SpanScores) -> SpanScores:
-        scores = with_speakers_apart(scores, features.document)
-        if self.scorer and self.scorer.rescoring_weight:
-            return rescore(scores, judge_names(self.scorer, features, scores), self.scorer.rescoring_weight)
-        return scores
+        return self._rescore_together([(features, scores)])[0]
+
+    def _rescore_together(self, scored: Iterable[tuple[Features, SpanScores]]) -> list[SpanScores]:
+        texts = [(features, with_speakers_apart(scores, features.document)) for features, scores in scored]
+        if not self.scorer or not (weight := self.scorer.rescoring_weight):
+            return [scores for _, scores in texts]
+        judged = judge_names_together(self.scorer, texts)
+        return [rescore(scores, own, weight) for (_, scores), own in zip(texts, judged, strict=True)]
 
     def _decode_in_blocks(self, document: Document, scheme: str, cached: bool) -> Decoded:
         if not document.words:

@@ -1,6 +1,6 @@
 """The funnel's say in ordinary decoding: it judges the names near each pronoun, and so their entities."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -26,27 +26,39 @@ class Judgement(NamedTuple):
 
 
 def judge_names(scorer: PronounScorer, features: Features, scores: SpanScores) -> list[Judgement]:
+    return judge_names_together(scorer, [(features, scores)])[0]
+
+
+def judge_names_together(
+    scorer: PronounScorer, texts: Sequence[tuple[Features, SpanScores]]
+) -> list[list[Judgement]]:
+    """In one call of the funnel, whose weights take longer to fetch than a short text's rows to judge."""
+    asked = [list(_questions(scorer, *text)) for text in texts]
+    evidence = [rows for questions in asked for _, _, rows in questions]
+    if not evidence:
+        return [[] for _ in texts]
+    logits = scorer.calibration.apply(scorer.logits(np.concatenate(evidence)))
+    each = iter(np.split(logits, np.cumsum([len(rows) for rows in evidence])[:-1]))
+    return [[Judgement(pronoun, near, next(each)) for pronoun, near, _ in questions] for questions in asked]
+
+
+def _questions(
+    scorer: PronounScorer, features: Features, scores: SpanScores
+) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """Each pronoun that the funnel knows, the names near it, and the evidence for each."""
     document = features.document
     words = document.words
     sentence = np.repeat(np.arange(len(document.sentences)), [len(s) for s in document.sentences])
     names = np.array([index for index, span in enumerate(scores.spans) if _is_name(span, words)], int)
     name_sentences = sentence[[scores.spans[index][0] for index in names]]
-    asked, evidence = [], []
     for word in features.pronouns.tolist():
         pronoun = scores.index_of.get((word, word))
         back = sentence[word] - name_sentences
         near = names[(back >= 0) & (back <= _SENTENCES_BACK)]
         if pronoun is not None and len(near) and words[word].lower() in scorer.pronouns:
             near = near[np.argsort(-scores.same_entity[pronoun, near], kind="stable")[:_MOST_NAMES]]
-            asked.append((pronoun, near))
-            evidence.append(
-                scorer.evidence.read(features, scores, (word, word), [scores.spans[i] for i in near])
-            )
-    if not asked:
-        return []
-    logits = scorer.calibration.apply(scorer.logits(np.concatenate(evidence)))
-    each = np.split(logits, np.cumsum([len(near) for _, near in asked])[:-1])
-    return [Judgement(pronoun, near, own) for (pronoun, near), own in zip(asked, each, strict=True)]
+            candidates = [scores.spans[index] for index in near]
+            yield pronoun, near, scorer.evidence.read(features, scores, (word, word), candidates)
 
 
 def rescore(scores: SpanScores, judgements: Sequence[Judgement], weight: float) -> SpanScores:

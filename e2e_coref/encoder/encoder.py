@@ -140,4 +140,10 @@ def _fill_band(
         pieces.ids, pieces.first[first:stop] - window.start, pieces.stop[first:stop] - window.start
     )
     pooled = np.concatenate([local.pool(np.add, paid), local.pool(np.maximum, received)], axis=1)
-    bands[pronoun, first - word + WORDS_BEFORE :][: len(pooled)] = pooled
+    bands[pronoun, first - word + WORDS_BEFORE :][: len(pooled)] = _on_float16_steps(pooled)
+
+
+def _on_float16_steps(shares: np.ndarray) -> np.ndarray:
+    """Rounds the tiny shares as float16 would. NumPy's cast is over ten times slower where it underflows."""
+    half = np.float32(0.5)  # Around it, float32's steps are float16's smallest.
+    return np.where(shares < np.finfo(np.float16).smallest_normal, (shares + half) - half, shares)

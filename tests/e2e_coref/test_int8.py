@@ -1,0 +1,174 @@
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from safetensors.numpy import save_file
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
+
+from data_prep.errors import GapcorefWarning, ModelError
+from data_prep.home import converted_folder, features_folder
+from data_prep.tokenising import tokenise
+from e2e_coref.encoder.encoder import Encoder, _on_float16_steps
+from e2e_coref.features import FeatureReader
+from e2e_coref.settings import EncoderSettings
+
+TEXTS = (
+    "Mary told Jane that she had won the Zugzwang prize, and her brother said that he knew it.",
+    "Rain.",
+    "The old man saw a dog and then he gave it some food, but she took it away from him. " * 3,
+)
+
+
+def encode(encoder, *texts):
+    return encoder.encode([encoder.prepare(tokenise(text).document) for text in texts])
+
+
+def error(found, expected):
+    found, expected = found.astype(float), expected.astype(float)
+    return np.linalg.norm(found - expected) / np.linalg.norm(expected - expected.mean(axis=0))
+
+
+def same(one, other):
+    return np.array_equal(one.vectors, other.vectors) and np.array_equal(one.attention, other.attention)
+
+
+def write_bert(folder, seed=0, dtype=np.float32):
+    """A small BERT with the old names for its norms, and one channel a hundred times the rest."""
+    chance, width, tensors = np.random.default_rng(seed), 32, {}
+    words = ["[UNK]", "[CLS]", "[SEP]", *sorted(set(" ".join(TEXTS).split()))]
+    for name, rows in (("word", len(words)), ("position", 24), ("token_type", 2)):
+        tensors[f"embeddings.{name}_embeddings.weight"] = chance.normal(size=(rows, width))
+    shapes = {f"attention.self.{part}": (width, width) for part in ("query", "key", "value")}
+    shapes |= {"attention.output.dense": (width, width), "intermediate.dense": (64, width)}
+    norms = ["embeddings"]
+    for layer in ("encoder.layer.0", "encoder.layer.1", "encoder.layer.2"):
+        norms += [f"{layer}.attention.output", f"{layer}.output"]
+        for name, shape in (shapes | {"output.dense": (width, 64)}).items():
+            weight = chance.normal(size=shape) / shape[1] ** 0.5
+            weight[:, 0] /= 100
+            tensors[f"{layer}.{name}.weight"] = weight
+            tensors[f"{layer}.{name}.bias"] = chance.normal(size=shape[0]) / 10
+    for norm in norms:
+        tensors[f"{norm}.LayerNorm.gamma"] = chance.uniform(0.5, 1.5, width)
+        tensors[f"{norm}.LayerNorm.beta"] = chance.normal(size=width) / 10
+    tensors["embeddings.LayerNorm.gamma"][0] = 100
+    folder.mkdir(exist_ok=True)
+    save_file({f"bert.{k}": v.astype(dtype) for k, v in tensors.items()}, folder / "model.safetensors")
+
+    sizes = {"num_hidden_layers": 3, "num_attention_heads": 4, "hidden_size": width}
+    config = {"model_type": "bert", "hidden_act": "gelu", "layer_norm_eps": 1e-12, **sizes}
+    (folder / "config.json").write_text(json.dumps(config | {"max_position_embeddings": 24}))
+    tokenizer = Tokenizer(models.WordLevel({word: n for n, word in enumerate(words)}, "[UNK]"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.post_processor = processors.BertProcessing(("[SEP]", 2), ("[CLS]", 1))
+    tokenizer.save(str(folder / "tokenizer.json"))
+    return EncoderSettings(str(folder), "", depth=3, layers=(2, 0, 1, 2), window=24, overlap=8)
+
+
+@pytest.fixture
+def bert(tmp_path, monkeypatch):
+    monkeypatch.setenv("GAPCOREF_HOME", str(tmp_path / "home"))
+    return write_bert(tmp_path / "bert")
+
+
+@pytest.fixture(scope="module")
+def roberta(tiny):
+    return Encoder(tiny().encoder, precision="int8")
+
+
+def test_a_real_encoder_keeps_its_features(roberta, tiny_encoder):
+    [found], [expected] = encode(roberta, TEXTS[0]), encode(tiny_encoder, TEXTS[0])
+    assert 0 < error(found.vectors, expected.vectors) < 0.04
+    assert error(found.attention, expected.attention) < 0.08
+
+
+@pytest.mark.parametrize(("layers", "dtype"), [((2, 0, 1, 2), np.float32), ((3,), np.float16)])
+def test_a_bert_with_an_outlier_channel_keeps_its_features(bert, tmp_path, layers, dtype):
+    settings = replace(write_bert(tmp_path / "other", dtype=dtype), layers=layers)
+    [found], [expected] = (encode(Encoder(settings, precision=p), TEXTS[2]) for p in ("int8", "float32"))
+    for layer in range(len(layers)):
+        assert error(found.vectors[:, layer, 1:], expected.vectors[:, layer, 1:]) < 0.03
+    assert error(found.attention, expected.attention) < 0.03
+
+
+def test_a_text_is_encoded_alike_alone_in_a_batch_and_among_threads(roberta):
+    alone = [encode(roberta, text)[0] for text in TEXTS]
+    assert all(map(same, encode(roberta, *TEXTS), alone))
+    with ThreadPoolExecutor(4) as pool:
+        assert all(map(same, pool.map(lambda text: encode(roberta, text)[0], TEXTS * 4), alone * 4))
+
+
+def test_the_number_of_threads_changes_no_bit(bert, tmp_path, monkeypatch):
+    found = []
+    for threads in (1, 3):
+        monkeypatch.setenv("GAPCOREF_HOME", str(tmp_path / str(threads)))
+        monkeypatch.setattr("e2e_coref.encoder.int8.session.thread_count", lambda threads=threads: threads)
+        found += encode(Encoder(bert, precision="int8"), TEXTS[2])
+    assert same(*found)
+
+
+def test_it_is_converted_once_and_again_if_damaged(bert):
+    [expected] = encode(Encoder(bert, precision="int8"), TEXTS[0])
+    [path] = converted_folder().glob("*/*")
+    sound, written = path.read_bytes(), path.stat().st_mtime_ns
+    Encoder(bert, precision="int8").network()
+    assert path.stat().st_mtime_ns == written
+
+    middle = len(sound) // 2
+    for damaged in (b"", sound[:middle], sound[:middle] + bytes([sound[middle] ^ 1]) + sound[middle + 1 :]):
+        path.write_bytes(damaged)
+        assert same(*encode(Encoder(bert, precision="int8"), TEXTS[0]), expected)
+        assert path.read_bytes() == sound
+
+
+def test_other_weights_in_the_same_folder_are_converted_anew(bert, tmp_path):
+    Encoder(bert, precision="int8").network()
+    write_bert(tmp_path / "bert", seed=1)
+    [found], [expected] = (encode(Encoder(bert, precision=p), TEXTS[0]) for p in ("int8", "float32"))
+    assert error(found.attention, expected.attention) < 0.03
+
+
+def test_processes_may_convert_at_once_and_say_nothing(bert):
+    program = (
+        "import sys; from e2e_coref.encoder.encoder import *\n"
+        f"Encoder({bert!r}, precision='int8').network(); assert 'tensorflow' not in sys.modules"
+    )
+    processes = [subprocess.Popen([sys.executable, "-c", program], stderr=subprocess.PIPE) for _ in range(3)]
+    assert [(process.communicate()[1], process.returncode) for process in processes] == [(b"", 0)] * 3
+    assert [path.name for path in converted_folder().glob("*/*")] == ["int8.tflite"]
+
+
+def test_a_cache_that_cannot_be_written_costs_only_time(bert, tmp_path, monkeypatch):
+    [expected] = encode(Encoder(bert, precision="int8"), TEXTS[0])
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("GAPCOREF_HOME", str(tmp_path / "file" / "home"))
+    with pytest.warns(GapcorefWarning, match="GAPCOREF_HOME"):
+        assert same(*encode(Encoder(bert, precision="int8"), TEXTS[0]), expected)
+
+
+def test_cut_weights_are_named(bert, tmp_path):
+    path = tmp_path / "bert" / "model.safetensors"
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(ModelError, match="weights are damaged"):
+        Encoder(bert, precision="int8").network()
+
+
+def test_int8_neither_fills_nor_reads_the_feature_cache(bert, tiny):
+    rounded, exact = (FeatureReader(Encoder(bert, precision=p), tiny().ranker) for p in ("int8", "float32"))
+    texts = [rounded.prepare(tokenise(TEXTS[0]).document)]
+    rounded.fill_cache(texts, "one")
+    [before] = rounded.read(texts, cached=True)
+    assert not features_folder().exists()
+    exact.fill_cache(texts, "one")
+    assert same(*rounded.read(texts, cached=True), before)
+    assert not same(*exact.read(texts, cached=True), before)
+
+
+def test_rounding_tiny_shares_first_changes_no_float16():
+    ties = (np.arange(2100, dtype=np.float32) + 0.5) * 2.0**-24
+    shares = np.concatenate([ties, np.geomspace(1e-12, 2, 50_000, dtype=np.float32), np.zeros(1, "f")])
+    assert np.array_equal(_on_float16_steps(shares).astype(np.float16), shares.astype(np.float16))
