@@ -12,6 +12,8 @@ from gap_head.ensemble.reading import Reading
 from gap_head.ensemble.settings import ChooserSettings
 
 _SAMPLE_ROWS = 300
+_MOST_DEVIATIONS = 5.0
+"""Or a measure that was nearly always 0 in training would outweigh all the others."""
 
 
 def batch_normalisation(size: int) -> Any:
@@ -55,7 +57,7 @@ class Chooser(Block):
 
     def standardised(self, measures: Tensor) -> Tensor:
         mean, spread = (tf.gather(own, [0, 1, 1]) for own in (self.standardise.mean, self.standardise.spread))
-        return (measures - mean) / spread  # [R, 3, F]
+        return tf.clip_by_value((measures - mean) / spread, -_MOST_DEVIATIONS, _MOST_DEVIATIONS)  # [R, 3, F]
 
     def call(self, pairs: Tensor, measures: Tensor, training: bool) -> Tensor:
         """[R, 2] logits, from [2R, inputs] for each row's A and then its B."""
