@@ -30,6 +30,9 @@ ABLATIONS = {
         "ranker.speakers=false",
         "ranker.match_features=false",
         "ranker.pronoun_attention=false",
+        "ranker.repetition=false",
+        "ranker.likeness=false",
+        "ranker.quotations=false",
         "training.mention_loss=0",
     ],
 }
