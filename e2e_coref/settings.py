@@ -112,6 +112,7 @@ class Corpus:
     dev: str
     scheme: Literal["ontonotes", "litbank", "auto"]
     extra_mentions: str
+    teacher: str = ""
 
 
 @dataclass(frozen=True)

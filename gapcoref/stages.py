@@ -26,6 +26,7 @@ from gapcoref.fingerprints import Records, summary, text_marks, warn_if_trained_
 from gapcoref.manifest import read_manifest
 from gapcoref.model_store import load_model, require_replaceable, save_model
 from gapcoref.stage_folder import StageFolder, require_start_kept
+from gapcoref.teaching import as_taught
 from gapcoref.training_data import (
     LoadedCorpus,
     load_corpora,
@@ -121,7 +122,7 @@ def _recipe(experiment: Experiment, corpora: Sequence[LoadedCorpus], *, leave_ou
     unused = (leave_out, "system", "ensemble")
     recipe = {key: value for key, value in asdict(experiment).items() if key not in unused}
     if experiment.start_from:
-        recipe["start_from"] = f"weights {read_manifest(experiment.start_from).fields['weights_sha256'][:12]}"
+        recipe["start_from"] = _weights_of(experiment.start_from)
     recipe["data"] = {
         f"{corpus.name}.{split}": summary(documents)
         for corpus in corpora
@@ -131,7 +132,14 @@ def _recipe(experiment: Experiment, corpora: Sequence[LoadedCorpus], *, leave_ou
             ("extra_mentions", list(corpus.extra_mentions.values())),
         )
     }
+    for corpus in corpora:
+        if corpus.source.teacher:
+            recipe["data"][f"{corpus.name}.teacher"] = _weights_of(corpus.source.teacher)
     return recipe
+
+
+def _weights_of(model: str) -> str:
+    return f"weights {read_manifest(model).fields['weights_sha256'][:12]}"
 
 
 def _starting_model(experiment: Experiment) -> Model:
@@ -156,7 +164,7 @@ def _ranker_task(model: Model, experiment: Experiment, corpora: Sequence[LoadedC
             model.ranker.prepare_corpus(corpus.dev, public_name(corpus.source.dev)),
             corpus.extra_mentions,
         )
-        for corpus in corpora
+        for corpus in map(as_taught, corpora)
     ]
     return RankerTask(model.ranker, prepared, experiment.training)
 

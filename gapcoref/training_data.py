@@ -65,7 +65,7 @@ def _load_corpus(source: Corpus) -> LoadedCorpus:
         corpora.load_documents(locate(name)) if name else []
         for name in (source.train, source.dev, source.extra_mentions)
     )
-    if not any(document.clusters for document in train):
+    if not source.teacher and not any(document.clusters for document in train):
         raise InputError("there is nothing to learn from: no mention is marked", source.train)
     require_words(train, source.train)
     require_words(dev, source.dev)

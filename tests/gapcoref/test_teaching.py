@@ -1,0 +1,25 @@
+import json
+
+from data_prep.reading import read_documents
+from data_prep.writing import write_documents
+from e2e_coref.settings import Corpus
+from eval.cluster_scores import score_documents
+from gapcoref.manifest import read_manifest
+from gapcoref.teaching import as_taught
+from gapcoref.training_data import load_corpora
+
+
+def test_a_teacher_labels_bare_text_and_leaves_the_dev_labels(cli, tiny_config, samples, tmp_path):
+    gold, bare = read_documents(samples / "dev.conll"), tmp_path / "bare.conll"
+    write_documents(bare, [document.with_clusters(()) for document in gold])
+    [corpus] = load_corpora([Corpus(str(bare), "sample:train.conll", "ontonotes", "", teacher="base")])
+    taught = as_taught(corpus)
+    assert score_documents(gold, taught.train).conll_f1 > 60
+    assert taught.dev == corpus.dev
+
+    entry = f'{{train = "{bare}", dev = "", scheme = ontonotes, extra_mentions = "", teacher = base}}'
+    settings = ["--set", f"training.corpora=[{entry}]", "--set", "training.schedule.epochs=1"]
+    trained = cli("train", "tiny", "--config", tiny_config, *settings, "--out", tmp_path / "run")
+    assert trained.code == 0, trained.err
+    recorded = json.loads((tmp_path / "run/settings.json").read_text())["data"]["bare.teacher"]
+    assert recorded == f"weights {read_manifest('base').fields['weights_sha256'][:12]}"
