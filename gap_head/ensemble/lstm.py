@@ -9,11 +9,10 @@ class Lstm(Block):
     def __init__(self, inputs: int, size: int, *, weight_dropout: float = 0.0):
         super().__init__()
         self.size = size
-        # The gates are in the order input, forget, candidate, output.
+        # The gates are in the order input, candidate, forget, output.
         self.kernel = self.add_weight(shape=(inputs, 4 * size), initializer="glorot_uniform", name="kernel")
         self.recurrent = self.add_weight(shape=(size, 4 * size), initializer="orthogonal", name="recurrent")
         self.bias = self.add_weight(shape=(4 * size,), initializer="zeros", name="bias")
-        self.bias.assign(tf.repeat([0.0, 1.0, 0.0, 0.0], size))
         self.drop_connect = Dropout(weight_dropout)
 
     def call(self, words: Tensor, direction: Direction, training: bool) -> Tensor:
@@ -22,7 +21,8 @@ class Lstm(Block):
         steps, rows = tf.unstack(tf.shape(direction.words, tf.int64), 2)
         start, no_peephole = tf.zeros((rows, self.size)), tf.zeros(self.size)
         # TensorFlow's fused kernel runs the whole recurrence, where Keras's LSTM loops over small ops.
-        states = tf.raw_ops.BlockLSTMV2(
+        # Not BlockLSTMV2, whose registered gradient takes the gates in the wrong order.
+        states = tf.raw_ops.BlockLSTM(
             seq_len_max=steps,
             x=tf.gather(words, direction.words),
             cs_prev=start,
@@ -32,6 +32,8 @@ class Lstm(Block):
             wcf=no_peephole,
             wco=no_peephole,
             b=tf.identity(self.bias),
+            forget_bias=1.0,
+            cell_clip=-1.0,
         ).h
         return tf.gather(tf.reshape(states, (-1, self.size)), direction.places)
 

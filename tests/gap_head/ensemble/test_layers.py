@@ -27,8 +27,8 @@ def literal_lstm(words, weights, recurrent, order):
     for row in np.split(words, np.cumsum(LENGTHS)[:-1]):
         hidden, cell, own = np.zeros(len(recurrent)), 0, []
         for word in row[::order]:
-            i, f, c, o = np.split(word @ weights["kernel"] + hidden @ recurrent + weights["bias"], 4)
-            cell = expit(f) * cell + expit(i) * np.tanh(c)
+            i, c, f, o = np.split(word @ weights["kernel"] + hidden @ recurrent + weights["bias"], 4)
+            cell = expit(f + 1) * cell + expit(i) * np.tanh(c)
             own.append(hidden := expit(o) * np.tanh(cell))
         states += own[::order]
     return np.array(states)
@@ -40,6 +40,20 @@ def test_the_lstm_in_both_directions(words):
     for direction, order in ((layout.forward, 1), (layout.backward, -1)):
         expected = literal_lstm(words, weights, weights["recurrent"], order)
         np.testing.assert_allclose(lstm(words, direction, False), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["kernel", "recurrent", "bias"])
+def test_the_lstms_gradient_is_the_slope_of_its_equations(words, name):
+    lstm = Lstm(5, 3)
+    with tf.GradientTape() as tape:
+        states = lstm(words, layout_of(LENGTHS).forward, True)
+    gradient, weights = tape.gradient(states, getattr(lstm, name).value).numpy(), get_weights(lstm)
+    nudge = np.random.default_rng(1).normal(size=gradient.shape)
+    ahead, behind = (weights | {name: weights[name] + step * nudge} for step in (1e-4, -1e-4))
+    rise = literal_lstm(words, ahead, ahead["recurrent"], 1) - literal_lstm(
+        words, behind, behind["recurrent"], 1
+    )
+    assert (gradient * nudge).sum() == pytest.approx(rise.sum() / 2e-4, rel=1e-3)
 
 
 def test_drop_connect_is_one_mask_a_batch_on_the_recurrent_matrix_alone(words):
