@@ -78,7 +78,7 @@ def resolve(
     ] = EngineName.local,
     workers: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="Ray workers, of one core each. [default: all cores]"),
+        typer.Option(min=1, metavar="N", help="Ray workers, of one core each. [default: all that fit]"),
     ] = None,
     ray_address: Annotated[
         str | None,
@@ -102,6 +102,7 @@ def resolve(
         raise InputError("--workers and --ray-address go with --engine ray")
     given = _given(text or [], inputs or [])
 
+    from e2e_coref.precision import asked_precision
     from gapcoref.resolving.job import ResolveJob
     from gapcoref.resolving.options import Options
 
@@ -114,6 +115,7 @@ def resolve(
             text_field=text_field,
             rewrite=rewrite,
             threshold=REWRITE_THRESHOLD if threshold is None else threshold,
+            precision=asked_precision(),
         ),
         out=out,
         rejects=rejects,

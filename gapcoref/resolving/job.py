@@ -48,9 +48,7 @@ class ResolveJob:
         first = list(islice(records, 1))
         is_batch = not first or options.is_batch(first[0])
         options = replace(options, output_format=self._output_format(is_batch))
-        resolver = cache(
-            lambda: load(options.model, scheme=options.scheme, max_characters=options.max_characters)
-        )
+        resolver = cache(lambda: load(options.model, **options.for_load))
         records = chain(first, records)
         if self._file and can_resume and (is_batch or self.engine):
             engine = self.engine or in_this_process(resolver)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from e2e_coref.precision import Precision
 from gapcoref.resolving.records import Record, read_records
 
 
@@ -17,6 +18,7 @@ class Options:
     text_field: str | None
     rewrite: bool
     threshold: float
+    precision: Precision | None = None
     several: bool = False
     """Several files were named, or a folder."""
     output_format: Literal["json", "parquet", "text", "terminal"] = "json"
@@ -30,6 +32,10 @@ class Options:
             *["text"] * (self.text_field not in (None, "text")),
             *["turn_results"] * (self.output_format == "parquet"),
         }
+
+    @property
+    def for_load(self) -> dict[str, Any]:
+        return {"scheme": self.scheme, "max_characters": self.max_characters, "precision": self.precision}
 
     def is_batch(self, record: Record) -> bool:
         return self.several or record.line is not None

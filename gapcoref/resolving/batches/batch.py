@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from data_prep.errors import GapcorefError, InputError
 from data_prep.progress import log, progress_bar
@@ -15,6 +16,8 @@ from gapcoref.resolving.options import Options
 from gapcoref.resolving.records import STANDARD_INPUT, Record
 from gapcoref.resolving.rejects import Reject
 from gapcoref.resolving.resolver import Resolver
+
+_OTHER_RECORDS = "  the records are not those that were counted at the start"
 
 
 class Work(NamedTuple):
@@ -56,7 +59,7 @@ def resolved_batch(
 
     def source(reject: Callable[[Reject], None]) -> Iterator[Answer]:
         for name in sizes:
-            answers, rejects = unpack(folder.read(name))
+            answers, rejects, _ = unpack(folder.read(name))
             yield from answers
             for bad in rejects:
                 reject(bad)
@@ -65,43 +68,58 @@ def resolved_batch(
 
     with folder.claimed(recipe, restart=restart):
         sizes = {chunk.name: len(chunk.records) for chunk in chunks_of(_checked(records, options))}
-        done = set(filter(folder.has, sizes))
-
-        def save(name: str, packed: bytes) -> None:
-            folder.save(name, packed)
-            done.add(name)
-
-        def share_done() -> str:
-            return f"{sum(sizes.get(name, 0) for name in done):,} of {sum(sizes.values()):,} records are done"
-
-        if done:
-            log.info("Going on: %s", share_done())
+        tally = _Tally(folder, sizes)
+        if tally.done:
+            log.info("Going on: %s", tally)
         try:
-            _run(engine, Work(paths, options, frozenset(done), len(sizes) - len(done)), sizes, save)
+            tally.finish(engine, paths, options)
         except KeyboardInterrupt:
-            log.warning("Stopped: %s. The same command goes on from there.", share_done())
+            log.warning("Stopped: %s. The same command goes on from there.", tally)
             raise
-        if done != sizes.keys():
-            raise _changed(differences(recipe, recipe_of(paths, options)))
         yield source
 
 
-def _run(engine: Engine, work: Work, sizes: dict[str, int], save: Callable[[str, bytes], None]) -> None:
-    if not work.chunks_left:
-        return
-    begun, rejected = sum(sizes[name] for name in work.done), 0
-    with progress_bar("Resolving", sum(sizes.values()), unit="text", initial=begun) as bar:
+class _Tally:
+    """Which chunks are done, given the number of records in each."""
 
-        def save_and_show(name: str, packed: bytes) -> None:
-            nonlocal rejected
-            if name not in sizes:
-                raise _changed("  the input's records are not those that were counted at the start")
-            save(name, packed)
-            if rejected := rejected + len(unpack(packed)[1]):
-                bar.set_postfix(rejected=rejected, refresh=False)
-            bar.update(sizes[name])
+    def __init__(self, folder: ProgressFolder, sizes: dict[str, int]):
+        self._folder, self._sizes, self._rejected = folder, sizes, 0
+        self.done = set(filter(folder.has, sizes))
+        self._precision = next(
+            filter(None, (unpack(folder.read(name)).precision for name in self.done)), None
+        )
 
-        engine(work, save_and_show)
+    def __str__(self) -> str:
+        return f"{self._records_done():,} of {sum(self._sizes.values()):,} records are done"
+
+    def finish(self, engine: Engine, paths: Sequence[Path], options: Options) -> None:
+        if left := len(self._sizes) - len(self.done):
+            total = sum(self._sizes.values())
+            with progress_bar("Resolving", total, unit="text", initial=self._records_done()) as bar:
+                engine(Work(paths, options, frozenset(self.done), left), partial(self._save, bar))
+        if self.done != self._sizes.keys():
+            raise _changed(_OTHER_RECORDS)
+
+    def _save(self, bar: Any, name: str, packed: bytes) -> None:
+        if name not in self._sizes:
+            raise _changed(_OTHER_RECORDS)
+        _, rejects, precision = unpack(packed)
+        # Left to itself, the precision depends on whether there is a GPU.
+        self._precision = self._precision or precision
+        if precision not in (None, self._precision):
+            raise GapcorefError(
+                f"the batch was begun in {self._precision}, and the encoder now runs in {precision}. "
+                "Go on with the same kind of machine and --engine, or use --restart."
+            )
+        self._folder.save(name, packed)
+        self.done.add(name)
+        self._rejected += len(rejects)
+        if self._rejected:
+            bar.set_postfix(rejected=self._rejected, refresh=False)
+        bar.update(self._sizes[name])
+
+    def _records_done(self) -> int:
+        return sum(self._sizes[name] for name in self.done)
 
 
 def _checked(records: Iterable[Record], options: Options) -> Iterator[Record]:

@@ -29,6 +29,13 @@ class Chunk(NamedTuple):
     records: list[Record]
 
 
+class Resolved(NamedTuple):
+    answers: list[Answer]
+    rejects: list[Reject]
+    precision: str | None
+    """None if the model was not needed."""
+
+
 def chunks_of(records: Iterable[Record]) -> Iterator[Chunk]:
     least = CHUNK_BYTES // _RECORDS_A_CHUNK
     for number, group in enumerate(groups_of(records, CHUNK_BYTES, lambda r: max(least, len(_content(r))))):
@@ -57,17 +64,19 @@ def resolve_chunk(chunk: Chunk, options: Options, resolver: Callable[[], Resolve
         (source, line, data.decode("utf-8", "surrogateescape"))
         for source, line, data in answers_to(chunk.records, options, resolver, rejects.append)
     ]
-    return gzip.compress(json.dumps({"answers": answers, "rejects": rejects}).encode(), 6)
+    fields = {"answers": answers, "rejects": rejects, "precision": resolver().precision if answers else None}
+    return gzip.compress(json.dumps(fields).encode(), 6)
 
 
-def unpack(packed: bytes) -> tuple[list[Answer], list[Reject]]:
+def unpack(packed: bytes) -> Resolved:
     fields = json.loads(gzip.decompress(packed))
-    return (
+    return Resolved(
         [
             Answer(name, line, data.encode("utf-8", "surrogateescape"))
             for name, line, data in fields["answers"]
         ],
         [Reject(*reject) for reject in fields["rejects"]],
+        fields["precision"],
     )
 
 

@@ -43,7 +43,7 @@ def check_address(address: str) -> None:
 
 
 @contextmanager
-def connected(address: str | None, local_workers: int) -> Iterator[Any]:
+def connected(address: str | None, local_cores: int | None) -> Iterator[Any]:
     """Yields Ray's context. With no `address`, it starts a Ray that ends with the block or the process."""
     os.environ.update(_NO_CALLS_OUT)  # Ray reads some of these as it is imported.
     if address is None and "RAY_AUTH_MODE" not in os.environ:
@@ -54,7 +54,7 @@ def connected(address: str | None, local_workers: int) -> Iterator[Any]:
     try:
         try:
             with _native_logs_off():
-                context = ray.init(address, **_QUIETLY) if address else _start(local_workers)
+                context = ray.init(address, **_QUIETLY) if address else _start(local_cores)
         except Exception as error:
             attempt = f"join the Ray at {address} from one of its machines" if address else "start Ray"
             raise GapcorefError(f"cannot {attempt}: {error.__cause__ or error}") from error
@@ -80,7 +80,7 @@ def _native_logs_off() -> Iterator[None]:
         os.close(nowhere)
 
 
-def _start(workers: int) -> Any:
+def _start(cores: int | None) -> Any:
     import ray
     from ray._private import ray_constants
     from ray._private.node import Node
@@ -93,7 +93,7 @@ def _start(workers: int) -> Any:
     with mock.patch.object(Node, "start_api_server"), mock.patch.object(Node, "start_monitor"):
         return ray.init(
             "local",
-            num_cpus=workers,
+            num_cpus=cores,
             num_gpus=0,
             resources={"TPU": 0},  # A TPU that Ray finds is looked up in the metadata service.
             object_store_memory=_OBJECT_STORE_BYTES,

@@ -3,6 +3,7 @@
 import logging
 import os
 import pickle
+import platform
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -34,12 +35,10 @@ class RayEngine:
     workers: int | None
 
     def __call__(self, work: Work, save: Callable[[str, bytes], None]) -> None:
-        local_workers = min(self.workers or _workers_that_fit(), work.chunks_left)
-        with redirect_stdout(sys.stderr), connected(self.address, local_workers):  # Ray prints its news.
+        with redirect_stdout(sys.stderr), connected(self.address, self.workers):  # Ray prints its news.
             import ray
 
-            cores = max(1, int(ray.cluster_resources().get("CPU", 0)))
-            workers = min(self.workers or cores, work.chunks_left)
+            workers = min(self.workers or _workers_that_fit(ray.cluster_resources()), work.chunks_left)
             log.info("Starting Ray workers: %d", workers)
             try:
                 for batch in _results(work, workers).iter_batches(batch_size=None, batch_format="pyarrow"):
@@ -76,9 +75,9 @@ class Worker:
         try:
             if changes := differences(self._software, software_of(options.model)):
                 raise ModelError(f"gapcoref or the model is not the command's:\n{changes}")
-            return load(options.model, scheme=options.scheme, max_characters=options.max_characters)
+            return load(options.model, **options.for_load)
         except (GapcorefError, OSError) as error:
-            raise ModelError(f"on the worker {os.uname().nodename}: {error}") from error
+            raise ModelError(f"on the worker {platform.node()}: {error}") from error
 
 
 def _results(work: Work, workers: int) -> Any:
@@ -92,7 +91,8 @@ def _results(work: Work, workers: int) -> Any:
     context.enable_progress_bars = context.print_on_execution_start = False
     context.issue_detectors_config.detectors = []  # They ask the dashboard.
     context.target_max_block_size = 1  # Each chunk is a task of its own, to share out and to retry.
-    options = work.options
+    # Workers have a core and no GPU, and their own environment must not choose for them.
+    options = replace(work.options, precision=work.options.precision or "int8")
     if options.model not in shipped_models():
         options = replace(options, model=str(find_model(options.model).resolve()))
     start: Any = ray.data.from_items([0])
@@ -121,7 +121,5 @@ def _read(_: Any, work: Work, folder: Path) -> Iterator[Any]:
             yield pa.table({"chunk": [pickle.dumps(chunk)]})
 
 
-def _workers_that_fit() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    return max(1, min(cores, memory // _BYTES_A_WORKER - 1))
+def _workers_that_fit(resources: dict[str, float]) -> int:
+    return max(1, int(min(resources.get("CPU", 0), resources.get("memory", 0) / _BYTES_A_WORKER)))

@@ -7,12 +7,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from e2e_coref.precision import VARIABLE
 from gapcoref import __version__
 from gapcoref.manifest import MANIFEST, find_model
 from gapcoref.resolving.options import Options
 
 _ORDER, _DIFFERENCES_SHOWN = "the order of the inputs", 10
-_NAMES = {"several": "several files", "output_format": "the output's format"}
+_NAMES = {"several": "several files", "output_format": "the output's format", "precision": VARIABLE}
 
 
 def recipe_of(paths: Sequence[Path], options: Options) -> dict[str, Any]:

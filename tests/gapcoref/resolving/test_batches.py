@@ -25,6 +25,7 @@ class Watched:
 
     def __init__(self, resolver):
         self.resolver, self.ids, self.at_fourth = resolver, [], lambda: None
+        self.precision = resolver.precision
 
     def resolve_many(self, passages):
         passages = list(passages)
@@ -89,6 +90,14 @@ def test_other_options_are_never_mixed_in(cli, stopped, tiny_model, arguments, d
     assert (code, stopped.ids, difference in err, "--restart" in err) == (2, [], True, True)
     assert cli("resolve", *BATCH).code == 0
     assert stopped.ids == [2, 3, 4, 5]
+
+
+def test_two_precisions_are_never_mixed(cli, stopped, monkeypatch):
+    begun_in, stopped.precision = stopped.precision, "float64"
+    assert f"begun in {begun_in}, and the encoder now runs in float64" in cli("resolve", *BATCH).err
+    monkeypatch.setenv("GAPCOREF_PRECISION", "float32")
+    assert 'GAPCOREF_PRECISION: was null, is now "float32"' in cli("resolve", *BATCH).err
+    assert len(list(PROGRESS.glob("*.chunk.gz"))) == 1
 
 
 def test_a_changed_input_needs_a_restart(cli, stopped):

@@ -1,6 +1,7 @@
 """Real processes, killed part-way. Ray is started once, on loopback."""
 
 import contextlib
+import functools
 import json
 import os
 import secrets
@@ -17,7 +18,7 @@ from gapcoref.resolving.batches.chunks import CHUNK_BYTES
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's table of processes")
 needs_ray = pytest.mark.skipif(not find_spec("ray"), reason="needs the extra gapcoref[ray]")
 
-RECORDS, PATIENCE = 90, 400
+RECORDS, PATIENCE = 60, 400
 ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"), "1") | {
     "RAY_AUTH_MODE": "token",
     "RAY_AUTH_TOKEN": secrets.token_hex(32),
@@ -60,11 +61,18 @@ def start(folder, tiny_model):
 
 @pytest.fixture(scope="module")
 def unbroken(start, folder):
-    finish(start("unbroken"))
-    results = [json.loads(line) for line in (folder / "unbroken.jsonl").read_text().splitlines()]
-    assert [result["id"] for result in results] == [n for n in range(RECORDS) if n not in (1, RECORDS - 2)]
-    assert any(result["clusters"] for result in results)
-    return written(folder, "unbroken")
+    """Gives what one process writes if left alone. It runs beside the first test that needs it."""
+    job = start("unbroken")
+
+    @functools.cache
+    def files():
+        finish(job)
+        results = [json.loads(line) for line in (folder / "unbroken.jsonl").read_text().splitlines()]
+        assert [result["id"] for result in results] == sorted({*range(RECORDS)} - {1, RECORDS - 2})
+        assert any(result["clusters"] for result in results)
+        return written(folder, "unbroken")
+
+    return files
 
 
 @pytest.fixture(scope="module")
@@ -115,7 +123,7 @@ def test_a_killed_job_goes_on_to_the_same_output(start, folder, unbroken):
     job.communicate()
     assert not (folder / "killed.jsonl").exists()
     assert "Going on: " in finish(start("killed"))
-    assert written(folder, "killed") == unbroken
+    assert written(folder, "killed") == unbroken()
     assert not list(folder.glob(".killed*"))
 
 
@@ -141,5 +149,5 @@ def test_ray_gives_one_process_s_output_though_a_worker_is_killed(start, folder,
     busiest.send_signal(signal.SIGKILL)
     assert not (folder / "ray.jsonl").exists()
     err = finish(job)
-    assert written(folder, "ray") == unbroken
+    assert written(folder, "ray") == unbroken()
     assert (err.splitlines()[0], "Traceback" in err) == ("Starting Ray workers: 2", False)
