@@ -43,7 +43,9 @@ class EvidenceReader:
         for candidate in candidates:
             other = _mean(vectors, candidate)
             ranked = _ranker_evidence(scores, pronoun, candidate, features.document.words)
-            rows.append(np.concatenate([ranked, _attention(band, pronoun, candidate), other, other * own]))
+            rows.append(
+                np.concatenate([ranked, attention_between(band, pronoun, candidate), other, other * own])
+            )
         return np.array(rows, np.float32).reshape(len(candidates), self.size)
 
 
@@ -58,7 +60,7 @@ def _mean(vectors: np.ndarray, span: Span) -> np.ndarray:
     return vectors[span[0] : span[1] + 1].mean(axis=0, dtype=np.float32)
 
 
-def _attention(band: np.ndarray, pronoun: Span, candidate: Span) -> np.ndarray:
+def attention_between(band: np.ndarray, pronoun: Span, candidate: Span) -> np.ndarray:
     """For each head: what the pronoun pays the candidate in all, and the most that the candidate pays it."""
     first, stop = (max(0, word - pronoun[0] + WORDS_BEFORE) for word in (candidate[0], candidate[1] + 1))
     paid, received = np.split(band[first:stop].astype(np.float32), 2, axis=1)

@@ -18,7 +18,7 @@ from gap_head.ensemble.mention_features import MEASURES, measures, slot_vectors
 from gap_head.ensemble.parsing import Passage, parse_groups
 from gap_head.ensemble.settings import InputSettings
 from gap_head.ensemble.tags import word_tags
-from gap_head.evidence import _attention as attention_evidence
+from gap_head.evidence import attention_between
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Reader:
         if encoding:
             vectors = encoding.vectors[:, self.encoder_settings.layers.index(self.settings.layer)].copy()
             band = encoding.attention[np.searchsorted(self._pieces(passage).pronouns, mentions[0][0])]
-            parts.append(np.array([attention_evidence(band, mentions[0], span) for span in mentions]))
+            parts.append(np.array([attention_between(band, mentions[0], span) for span in mentions]))
         first, last = min(span[0] for span in mentions), max(span[1] for span in mentions)
         return Reading(
             passage,

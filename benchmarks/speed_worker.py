@@ -1,0 +1,48 @@
+"""One system under test, in a process of its own. speed.py starts it, in our environment or the peer's.
+
+It reads one JSON list of texts a line, and answers each with the seconds taken and its peak memory so far.
+"""
+
+import json
+import os
+import resource
+import sys
+import time
+from collections.abc import Callable
+
+Resolve = Callable[[list[str]], list]
+
+
+def ours(model: str, precision: str) -> Resolve:
+    import gapcoref
+
+    resolver = gapcoref.load(model, precision=precision)
+    return lambda texts: [result.clusters for result in resolver.resolve_many(texts)]
+
+
+def peer(folder: str) -> Resolve:
+    import spacy
+    from fastcoref import FCoref
+
+    # It wants only words of spaCy. A blank pipeline needs no download, and is quicker than its default.
+    model = FCoref(folder, device="cpu", nlp=spacy.blank("en"), enable_progress_bar=False)
+    return lambda texts: [result.get_clusters(as_strings=False) for result in model.predict(texts)]
+
+
+def serve(kind: str, *arguments: str) -> None:
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # Whatever a library prints must not pass for an answer.
+    resolve = {"ours": ours, "peer": peer}[kind](*arguments)
+    for line in sys.stdin:
+        texts = json.loads(line)
+        started = time.perf_counter()
+        results = resolve(texts)
+        seconds = time.perf_counter() - started
+        if len(results) != len(texts):
+            sys.exit(f"{len(texts)} texts got {len(results)} results")
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        print(json.dumps([seconds, peak]), file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    serve(*sys.argv[1:])
