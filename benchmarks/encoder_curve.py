@@ -1,7 +1,7 @@
 """Speed against F1 for narrower and shallower encoders, to choose one before training a model on it.
 
-The F1 is of a linear model on the pronoun's attention alone, over five folds of gap:development with the spans
-given. The speed is of the int8 encoder alone. Run it on an idle machine.
+The F1 is of a linear model on the pronoun's attention alone, over five folds of gap:development with the
+spans given. The speed is of the int8 encoder alone. Run it on an idle machine.
 """
 
 import argparse

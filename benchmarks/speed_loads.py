@@ -38,13 +38,14 @@ def product_rates() -> dict[str, float]:
     rows = chance.standard_normal((_PIECES, _WIDTH), np.float32)
     weight = chance.integers(-127, 128, (_WIDENED, _WIDTH), np.int8)
     rates = {}
-    for name, constant in (
-        ("float32", [weight.astype(np.float32)]),
-        ("int8", [weight, np.ones(_WIDENED, "f")]),
-    ):
-        graph = Graph()
-        product = graph.dense(graph.input(1, _WIDTH), graph.constant(*constant), np.zeros(_WIDENED, "f"))
-        session = Session(graph.serialised([graph.row_mean(product)]))
+    for name in ("float32", "int8"):
+        graph, ones = Graph(), np.ones(_WIDENED, np.float32)
+        given = graph.input("pieces", _WIDTH)
+        if name == "int8":
+            product = graph.int8_dense(given, weight, ones)
+        else:
+            product = graph.dense(given, weight.astype(np.float32), ones)
+        session = Session(graph.serialised([product]))
         rates[name] = _PIECES * _WIDTH * _WIDENED / min(_seconds(session, rows) for _ in range(20))
     return rates
 

@@ -13,6 +13,9 @@ from data_prep.errors import GapcorefWarning, ModelError
 from data_prep.home import converted_folder, features_folder
 from data_prep.tokenising import tokenise
 from e2e_coref.encoder.encoder import Encoder, _on_float16_steps
+from e2e_coref.encoder.int8.graph import Graph
+from e2e_coref.encoder.int8.rounding import _rounded
+from e2e_coref.encoder.int8.session import Session
 from e2e_coref.features import FeatureReader
 from e2e_coref.settings import EncoderSettings
 
@@ -139,7 +142,7 @@ def test_processes_may_convert_at_once_and_say_nothing(bert):
     )
     processes = [subprocess.Popen([sys.executable, "-c", program], stderr=subprocess.PIPE) for _ in range(3)]
     assert [(process.communicate()[1], process.returncode) for process in processes] == [(b"", 0)] * 3
-    assert [path.name for path in converted_folder().glob("*/*")] == ["int8.tflite"]
+    assert [path.name for path in converted_folder().glob("*/*")] == ["int8.onnx"]
 
 
 def test_a_cache_that_cannot_be_written_costs_only_time(bert, tmp_path, monkeypatch):
@@ -172,3 +175,18 @@ def test_rounding_tiny_shares_first_changes_no_float16():
     ties = (np.arange(2100, dtype=np.float32) + 0.5) * 2.0**-24
     shares = np.concatenate([ties, np.geomspace(1e-12, 2, 50_000, dtype=np.float32), np.zeros(1, "f")])
     assert np.array_equal(_on_float16_steps(shares).astype(np.float16), shares.astype(np.float16))
+
+
+def test_the_largest_weights_and_inputs_do_not_overflow():
+    graph = Graph()
+    product = graph.int8_dense(graph.input("pieces", 64), *_rounded(np.ones((16, 64), np.float32)))
+    [found] = Session(graph.serialised([product]))(np.ones((8, 64), np.float32))
+    np.testing.assert_allclose(found, 64, rtol=0.01)
+
+
+def test_telemetry_is_off_before_the_runtime_starts(tmp_path, monkeypatch):
+    """A stand-in takes the runtime's place, so that even a failure here reports to nobody."""
+    (tmp_path / "onnxruntime.py").write_text("import os; print(os.environ.get('ORT_DISABLE_TELEMETRY'))")
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    command = [sys.executable, "-c", "import e2e_coref.encoder.int8.session"]
+    assert subprocess.check_output(command, cwd=tmp_path, text=True) == "1\n"

@@ -1,1 +1,1 @@
-"""The encoder in int8, run by LiteRT. It serves prediction on a CPU, and never training."""
+"""The encoder in int8, run by ONNX Runtime. It serves prediction on a CPU, and never training."""

@@ -1,4 +1,4 @@
-"""The encoder's layer as LiteRT operations, on one window [pieces, D]."""
+"""The encoder's layer as ONNX operations, on one window [pieces, D]."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,15 +9,13 @@ from e2e_coref.encoder.files import Architecture
 from e2e_coref.encoder.int8.graph import Graph, Value
 from e2e_coref.encoder.tensors import Affine
 
-Dense = Callable[[str, Value, Affine], list[Value]]
-"""Applies the named weights, which are [parts, outputs, inputs], and gives one result a part."""
+Dense = Callable[[str, Value, Affine], Value]
+"""Applies the named weights, which are [outputs, inputs]."""
 
 
 class Attention(NamedTuple):
-    query: Value  # [heads, pieces, D]
-    key: Value
-    value: Value
     shares: Value  # [heads, pieces, pieces]
+    value: Value  # [heads, pieces, D]
 
 
 class Blocks:
@@ -25,39 +23,29 @@ class Blocks:
         self._graph, self._architecture = graph, architecture
 
     def normalise(self, values: Value, norm: Affine) -> Value:
-        graph, epsilon = self._graph, np.array([self._architecture.epsilon], np.float32)
-        centred = graph.subtract(values, graph.row_mean(values))
-        variance = graph.row_mean(graph.multiply(centred, centred))
-        standard = graph.multiply(centred, graph.inverse_root(graph.add(variance, epsilon)))
-        return graph.add(graph.multiply(standard, norm.weight), norm.bias)
+        return self._graph.apply("LayerNormalization", values, *norm, epsilon=self._architecture.epsilon)
 
     def attend(self, state: Value, weights: dict[str, Affine], dense: Dense) -> Attention:
         graph, heads, width = self._graph, self._architecture.heads, self._architecture.width
-        factors = np.array([[(width // heads) ** -0.5], [1], [1]], np.float32)
+        factors = np.repeat(np.array([(width // heads) ** -0.5, 1, 1], np.float32), width)
         weight, bias = weights["attend"]
-        parts = Affine(weight.reshape(3, width, width) * factors[..., None], bias.reshape(3, width) * factors)
-        query, key, value = (
-            graph.transpose(graph.reshape(part, -1, heads, width // heads), 1, 0, 2)
-            for part in dense("attend", state, parts)
-        )
-        return Attention(query, key, value, graph.softmax(graph.product(query, key, transposed=True)))
+        joined = dense("attend", state, Affine(weight * factors[:, None], bias * factors))
+        parts = graph.transpose(graph.reshape(joined, -1, 3, heads, width // heads), 1, 2, 0, 3)
+        query, key, value = (graph.apply("Gather", parts, np.array(index)) for index in range(3))
+        scores = graph.apply("MatMul", query, graph.transpose(key, 0, 2, 1))
+        return Attention(graph.apply("Softmax", scores), value)
 
-    def around(self, attention: Attention, focus: Value) -> tuple[Value, Value]:
-        """The attention that the focus pieces pay [heads, focus, pieces], and get [heads, pieces, focus].
-
-        `focus` [1, focus, pieces] is one-hot, as LiteRT's fast kernels have products and no gather.
-        """
-        graph = self._graph
-        scores = graph.product(graph.product(focus, attention.query), attention.key, transposed=True)
-        return graph.softmax(scores), graph.product(attention.shares, focus, transposed=True)
+    def around(self, attention: Attention, focus: Value) -> list[Value]:
+        """The attention that the focus pieces pay [heads, focus, pieces], and get [heads, pieces, focus]."""
+        return [self._graph.apply("Gather", attention.shares, focus, axis=axis) for axis in (1, 2)]
 
     def update(self, state: Value, attention: Attention, weights: dict[str, Affine], dense: Dense) -> Value:
         def through(name: str, values: Value) -> Value:
-            return dense(name, values, Affine(*(array[None] for array in weights[name])))[0]
+            return dense(name, values, weights[name])
 
         graph = self._graph
-        by_head = graph.transpose(graph.product(attention.shares, attention.value), 1, 0, 2)
+        by_head = graph.transpose(graph.apply("MatMul", attention.shares, attention.value), 1, 0, 2)
         merged = through("merge", graph.reshape(by_head, -1, self._architecture.width))
-        state = self.normalise(graph.add(state, merged), weights["merge_norm"])
-        narrowed = through("narrow", graph.gelu(through("widen", state)))
-        return self.normalise(graph.add(state, narrowed), weights["narrow_norm"])
+        state = self.normalise(graph.apply("Add", state, merged), weights["merge_norm"])
+        narrowed = through("narrow", graph.apply("Gelu", through("widen", state)))
+        return self.normalise(graph.apply("Add", state, narrowed), weights["narrow_norm"])

@@ -30,8 +30,8 @@ def convert(
     blocks = Blocks(graph, architecture)
     with open_weights(folder) as read:
         norm = input_norm(read)
-    states = [blocks.normalise(graph.input(1, architecture.width), norm)]
-    focus, samples = graph.input(1, 1, 1), _normalised(architecture, norm, samples)
+    states = [blocks.normalise(graph.input("pieces", architecture.width), norm)]
+    focus, samples = graph.input("focus", dtype=np.int32), _normalised(architecture, norm, samples)
     around: list[Value] = []
     for index in range(settings.depth):
         with open_weights(folder) as read:  # Opened anew, so that only one layer's pages are resident.
@@ -46,15 +46,13 @@ def convert(
     return graph.serialised([*(states[layer] for layer in sorted(set(settings.layers))), *around])
 
 
-def _rounded(
-    graph: Graph, typical: dict[str, np.ndarray], name: str, values: Value, parts: Affine
-) -> list[Value]:
-    return rounded_product(graph, values, parts, typical.get(name))
+def _rounded(graph: Graph, typical: dict[str, np.ndarray], name: str, values: Value, affine: Affine) -> Value:
+    return rounded_product(graph, values, affine, typical.get(name))
 
 
 def _normalised(architecture: Architecture, norm: Affine, samples: Sequence[np.ndarray]) -> list[np.ndarray]:
     graph = Graph()
-    state = Blocks(graph, architecture).normalise(graph.input(1, architecture.width), norm)
+    state = Blocks(graph, architecture).normalise(graph.input("pieces", architecture.width), norm)
     session = Session(graph.serialised([state]))
     return [session(sample)[0] for sample in samples]
 
@@ -65,12 +63,14 @@ def _observe(
     """Runs one layer in float32. Gives its output for each sample, and all that each product was given."""
     graph, given = Graph(), {}
 
-    def dense(name: str, values: Value, parts: Affine) -> list[Value]:
+    def dense(name: str, values: Value, affine: Affine) -> Value:
         given[name] = values
-        return [graph.dense(values, graph.constant(w), bias) for w, bias in zip(*parts, strict=True)]
+        return graph.dense(values, *affine)
 
-    blocks, state = Blocks(graph, architecture), graph.input(1, architecture.width)
+    blocks, state = Blocks(graph, architecture), graph.input("pieces", architecture.width)
     output = blocks.update(state, blocks.attend(state, weights, dense), weights, dense)
-    session = Session(graph.serialised([output, *(given[name] for name in _EVENED_OUT)]))
+    session = Session(
+        graph.serialised([output, *(graph.apply("Identity", given[name]) for name in _EVENED_OUT)])
+    )
     outputs, *inputs = zip(*map(session, samples), strict=True)
     return list(outputs), dict(zip(_EVENED_OUT, map(np.concatenate, inputs), strict=True))

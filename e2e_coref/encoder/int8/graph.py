@@ -1,117 +1,62 @@
-"""Writes a LiteRT graph directly, which takes a moment where TensorFlow's converter takes minutes."""
+"""Writes an ONNX graph directly, which takes a moment where a converter takes minutes."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-import flatbuffers
 import numpy as np
-from ai_edge_litert import schema_py_generated as schema
+import onnx
+from onnx import helper, numpy_helper
 
-_TYPES = {
-    "float32": schema.TensorType.FLOAT32,
-    "int32": schema.TensorType.INT32,
-    "int8": schema.TensorType.INT8,
-}
-_ROOM_FOR_STRUCTURE = 2_000_000
+Value = str
+"""The name of a tensor in the graph."""
 
-
-class Value(NamedTuple):
-    slot: int
-    shape: tuple[int, ...]
-    """For an input of one piece. LiteRT works out the true shapes at each call."""
+_RUNTIME = "com.microsoft"
+_OPERATOR_SETS = {"": 20, _RUNTIME: 1}
+_FILE_VERSION = 9
 
 
 class Graph:
     def __init__(self) -> None:
-        self._graph = schema.SubGraphT(tensors=[], inputs=[], outputs=[], operators=[])
-        self._model = schema.ModelT(
-            version=3, subgraphs=[self._graph], buffers=[schema.BufferT()], operatorCodes=[]
-        )
+        versions = [helper.make_opsetid(*entry) for entry in _OPERATOR_SETS.items()]
+        self._model = onnx.ModelProto(ir_version=_FILE_VERSION, opset_import=versions)
+        self._graph, self._values = self._model.graph, 0
+        self._graph.name = "encoder"
 
-    def input(self, *shape: int) -> Value:
-        value = self._tensor(shape)
-        self._graph.inputs.append(value.slot)
-        return value
+    def input(self, *shape: int | str, dtype: type = np.float32) -> Value:
+        """A name in `shape` stands for a size that varies."""
+        kind, name = helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), self._name()
+        self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
+        return name
 
-    def constant(self, array: np.ndarray, scales: np.ndarray | None = None) -> Value:
-        """An int8 matrix comes with a scale for each row."""
-        self._model.buffers.append(schema.BufferT(data=np.ascontiguousarray(array).ravel().view(np.uint8)))
-        fields = {"buffer": len(self._model.buffers) - 1, "type": _TYPES[array.dtype.name]}
-        if scales is not None:
-            fields["quantization"] = schema.QuantizationParametersT(
-                scale=scales, zeroPoint=np.zeros(len(scales), np.int64)
-            )
-        return self._tensor(array.shape, **fields)
-
-    def add(self, left: Value, right: Value | np.ndarray) -> Value:
-        return self._elementwise("ADD", schema.AddOptionsT(), left, right)
-
-    def subtract(self, left: Value, right: Value | np.ndarray) -> Value:
-        return self._elementwise("SUB", schema.SubOptionsT(), left, right)
-
-    def multiply(self, left: Value, right: Value | np.ndarray) -> Value:
-        return self._elementwise("MUL", schema.MulOptionsT(), left, right)
-
-    def inverse_root(self, value: Value) -> Value:
-        return self._apply("RSQRT", None, [value], value.shape)
-
-    def gelu(self, value: Value) -> Value:
-        return self._apply("GELU", schema.GeluOptionsT(), [value], value.shape)
-
-    def softmax(self, value: Value) -> Value:
-        return self._apply("SOFTMAX", schema.SoftmaxOptionsT(beta=1.0), [value], value.shape)
-
-    def row_mean(self, value: Value) -> Value:
-        options = schema.ReducerOptionsT(keepDims=True)
-        return self._apply("MEAN", options, [value, self._integers(1)], (value.shape[0], 1))
+    def apply(self, operator: str, *inputs: Value | np.ndarray, **attributes: Any) -> Value:
+        """An array becomes a constant, and "" leaves an optional input out."""
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        self._graph.node.append(helper.make_node(operator, names, [output := self._name()], **attributes))
+        return output
 
     def reshape(self, value: Value, *shape: int) -> Value:
-        """-1 stands for the number of pieces."""
-        return self._apply("RESHAPE", None, [value, self._integers(*shape)], tuple(map(abs, shape)))
+        return self.apply("Reshape", value, np.array(shape, np.int64))
 
     def transpose(self, value: Value, *axes: int) -> Value:
-        shape = tuple(value.shape[axis] for axis in axes)
-        return self._apply("TRANSPOSE", None, [value, self._integers(*axes)], shape)
+        return self.apply("Transpose", value, perm=axes)
 
-    def product(self, left: Value, right: Value, *, transposed: bool = False) -> Value:
-        """Of two stacks of matrices. A stack of one serves every matrix of the other."""
-        shape = max(left.shape[0], right.shape[0]), left.shape[1], right.shape[1 if transposed else 2]
-        return self._apply("BATCH_MATMUL", schema.BatchMatMulOptionsT(adjY=transposed), [left, right], shape)
+    def dense(self, value: Value, weight: np.ndarray, bias: np.ndarray) -> Value:
+        """`weight` is [outputs, inputs]."""
+        return self.apply("Gemm", value, weight, bias, transB=1)
 
-    def dense(self, value: Value, weight: Value, bias: np.ndarray) -> Value:
-        """With int8 weights, each row of `value` is rounded to int8 on a scale of its own."""
-        options = schema.FullyConnectedOptionsT(asymmetricQuantizeInputs=True)
-        inputs = [value, weight, self.constant(bias)]
-        return self._apply("FULLY_CONNECTED", options, inputs, (value.shape[0], len(bias)))
+    def int8_dense(self, value: Value, weight: np.ndarray, scales: np.ndarray, *bias: np.ndarray) -> Value:
+        """`weight` is int8 [outputs, inputs], with a scale a row. All of `value` is rounded on one scale."""
+        return self.apply("DynamicQuantizeMatMul", value, weight.T, scales, "", *bias, domain=_RUNTIME)
 
     def serialised(self, outputs: Sequence[Value]) -> bytes:
-        self._graph.outputs = [value.slot for value in outputs]
-        size = sum(len(buffer.data) for buffer in self._model.buffers[1:])
-        builder = flatbuffers.Builder(size + size // 20 + _ROOM_FOR_STRUCTURE)
-        builder.Finish(self._model.Pack(builder), b"TFL3")
-        return bytes(memoryview(builder.Bytes)[builder.Head() :])
+        for name in outputs:
+            self._graph.output.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None))
+        return self._model.SerializeToString()
 
-    def _tensor(self, shape: tuple[int, ...], **fields: Any) -> Value:
-        slot = len(self._graph.tensors)
-        self._graph.tensors.append(schema.TensorT(shape=list(shape), name=str(slot), **fields))
-        return Value(slot, shape)
+    def _constant(self, array: np.ndarray) -> Value:
+        self._graph.initializer.append(numpy_helper.from_array(array, name := self._name()))
+        return name
 
-    def _integers(self, *numbers: int) -> Value:
-        return self.constant(np.array(numbers, np.int32))
-
-    def _elementwise(self, name: str, options: Any, left: Value, right: Value | np.ndarray) -> Value:
-        other = right if isinstance(right, Value) else self.constant(right)
-        return self._apply(name, options, [left, other], np.broadcast_shapes(left.shape, other.shape))
-
-    def _apply(self, name: str, options: Any, inputs: Sequence[Value], shape: tuple[int, ...]) -> Value:
-        code, codes = getattr(schema.BuiltinOperator, name), self._model.operatorCodes
-        codes.append(schema.OperatorCodeT(builtinCode=code, deprecatedBuiltinCode=min(code, 127)))
-        output = self._tensor(shape)
-        operator = schema.OperatorT(
-            opcodeIndex=len(codes) - 1, inputs=[value.slot for value in inputs], outputs=[output.slot]
-        )
-        if options:
-            kind = getattr(schema.BuiltinOptions, type(options).__name__.removesuffix("T"))
-            operator.builtinOptionsType, operator.builtinOptions = kind, options
-        self._graph.operators.append(operator)
-        return output
+    def _name(self) -> Value:
+        self._values += 1
+        return f"v{self._values}"

@@ -1,4 +1,4 @@
-"""Rounds a product's weights to int8, after evening out the channels of its input.
+"""Rounds a product's weights to int8, after evening out its input.
 
 A few channels are many times larger than the rest, and would use up the 256 steps. So each channel is centred
 and rescaled, and the weights and the bias undo that (after Xiao et al. 2023, SmoothQuant).
@@ -11,30 +11,33 @@ from e2e_coref.encoder.tensors import Affine
 
 _TINY = np.float32(1e-12)
 _WIDEST_RESCALING = 30
+_LEAST_REACH = np.array([0.5], np.float32)
+"""GELU's dip below zero is not scaled up by more than this allows."""
 
 
-def rounded_product(graph: Graph, values: Value, parts: Affine, sample: np.ndarray | None) -> list[Value]:
-    """`sample` [pieces, inputs] is typical of `values`. Without it, the channels stay as they are."""
-    weights, biases = parts
-    if sample is not None:
-        centre = sample.mean(axis=0)
-        spread = _spread(np.abs(sample - centre).max(axis=0), weights)
-        values = graph.multiply(graph.subtract(values, centre), 1 / spread)
-        weights, biases = weights * spread, biases + weights @ centre
-    return [
-        graph.dense(values, graph.constant(*_rounded(weight)), bias)
-        for weight, bias in zip(weights, biases, strict=True)
-    ]
+def rounded_product(graph: Graph, values: Value, affine: Affine, sample: np.ndarray | None) -> Value:
+    """`sample` [pieces, inputs] is typical of `values`. Without it they are GELU's, evened out by piece."""
+    weight, bias = affine
+    if sample is None:
+        reach = graph.apply("Max", graph.apply("ReduceMax", values, np.array([1])), _LEAST_REACH)
+        product = graph.int8_dense(graph.apply("Div", values, reach), *_rounded(weight))
+        return graph.apply("Add", graph.apply("Mul", product, reach), bias)
+    centre = sample.mean(axis=0)
+    spread = _spread(np.abs(sample - centre).max(axis=0), weight)
+    values = graph.apply("Mul", graph.apply("Sub", values, centre), 1 / spread)
+    return graph.int8_dense(values, *_rounded(weight * spread), bias + weight @ centre)
 
 
-def _spread(reach: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _spread(reach: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """What to divide each channel by, so that the input and the weights share its difficulty equally."""
-    weight_size = np.sqrt(np.square(weights).mean(axis=(0, 1)))
+    weight_size = np.sqrt(np.square(weight).mean(axis=0))
     spread = np.sqrt((reach + _TINY) / (weight_size + _TINY))
     # Bounded, for a channel that is silent in the sample or that no weight reads.
     return np.clip(spread / np.median(spread), 1 / _WIDEST_RESCALING, _WIDEST_RESCALING)
 
 
 def _rounded(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    scales = np.maximum(np.abs(weight).max(axis=1), _TINY) / 127
+    """Without VNNI, x86 adds neighbouring products in 16 bits, so the sum of their weights must fit too."""
+    pairs = np.abs(weight.reshape(len(weight), -1, 2).sum(axis=2))
+    scales = np.maximum(np.maximum(np.abs(weight).max(axis=1), pairs.max(axis=1)), _TINY) / 127
     return np.rint(weight / scales[:, None]).astype(np.int8), scales

@@ -1,32 +1,35 @@
-"""Runs a LiteRT graph on inputs of any size."""
+"""Runs an ONNX graph on inputs of any size."""
 
+import os
 import threading
 
 import numpy as np
-from ai_edge_litert.interpreter import Interpreter
 
 from e2e_coref.cores import thread_count
 from e2e_coref.native_noise import native_stderr_held
+
+# ONNX Runtime reports its use to its maker unless this is set before it starts.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+with native_stderr_held():
+    import onnxruntime
+
+_ERRORS_ONLY = 3
 
 
 class Session:
     """Threads may share it. They take turns, since one call keeps every core busy."""
 
     def __init__(self, graph: bytes):
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = thread_count(), _ERRORS_ONLY
+        options.enable_mem_pattern = False  # It would keep a plan for every length.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # The ranker runs next.
         with native_stderr_held():
-            self._interpreter = Interpreter(model_content=graph, num_threads=thread_count())
-            self._interpreter.allocate_tensors()
-        self._inputs = [details["index"] for details in self._interpreter.get_input_details()]
-        self._outputs = [details["index"] for details in self._interpreter.get_output_details()]
+            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._inputs = [entry.name for entry in self._session.get_inputs()]
         self._turn = threading.Lock()
 
     def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
-        interpreter = self._interpreter
         with self._turn:
-            for slot, array in zip(self._inputs, inputs, strict=True):
-                interpreter.resize_tensor_input(slot, array.shape)
-            interpreter.allocate_tensors()
-            for slot, array in zip(self._inputs, inputs, strict=True):
-                interpreter.set_tensor(slot, array)
-            interpreter.invoke()
-            return [interpreter.get_tensor(slot) for slot in self._outputs]
+            return self._session.run(None, dict(zip(self._inputs, inputs, strict=True)))

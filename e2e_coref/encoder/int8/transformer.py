@@ -46,17 +46,15 @@ class Int8Transformer:
 
         recipe = [_RECIPE, fingerprint(folder), astuple(architecture), settings.depth, kept]
         digest = hashlib.sha256(json.dumps(recipe).encode()).hexdigest()
-        path = converted_folder() / f"{Path(settings.name).name}-{digest[:12]}" / "int8.tflite"
+        path = converted_folder() / f"{Path(settings.name).name}-{digest[:12]}" / "int8.onnx"
         self._session = Session(kept_or_made(path, converted))
 
     def __call__(self, requests: Sequence[Request]) -> Iterator[Reading]:
-        """One window at a time: padding would change the last bits, and rounding would magnify that."""
+        """One window at a time: the rounding scale is shared, so a result would depend on its batch."""
         return (self._read(*request) for request in requests)
 
     def _read(self, ids: np.ndarray, focus: np.ndarray) -> Reading:
-        chosen = np.zeros((1, max(1, len(focus)), len(ids)), np.float32)
-        chosen[0, np.arange(len(focus)), focus] = 1
-        outputs = self._session(self._embedded(ids), chosen)
+        outputs = self._session(self._embedded(ids), focus.astype(np.int32))
         around = outputs[max(self._states) + 1 :]
         return Reading(
             np.stack([outputs[index] for index in self._states], axis=1),
