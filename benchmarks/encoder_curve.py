@@ -27,7 +27,7 @@ MINILM = replace(
     name="sentence-transformers/all-MiniLM-L12-v2",
     revision="a50ef00143b4d5391434df20ae11632588ac25be",
 )
-DEPTHS = {BASE.encoder: (4, 6, 8, 12), FAST.encoder: (6, 8, 10), MINILM: (10,)}
+DEPTHS = {BASE.encoder: (4, 6, 8, 12), FAST.encoder: (6, 8, 9), MINILM: (9,)}
 
 
 def attention_features(settings, examples):
