@@ -83,7 +83,7 @@ def _log_loss(pairs: Sequence[GapPair]) -> float | None:
     return -math.fsum(math.log(min(max(chance, _CLIP), 1 - _CLIP)) for chance in chances) / len(chances)
 
 
-def _cell(example: GapExample, column: str) -> str:
+def group_of(example: GapExample, column: str) -> str:
     cells = {"id": example.id, "pronoun": example.text_of(example.pronoun), "gender": example.gender}
     cells |= {header.strip().lower(): value for header, value in example.columns.items()}
     if column.lower() not in cells:
@@ -103,7 +103,7 @@ def score_gap_pairs(
     groups = defaultdict(list)
     if group_by is not None:
         for pair in pairs:
-            groups[_cell(pair.example, group_by)].append(pair)
+            groups[group_of(pair.example, group_by)].append(pair)
     samples = statistics(resampled_totals(counts)) if intervals else {}
     return GapScores(
         overall=Score.from_rates(rates(totals.sum(axis=0))),

@@ -57,6 +57,10 @@ def build_app() -> typer.Typer:
     return app
 
 
+def _about_file(error: Any) -> str:
+    return f"{error.filename}: {error.strerror.lower()}"
+
+
 def run_as_command(command: Callable[[], object]) -> None:
     """Runs `command` with warnings and errors shown as one line each on standard error."""
     log.handlers, log.propagate = [_BesideProgressBars()], False
@@ -69,7 +73,8 @@ def run_as_command(command: Callable[[], object]) -> None:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             sys.exit(141)
         except (GapcorefError, OSError) as error:
-            typer.echo(f"error: {error}", err=True)
+            names_a_file = isinstance(error, OSError) and error.filename and error.strerror
+            typer.echo(f"error: {_about_file(error) if names_a_file else error}", err=True)
             sys.exit(2)
 
 

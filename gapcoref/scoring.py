@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from data_prep.errors import InputError
+from data_prep.gap import GapExample
 from data_prep.progress import log
 from eval.cluster_scores import ClusterScores, score_document_pairs
 from eval.evaluation import Evaluation
 from eval.explanations import Explanation
-from eval.gap_scores import GapScores, score_gap_pairs
+from eval.gap_scores import GapScores, group_of, score_gap_pairs
 from eval.score_tables import scores_text
 from gapcoref.score_inputs import Source, load_evaluation, name_of
 from gapcoref.score_options import json_text
@@ -39,15 +40,24 @@ def score(
     return _scores(evaluation, per_document=per_document, intervals=intervals, group_by=group_by)
 
 
+def require_fitting_breakdown(first: object, *, per_document: bool, group_by: str | None) -> None:
+    """`first` is a row or a document of the key."""
+    if not isinstance(first, GapExample):
+        if group_by is not None:
+            raise InputError("--group-by is for GAP rows; for clusters, use --per-document")
+    elif per_document:
+        raise InputError("--per-document is for clusters; for GAP rows, use --group-by COLUMN")
+    elif group_by is not None:
+        group_of(first, group_by)
+
+
 def _scores(
     evaluation: Evaluation, *, per_document: bool, intervals: bool, group_by: str | None
 ) -> ClusterScores | GapScores:
+    first = evaluation.key[0] if evaluation.key else None
+    require_fitting_breakdown(first, per_document=per_document, group_by=group_by)
     if evaluation.is_gap:
-        if per_document:
-            raise InputError("--per-document is for clusters; for GAP rows, use --group-by COLUMN")
         return score_gap_pairs(evaluation.gap_pairs, group_by=group_by, intervals=intervals)
-    if group_by is not None:
-        raise InputError("--group-by is for GAP rows; for clusters, use --per-document")
     return score_document_pairs(evaluation.document_pairs, per_document=per_document, intervals=intervals)
 
 

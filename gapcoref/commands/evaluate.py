@@ -32,12 +32,13 @@ def evaluate(
     from data_prep.progress import log
     from gapcoref.fingerprints import warn_if_trained_on
     from gapcoref.prediction_inputs import read_request, require_answerable, require_labels
-    from gapcoref.scoring import score_output
+    from gapcoref.scoring import require_fitting_breakdown, score_output
     from gapcoref.training_data import public_name, scheme_of
 
     request = read_request(dataset, spans, scheme)
     require_labels(request.records, dataset)
     key: Any = request.records
+    require_fitting_breakdown(key[0], per_document=per_document, group_by=group_by)
     chosen = request.scheme or ("ontonotes" if request.is_gap else scheme_of(key))
     setting = f"spans {request.spans}" if request.is_gap else f"scheme {chosen}"
     title = f"{Path(model).name} on {public_name(dataset)}, {setting}"

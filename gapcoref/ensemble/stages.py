@@ -79,15 +79,16 @@ def _train_network(bench: Workbench, name: str, stage: StageFolder) -> list[Hist
 
 def _average(bench: Workbench, stage: StageFolder) -> None:
     settings, funnel, dev = bench.experiment.ensemble, bench.funnel(), bench.examples["dev"]
-    manifests = {name: read_gap_manifest(stage.path / name) for name in settings.members if name != "funnel"}
+    networks: list[str] = [name for name in settings.members if name != "funnel"]
+    manifests = {name: read_gap_manifest(stage.path / name) for name in networks}
     members = [Member(name, settings, bench.reader) for name in manifests]
     for member in members:
         store.restore(member, manifests[member.name])
-    trained_on = bench.trained_on(*manifests.values(), funnel and read_manifest(funnel))
+    trained_on = bench.trained_on(*manifests.values(), read_manifest(funnel) if funnel else None)
     ensemble = Ensemble("ensemble", settings, bench.reader, members, {}, trained_on=trained_on)
     weights = [weight / sum(settings.weights) for weight in settings.weights]
     if not weights:
-        ensemble.funnel = funnel and load_model(funnel)
+        ensemble.funnel = load_model(funnel) if funnel else None
         found = ensemble.distributions(dev, cached=True)
         weights = fit_weights(np.array([found[name] for name in settings.members]), outcomes_of(dev))
     ensemble.weights = dict(zip(settings.members, weights, strict=True))

@@ -90,8 +90,8 @@ def load_gap_model(name: str | os.PathLike[str]) -> Ensemble | Baseline:
 
 def _baseline(fields: dict[str, Any]) -> Baseline:
     stored = fields["tuned"]["probabilities"]
-    tables = {spans: np.array(stored[spans], float).reshape(3, 3).tolist() for spans in SETTINGS}
-    return Baseline(fields["system"], int(fields["settings"]["seed"]), {**tables})
+    tables = {str(spans): np.array(stored[spans], float).reshape(3, 3).tolist() for spans in SETTINGS}
+    return Baseline(fields["system"], int(fields["settings"]["seed"]), tables)
 
 
 def _ensemble(manifest: Manifest) -> Ensemble:

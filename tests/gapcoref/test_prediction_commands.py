@@ -77,3 +77,16 @@ def test_a_report_never_replaces_the_key(cli, samples, tmp_path, command):
 def test_a_report_that_cannot_be_written_is_refused_before_predicting(cli, samples, tmp_path):
     outcome = cli("evaluate", samples / "dev.conll", "--html", tmp_path)
     assert (outcome.code, "this is a folder" in outcome.err, "Evaluating" in outcome.err) == (2, True, False)
+
+
+@pytest.mark.parametrize(
+    ("sample", "flags", "message"),
+    [
+        ("gap-dev.tsv", ["--group-by", "topic"], "no column 'topic'"),
+        ("gap-dev.tsv", ["--per-document"], "is for clusters"),
+        ("dev.conll", ["--group-by", "genre"], "is for GAP rows"),
+    ],
+)
+def test_a_breakdown_that_does_not_fit_is_refused_before_predicting(cli, samples, sample, flags, message):
+    outcome = cli("evaluate", samples / sample, *flags)
+    assert (outcome.code, message in outcome.err, "Evaluating" in outcome.err) == (2, True, False)
