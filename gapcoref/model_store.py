@@ -1,25 +1,20 @@
-"""Saves, loads and exports model folders: a JSON manifest and float16 HDF5 weights, no pickle."""
+"""Saves, loads and exports the folders of span-ranking models. docs/models.md gives the format."""
 
-import hashlib
-import json
 import os
 import shutil
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import h5py
-import numpy as np
-
 from data_prep.atomic import atomic_folder
 from data_prep.errors import InputError, ModelError, SettingError
 from e2e_coref.encoder.encoder import Encoder
-from e2e_coref.encoder.files import FILE_NAMES, encoder_folder
+from e2e_coref.encoder.files import encoder_folder
 from e2e_coref.layers.extra_scorers import UnknownScorer
 from e2e_coref.precision import Precision, asked_precision
 from e2e_coref.ranker import Ranker
 from e2e_coref.settings import ENCODER_TABLE, EncoderSettings, RankerSettings
-from e2e_coref.weights import Arrays, get_weights, set_weights
+from e2e_coref.weights import get_weights, set_weights
 from gap_head.calibration import Calibration
 from gap_head.model import Model
 from gap_head.scorer import PronounScorer
@@ -32,9 +27,9 @@ from gapcoref.manifest import (
     FORMAT_VERSION,
     MANIFEST,
     WEIGHTS,
-    Manifest,
     read_manifest,
 )
+from gapcoref.model_files import copy_encoder, read_weights, sha256_of, write_manifest, write_weights
 
 
 def save_model(model: Model, folder: Path) -> None:
@@ -52,7 +47,7 @@ def save_model(model: Model, folder: Path) -> None:
         )
     require_replaceable(folder)
     with atomic_folder(folder) as partial:
-        _write_weights(partial / WEIGHTS, {name: get_weights(network) for name, network in networks.items()})
+        write_weights(partial / WEIGHTS, {name: get_weights(network) for name, network in networks.items()})
         fields = {
             "format_version": FORMAT_VERSION,
             "written_by": f"gapcoref {__version__}",
@@ -64,12 +59,12 @@ def save_model(model: Model, folder: Path) -> None:
             },
             "feature_recipe": FEATURE_RECIPE,
             "tuned": tuned,
-            "weights_sha256": _sha256(partial / WEIGHTS),
+            "weights_sha256": sha256_of(partial / WEIGHTS),
             "trained_on": {name: " ".join(marks) for name, marks in model.trained_on.items()},
         }
-        _write_manifest(partial, fields)
+        write_manifest(partial, fields)
         if encoder.bundled:  # What grew from an exported model must work offline too.
-            _copy_encoder(encoder.folder, partial)
+            copy_encoder(encoder.folder, partial)
 
 
 def load_model(
@@ -85,7 +80,7 @@ def load_model(
     """
     manifest = read_manifest(name)
     folder, fields = manifest
-    weights, replaced = _read_weights(manifest), bool(encoder or ranker)
+    weights, replaced = read_weights(manifest), bool(encoder or ranker)
     precision = precision or (None if replaced else asked_precision()) or "float32"
     try:
         settings, tuned = fields["settings"], fields["tuned"]
@@ -133,7 +128,7 @@ def load_model(
 def export_model(name: str, target: Path) -> None:
     """Copies a model with its encoder and word vectors, so that it loads with no network."""
     manifest = read_manifest(name)
-    _read_weights(manifest)
+    read_weights(manifest)
     folder, fields = manifest
     settings = build_settings(EncoderSettings, fields["settings"]["encoder"], "encoder")
     bundled = folder / ENCODER_FOLDER
@@ -141,13 +136,13 @@ def export_model(name: str, target: Path) -> None:
     require_replaceable(target)
     with atomic_folder(target) as partial:
         shutil.copyfile(folder / WEIGHTS, partial / WEIGHTS)
-        _copy_encoder(source, partial)
+        copy_encoder(source, partial)
         vectors = fields["settings"]["ranker"]["static_vectors"]
         for index, path in enumerate(vectors):
             if path != ENCODER_TABLE:
                 vectors[index] = f"vectors-{index}.txt"
                 shutil.copyfile(path, partial / vectors[index])
-        _write_manifest(partial, fields)
+        write_manifest(partial, fields)
 
 
 def copy_model(source: Path, target: Path) -> None:
@@ -165,39 +160,3 @@ def require_replaceable(folder: Path) -> None:
                 raise InputError(
                     f"writing the model here would delete {path.name}; name a new folder", folder
                 )
-
-
-def _copy_encoder(source: Path, model_folder: Path) -> None:
-    (model_folder / ENCODER_FOLDER).mkdir()
-    for file in FILE_NAMES:
-        shutil.copyfile(source / file, model_folder / ENCODER_FOLDER / file)
-
-
-def _write_manifest(folder: Path, fields: dict[str, Any]) -> None:
-    (folder / MANIFEST).write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8")
-
-
-def _write_weights(path: Path, components: dict[str, Arrays]) -> None:
-    with h5py.File(path, "w", locking=False) as file:
-        for component, arrays in components.items():
-            for name, array in arrays.items():
-                if not np.all(np.abs(array) < np.finfo(np.float16).max):
-                    raise ModelError(f"the weights {name} do not fit float16; the training has diverged")
-                file[f"{component}/{name}"] = array.astype(np.float16)
-
-
-def _read_weights(manifest: Manifest) -> dict[str, Arrays]:
-    path = manifest.folder / WEIGHTS
-    if not path.is_file():
-        raise ModelError(f"{manifest.folder}: the model is damaged ({WEIGHTS} is missing)")
-    if _sha256(path) != manifest.fields["weights_sha256"]:
-        raise ModelError(f"{path}: the weights are damaged (their checksum is not the manifest's)")
-    with h5py.File(path, "r", locking=False) as file:
-        return {
-            component: {name: array[()] for name, array in group.items()} for component, group in file.items()
-        }
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

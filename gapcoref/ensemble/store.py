@@ -35,6 +35,7 @@ from gapcoref.manifest import (
     find_model,
     read_gap_manifest,
 )
+from gapcoref.model_files import copy_encoder, read_weights, sha256_of, write_manifest, write_weights
 
 FUNNEL_FOLDER, _VECTORS = "funnel", "vectors-0.txt"
 
@@ -44,7 +45,7 @@ def save_gap_model(model: Ensemble | Baseline, folder: Path, *, funnel: Path | N
     members = model.members if isinstance(model, Ensemble) else []
     require_replaceable(folder)
     with atomic_folder(folder) as partial:
-        model_store._write_weights(partial / WEIGHTS, {m.name: get_weights(m.network) for m in members})
+        write_weights(partial / WEIGHTS, {m.name: get_weights(m.network) for m in members})
         fields = {
             "format_version": FORMAT_VERSION,
             "written_by": f"gapcoref {__version__}",
@@ -52,12 +53,12 @@ def save_gap_model(model: Ensemble | Baseline, folder: Path, *, funnel: Path | N
             "components": [member.name for member in members],
             **_settings_and_tuned(model),
             "feature_recipe": {"version": GAP_FEATURE_VERSION, "parser": parser_name()},
-            "weights_sha256": model_store._sha256(partial / WEIGHTS),
+            "weights_sha256": sha256_of(partial / WEIGHTS),
             "trained_on": {name: " ".join(marks) for name, marks in model.trained_on.items()},
         }
-        model_store._write_manifest(partial, fields)
+        write_manifest(partial, fields)
         if isinstance(model, Ensemble) and model.reader.encoder_folder:
-            model_store._copy_encoder(model.reader.encoder_folder, partial)
+            copy_encoder(model.reader.encoder_folder, partial)
         if funnel:
             model_store.copy_model(funnel, partial / FUNNEL_FOLDER)
 
@@ -108,7 +109,7 @@ def _ensemble(manifest: Manifest) -> Ensemble:
 
 def restore(member: Member, manifest: Manifest) -> None:
     """Gives `member` the weights and the calibration of its namesake in a model folder."""
-    arrays = model_store._read_weights(manifest).get(member.name, {})
+    arrays = read_weights(manifest).get(member.name, {})
     with _blaming(manifest):
         stored = manifest.fields["tuned"]["calibration"][member.name]
         member.calibration = Calibration(*(float(stored[key]) for key in Calibration._fields))
@@ -132,7 +133,7 @@ def export_gap_model(name: str, target: Path) -> None:
     """Copies a model with its encoder, word vectors and funnel, so that it loads with no network."""
     manifest = read_gap_manifest(name)
     folder, fields = manifest
-    model_store._read_weights(manifest)
+    read_weights(manifest)
     require_replaceable(target)
     with atomic_folder(target) as partial, _blaming(manifest):
         shutil.copyfile(folder / WEIGHTS, partial / WEIGHTS)
@@ -140,13 +141,13 @@ def export_gap_model(name: str, target: Path) -> None:
             encoder, inputs = fields["settings"]["encoder"], fields["settings"]["ensemble"]["inputs"]
             if inputs["encoder_vectors"] or inputs["static_vectors"] == ENCODER_TABLE:
                 source = bundled_encoder(folder) or encoder_folder(encoder["name"], encoder["revision"])
-                model_store._copy_encoder(source, partial)
+                copy_encoder(source, partial)
             if inputs["static_vectors"] != ENCODER_TABLE:
                 shutil.copyfile(inputs["static_vectors"], partial / _VECTORS)
                 inputs["static_vectors"] = _VECTORS
             if "funnel" in fields["tuned"]["weights"]:
                 model_store.export_model(str(folder / FUNNEL_FOLDER), partial / FUNNEL_FOLDER)
-        model_store._write_manifest(partial, fields)
+        write_manifest(partial, fields)
 
 
 def require_replaceable(folder: Path) -> None:
