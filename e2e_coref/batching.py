@@ -7,11 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from data_prep.documents import SCHEMES, Document, Span
-from data_prep.quotations import find_quotations
 from e2e_coref.backend import Tensor
 from e2e_coref.encoder.pieces import plain_form
 from e2e_coref.features import Features
-from e2e_coref.repeats import repeat_buckets
 from e2e_coref.settings import RankerSettings
 
 WORD_BYTES = 24
@@ -39,9 +37,6 @@ class Batch(NamedTuple):
     spellings: Tensor  # [distinct words, WORD_BYTES]
     spelling: Tensor  # [N] row of `spellings`
     word_hash: Tensor  # [N] equal for words that differ only in case
-    repeats: Tensor  # [N, REPEAT_KINDS]
-    quoted: Tensor  # [N] 1 in quoted speech
-    turn: Tensor  # [N] the number of the latest quotation
     document: Tensor  # [N]
     sentence: Tensor  # [N]
     speaker: Tensor  # [N] 0 if unknown
@@ -77,8 +72,6 @@ def make_batch(items: Sequence[Item], settings: RankerSettings) -> Batch:
         pronoun[pronouns] = np.arange(len(pronouns))
         attention = np.concatenate([feature.attention for feature in features])
 
-    word_hash = np.array([zlib.crc32(form.lower().encode()) for form in forms], np.int64)[spelling]
-    quoted, turn = np.concatenate([find_quotations(document) for document in documents], 1, dtype=np.int32)
     starts, ends = _candidate_spans(lengths, settings.max_span_width)
     genres = {genre: index for index, genre in enumerate(settings.genres, 1)}
     batch = Batch(
@@ -86,10 +79,7 @@ def make_batch(items: Sequence[Item], settings: RankerSettings) -> Batch:
         vectors=np.concatenate([feature.vectors for feature in features]),
         spellings=np.frombuffer(spellings, np.uint8).reshape(-1, WORD_BYTES).astype(np.int32),
         spelling=spelling,
-        word_hash=word_hash,
-        repeats=np.concatenate([repeat_buckets(own.tolist()) for own in np.split(word_hash, offsets[1:-1])]),
-        quoted=quoted,
-        turn=turn,
+        word_hash=np.array([zlib.crc32(form.lower().encode()) for form in forms], np.int64)[spelling],
         document=each_word(range(len(items))),
         sentence=np.repeat(np.arange(len(lengths), dtype=np.int32), lengths),
         speaker=np.concatenate([_speaker_ids(document) for document in documents]),

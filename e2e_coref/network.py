@@ -8,10 +8,9 @@ from e2e_coref.features import FeatureSizes
 from e2e_coref.layers.antecedent_scorer import AntecedentScorer
 from e2e_coref.layers.basic import IMPOSSIBLE, Block
 from e2e_coref.layers.bilstm import Context
-from e2e_coref.layers.coarse_to_fine import CoarseToFine
+from e2e_coref.layers.coarse_to_fine import Candidates, CoarseToFine
 from e2e_coref.layers.extra_scorers import Pairs, build_extra_scorers
 from e2e_coref.layers.headedness import Headedness
-from e2e_coref.layers.likeness import Likeness
 from e2e_coref.layers.mention_scorer import MentionScorer
 from e2e_coref.layers.pair_features import PairFeatures
 from e2e_coref.layers.refinement import Refinement
@@ -43,9 +42,7 @@ class SpanRankingNetwork(Block):
         self.mentions = MentionScorer(settings, self.spans.size)
         self.coarse = CoarseToFine(settings, self.spans.size)
         self.pair_features = PairFeatures(settings, sizes.heads)
-        self.likeness = Likeness(self.words.size, self.words.views) if settings.likeness else None
-        feature_size = self.pair_features.size + (self.likeness.size if self.likeness else 0)
-        self.fine = AntecedentScorer(settings, self.spans.size, feature_size)
+        self.fine = AntecedentScorer(settings, self.spans.size, self.pair_features.size)
         self.refinement = Refinement(self.spans.size) if settings.refinements else None
         self.extra_scorers = build_extra_scorers(settings, self.spans.size)
 
@@ -64,32 +61,23 @@ class SpanRankingNetwork(Block):
         kept = KeptSpans(starts, ends, starts + tf.argmax(kept_weights, axis=1, output_type=tf.int32))
         spans = self.spans(parts, kept_weights, starts, ends)
 
-        antecedents, scores = self._link(
-            spans, tf.gather(mention_scores, indices), words, kept, batch, training
-        )
+        coarse = self.coarse(spans, tf.gather(mention_scores, indices), kept, batch, training)
+        candidates = self.coarse.choose(coarse, kept, batch)
+        scores = self._link_scores(spans, coarse, candidates, kept, batch, training)
+        antecedents = candidates.antecedents
         return Ranking(mention_outputs, mention_scores, indices, kept_weights, spans, antecedents, scores)
 
-    def _link(
+    def _link_scores(
         self,
         spans: Tensor,
-        mention_scores: Tensor,
-        words: Tensor,
+        coarse: Tensor,
+        candidates: Candidates,
         kept: KeptSpans,
         batch: Batch,
         training: bool,
-    ) -> tuple[Tensor, Tensor]:
-        """Each span's candidate antecedents [K, C], and their scores after the dummy's [K, 1 + C]."""
-        alike, prior = None, 0
-        if self.likeness:
-            alike = self.likeness(words, self.words.frozen(batch, kept.heads), kept, batch)
-            prior = self.likeness.coarse_scores(alike)
-        coarse = self.coarse(spans, mention_scores, kept, batch, training) + prior
-        candidates = self.coarse.choose(coarse, kept, batch)
+    ) -> Tensor:
         antecedents = candidates.antecedents
-        features = self.pair_features(batch, kept, antecedents)
-        if alike is not None:
-            features = tf.concat([features, 3 * tf.gather(alike, antecedents, batch_dims=1)], axis=2)
-        features = self.fine.features(features)
+        features = self.fine.features(self.pair_features(batch, kept, antecedents))
 
         def score(spans: Tensor, others: Tensor, coarse: Tensor) -> Tensor:
             links = tf.gather(coarse, antecedents, batch_dims=1)
@@ -101,15 +89,15 @@ class SpanRankingNetwork(Block):
         others = tf.gather(spans, antecedents)  # [K, C, D]
         scores = score(spans, others, coarse)
         if self.refinement is None:
-            return antecedents, scores
+            return scores
         for _ in range(self.settings.refinements):
             spans = self.refinement(spans, others, scores)
             others = tf.gather(spans, antecedents)
             if self.settings.refine_all_scores:
                 mention_scores = _in_own_scheme(self.mentions.of_vectors(spans, training), kept.starts, batch)
-                coarse = self.coarse(spans, mention_scores, kept, batch, training) + prior
+                coarse = self.coarse(spans, mention_scores, kept, batch, training)
             scores = score(spans, others, coarse)
-        return antecedents, scores
+        return scores
 
 
 def _in_own_scheme(outputs: Tensor, starts: Tensor, batch: Batch) -> Tensor:

@@ -73,9 +73,6 @@ class RankerSettings:
     match_features: bool
     pronoun_attention: bool
     extra_scorers: tuple[str, ...] = ()
-    repetition: bool = False
-    likeness: bool = False
-    quotations: bool = False
 
     def __post_init__(self) -> None:
         if self.char_cnn and not self.char_widths:

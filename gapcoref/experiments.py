@@ -5,7 +5,7 @@ import json
 import re
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -82,9 +82,7 @@ def _model_settings(model: str) -> dict[str, Any]:
         return {"system": system, **read_gap_manifest(model).fields["settings"]}
     settings = read_manifest(model).fields["settings"]
     funnel = {"gap": {"funnel": settings["funnel"]}} if settings["funnel"] else {}
-    # A part that the manifest does not name is off in that model, whatever a new one would have.
-    absent = {field.name: field.default for field in fields(RankerSettings) if field.default is False}
-    return {"encoder": settings["encoder"], "ranker": absent | settings["ranker"], **funnel}
+    return {"encoder": settings["encoder"], "ranker": settings["ranker"], **funnel}
 
 
 @cache

@@ -9,7 +9,6 @@ from e2e_coref.layers.spans import KeptSpans
 from e2e_coref.settings import RankerSettings
 
 _MATCHES = 11
-_TURNS_APART = 6
 
 
 class PairFeatures(Block):
@@ -22,10 +21,8 @@ class PairFeatures(Block):
         self.speaker = Embedding(3, size) if settings.speakers else None
         self.sentences = Embedding(DISTANCE_BUCKETS, size) if settings.match_features else None
         self.attention = PronounAttention(heads) if settings.reads_attention else None
-        self.speech = Embedding(4 * _TURNS_APART, size) if settings.quotations else None
         self.size = (
             2 * size
-            + (size if self.speech else 0)
             + (size if self.speaker else 0)
             + (size + _MATCHES if self.sentences else 0)
             + (PronounAttention.size if self.attention else 0)
@@ -49,10 +46,6 @@ class PairFeatures(Block):
         if self.sentences:
             own, other = at_start(batch.sentence)
             features += [self.sentences(distance_bucket(own - other)), _matches(batch, kept, antecedents)]
-        if self.speech:
-            (own, other), (own_turn, other_turn) = at_start(batch.quoted), at_start(batch.turn)
-            apart = tf.clip_by_value(own_turn - other_turn, 0, _TURNS_APART - 1)
-            features.append(self.speech(4 * apart + 2 * own + other))
         if self.attention:
             features.append(self.attention(batch, kept, antecedents))
         return tf.concat(features, axis=2)

@@ -6,7 +6,6 @@ from e2e_coref.batching import Batch
 from e2e_coref.features import FeatureSizes
 from e2e_coref.layers.basic import Block, Dropout, Embedding, Linear, Standardise
 from e2e_coref.layers.char_cnn import CharCnn
-from e2e_coref.layers.repetition import Repetition
 from e2e_coref.settings import RankerSettings
 
 
@@ -35,9 +34,6 @@ class WordVectors(Block):
         self.projection = Linear(joined, self.size) if settings.word_size else None
         self.scheme = Embedding(len(SCHEMES), self.size)
         self.dropout = Dropout(settings.word_dropout)
-        self.repetition = Repetition(self.size) if settings.repetition else None
-        self.quoted = Embedding(2, self.size) if settings.quotations else None
-        self.views = bool(sizes.static) + sizes.layers
 
     def adapt(self, sample: Batch) -> None:
         if self.static:
@@ -57,14 +53,4 @@ class WordVectors(Block):
             parts.append(self.mix(batch.vectors))
         joined = self.dropout(tf.concat(parts, axis=1), training)
         words = self.projection(joined) if self.projection else joined
-        if self.repetition:
-            words += self.repetition(batch.repeats)
-        if self.quoted:
-            words += self.quoted(batch.quoted)
         return words + self.scheme(batch.scheme), joined[:, : self.lexical_size]
-
-    def frozen(self, batch: Batch, words: Tensor) -> list[Tensor]:
-        """`views` standardised vectors of these words: the static one, then each layer's."""
-        static = [self.static(tf.gather(batch.static, words))] if self.static else []
-        layers = tf.unstack(self.mix.standardise(tf.gather(batch.vectors, words)), axis=1) if self.mix else []
-        return static + layers

@@ -15,9 +15,6 @@ TEXT = "Mary told Jane that she had won. Jane thanked her. The prize, a small ca
 PUBLISHED = [
     "ranker.match_features=false",
     "ranker.pronoun_attention=false",
-    "ranker.repetition=false",
-    "ranker.likeness=false",
-    "ranker.quotations=false",
     "ranker.max_antecedents=4",
     "ranker.max_span_width=4",
 ]

@@ -30,9 +30,6 @@ ABLATIONS = {
         "ranker.speakers=false",
         "ranker.match_features=false",
         "ranker.pronoun_attention=false",
-        "ranker.repetition=false",
-        "ranker.likeness=false",
-        "ranker.quotations=false",
         "training.mention_loss=0",
     ],
 }
