@@ -1,0 +1,61 @@
+"""What each part of the model is worth, at one short schedule on OntoGUM alone. Run again, it goes on."""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+from data_prep import corpora
+from eval.cluster_scores import score_documents
+from eval.gap_scores import score_answers
+from gapcoref import stages
+from gapcoref.cli import run_as_command
+from gapcoref.experiments import load_experiment
+from gapcoref.model_store import load_model
+from gapcoref.prediction import predict
+
+RANKERS = {
+    "whole": [],
+    "no CharCNN": ["ranker.char_cnn=false"],
+    "no headedness": ["ranker.head_attention=off"],
+    "no coarse-to-fine": ["ranker.coarse_to_fine=false"],
+    "no second order": ["ranker.refinements=0"],
+    "no language model": ["ranker.language_model=false"],
+}
+FUNNELS = {"evidence": "base", "clusters": "paper"}
+"""Each input with the experiment whose funnel settings it takes."""
+
+
+def ranker_row(name: str, folder: Path, epochs: int) -> str:
+    schedule = [f"training.schedule.{key}={epochs}" for key in ("epochs", "evaluate_every")]
+    experiment = load_experiment("base", overrides=[*schedule, *RANKERS[name]])
+    training = replace(experiment.training, corpora=experiment.training.corpora[:1])
+    stage = stages.train(replace(experiment, training=training), folder / name.replace(" ", "-"))
+    key = corpora.load_documents("ontogum:dev")
+    response = predict(load_model(stage.model), key, cache_as="ontogum:dev").response
+    return f"| {name} | {score_documents(key, response).conll_f1:.1f} |"
+
+
+def funnel_row(name: str, folder: Path) -> str:
+    alone = ["gap.folds=0", "gap.ranker.schedule.epochs=0", "gap.rescoring_weights=[0]"]
+    experiment = load_experiment(FUNNELS[name], overrides=alone, start_from=str(folder / "whole"))
+    stage = stages.finetune(experiment, folder / f"funnel-{name}")
+    key = corpora.load_examples("gap:validation")
+    scores = score_answers(key, predict(load_model(stage.model), key, cache_as="gap:validation").response)
+    return f"| {name} | {scores.overall.f1:.1f} | {scores.log_loss:.3f} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--out", type=Path, default=Path("runs", "ablations"))
+    arguments = parser.parse_args()
+    print("| Ranker | OntoGUM dev |\n|---|---|")
+    for name in RANKERS:
+        print(ranker_row(name, arguments.out, arguments.epochs), flush=True)
+    print("\n| Funnel's input | gap:validation F1, given | Log loss |\n|---|---|---|")
+    for name in FUNNELS:
+        print(funnel_row(name, arguments.out), flush=True)
+
+
+if __name__ == "__main__":
+    run_as_command(main)
