@@ -152,3 +152,9 @@ def test_a_network_learns_on_a_vector_file_is_exported_and_trains_on(cli, sample
     again = ("--from", tmp_path / "exported", "--set", "ensemble.cnn.training.schedule.epochs=0")
     assert cli("finetune", *again, "--train", train, "--out", tmp_path / "second").code == 0
     assert fields(tmp_path / "second")["weights_sha256"] == fields(tmp_path / "first")["weights_sha256"]
+
+
+def test_format_version_1_opens_and_gives_the_answers_that_it_always_gave(rows):
+    """The folder must open in every later release, so never write it again."""
+    [answer] = load_any_model(CONFIG.parent / "ensemble-v1").answer(read_examples(rows)[:1], "given")
+    assert answer.probabilities == pytest.approx((0.1872, 0.4945, 0.3183), abs=2e-3)
