@@ -1,6 +1,8 @@
 # Each target sets up what it needs in .venv, from requirements.lock. Only Python 3.11+ and make are needed.
 PYTHON ?= python3
 BIN := .venv/bin
+# The install compiles nothing, so with this set every new process would compile TensorFlow again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lock
 
