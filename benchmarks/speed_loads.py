@@ -10,8 +10,8 @@ from data_prep.documents import Document
 from data_prep.download import fetch
 from data_prep.spacing import spaces_after
 from data_prep.text_files import read_text
-from e2e_coref.encoder.int8.graph import Graph
-from e2e_coref.encoder.int8.session import Session
+from e2e_coref.encoder.onnx_graphs.graph import Graph
+from e2e_coref.encoder.onnx_graphs.session import Session
 
 _PIECES, _WIDTH, _WIDENED = 512, 768, 3072
 

@@ -76,9 +76,12 @@ class Encoder:
             from e2e_coref.encoder.int8.transformer import Int8Transformer
 
             return Int8Transformer(self.folder, self.architecture, self.table, self.settings, self._tokeniser)
-        from e2e_coref.encoder.transformer import Transformer
+        from e2e_coref.backend import has_gpu
+        from e2e_coref.encoder.float32 import Float32Transformer
+        from e2e_coref.encoder.gpu import GpuTransformer
 
-        return Transformer(self.folder, self.architecture, self.table, self.settings)
+        transformer = GpuTransformer if has_gpu() else Float32Transformer
+        return transformer(self.folder, self.architecture, self.table, self.settings)
 
     def prepare(self, document: Document, also_pronouns: Iterable[int] = ()) -> EncoderInput:
         found = {index for index, word in enumerate(document.words) if word.lower() in THIRD_PERSON}

@@ -6,7 +6,7 @@ and rescaled, and the weights and the bias undo that (after Xiao et al. 2023, Sm
 
 import numpy as np
 
-from e2e_coref.encoder.int8.graph import Graph, Value
+from e2e_coref.encoder.onnx_graphs.graph import Graph, Value
 from e2e_coref.encoder.tensors import Affine
 
 _TINY = np.float32(1e-12)

@@ -12,10 +12,10 @@ from data_prep.home import converted_folder
 from data_prep.progress import log
 from e2e_coref.encoder.files import Architecture
 from e2e_coref.encoder.int8.sample_text import SAMPLE_TEXTS
-from e2e_coref.encoder.int8.session import Session
 from e2e_coref.encoder.int8.store import kept_or_made
+from e2e_coref.encoder.onnx_graphs.session import Session
 from e2e_coref.encoder.pieces import PieceTokeniser
-from e2e_coref.encoder.readings import Reading, Request
+from e2e_coref.encoder.readings import Reading, Request, reading_of
 from e2e_coref.encoder.tensors import fingerprint, open_weights, position_vectors
 from e2e_coref.settings import EncoderSettings
 
@@ -55,12 +55,7 @@ class Int8Transformer:
 
     def _read(self, ids: np.ndarray, focus: np.ndarray) -> Reading:
         outputs = self._session(self._embedded(ids), focus.astype(np.int32))
-        around = outputs[max(self._states) + 1 :]
-        return Reading(
-            np.stack([outputs[index] for index in self._states], axis=1),
-            np.concatenate(around[::2]).transpose(1, 2, 0),
-            np.concatenate(around[1::2]).transpose(2, 1, 0),
-        )
+        return reading_of([outputs[index] for index in self._states], outputs[max(self._states) + 1 :])
 
     def _embedded(self, ids: np.ndarray) -> np.ndarray:
         return self._table[ids] + self._positions[: len(ids)]

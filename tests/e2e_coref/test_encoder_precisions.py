@@ -12,11 +12,15 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from data_prep.errors import GapcorefWarning, ModelError
 from data_prep.home import converted_folder, features_folder
 from data_prep.tokenising import tokenise
+from e2e_coref.cores import thread_count
 from e2e_coref.encoder.encoder import Encoder, _on_float16_steps
-from e2e_coref.encoder.int8.graph import Graph
+from e2e_coref.encoder.gpu import GpuTransformer
 from e2e_coref.encoder.int8.rounding import _rounded
-from e2e_coref.encoder.int8.session import Session
+from e2e_coref.encoder.onnx_graphs import session
+from e2e_coref.encoder.onnx_graphs.graph import Graph
+from e2e_coref.encoder.onnx_graphs.session import Session
 from e2e_coref.features import FeatureReader
+from e2e_coref.precision import PRECISIONS
 from e2e_coref.settings import EncoderSettings
 
 TEXTS = (
@@ -98,19 +102,35 @@ def test_a_bert_with_an_outlier_channel_keeps_its_features(bert, tmp_path, layer
     assert error(found.attention, expected.attention) < 0.03
 
 
-def test_a_text_is_encoded_alike_alone_in_a_batch_and_among_threads(roberta):
-    alone = [encode(roberta, text)[0] for text in TEXTS]
-    assert all(map(same, encode(roberta, *TEXTS), alone))
+def test_the_gpus_encoder_agrees_with_the_cpus(bert, tiny, monkeypatch):
+    """TensorFlow runs the GPU's code on any device."""
+    both = (bert, tiny().encoder)
+    on_cpu = [encode(Encoder(settings), *TEXTS) for settings in both]
+    monkeypatch.setattr("e2e_coref.backend.has_gpu", lambda: True)
+    for settings, encodings in zip(both, on_cpu, strict=True):
+        encoder = Encoder(settings)
+        assert isinstance(encoder.network(), GpuTransformer)
+        for found, expected in zip(encode(encoder, *TEXTS), encodings, strict=True):
+            np.testing.assert_allclose(found.vectors, expected.vectors, rtol=2e-3, atol=1e-3)
+            np.testing.assert_allclose(found.attention, expected.attention, rtol=2e-3, atol=1e-5)
+
+
+@pytest.mark.parametrize("precision", PRECISIONS)
+def test_a_text_is_encoded_alike_alone_in_a_batch_and_among_threads(tiny, precision):
+    encoder, many = Encoder(tiny().encoder, precision=precision), thread_count()
+    alone = [encode(encoder, text)[0] for text in TEXTS]
+    assert all(map(same, encode(encoder, *TEXTS * many), alone * many))
     with ThreadPoolExecutor(4) as pool:
-        assert all(map(same, pool.map(lambda text: encode(roberta, text)[0], TEXTS * 4), alone * 4))
+        assert all(map(same, pool.map(lambda text: encode(encoder, text)[0], TEXTS * 4), alone * 4))
 
 
-def test_the_number_of_threads_changes_no_bit(bert, tmp_path, monkeypatch):
+@pytest.mark.parametrize("precision", PRECISIONS)
+def test_the_number_of_threads_changes_no_bit(bert, tmp_path, monkeypatch, precision):
     found = []
     for threads in (1, 3):
         monkeypatch.setenv("GAPCOREF_HOME", str(tmp_path / str(threads)))
-        monkeypatch.setattr("e2e_coref.encoder.int8.session.thread_count", lambda threads=threads: threads)
-        found += encode(Encoder(bert, precision="int8"), TEXTS[2])
+        monkeypatch.setattr(session, "thread_count", lambda threads=threads: threads)
+        found += encode(Encoder(bert, precision=precision), TEXTS[2])
     assert same(*found)
 
 
@@ -188,5 +208,5 @@ def test_telemetry_is_off_before_the_runtime_starts(tmp_path, monkeypatch):
     """A stand-in takes the runtime's place, so that even a failure here reports to nobody."""
     (tmp_path / "onnxruntime.py").write_text("import os; print(os.environ.get('ORT_DISABLE_TELEMETRY'))")
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
-    command = [sys.executable, "-c", "import e2e_coref.encoder.int8.session"]
+    command = [sys.executable, "-c", "import e2e_coref.encoder.onnx_graphs.session"]
     assert subprocess.check_output(command, cwd=tmp_path, text=True) == "1\n"

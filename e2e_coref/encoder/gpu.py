@@ -1,4 +1,4 @@
-"""A frozen BERT or RoBERTa in plain TensorFlow, read from its safetensors file."""
+"""A frozen BERT or RoBERTa in plain TensorFlow, which can use a GPU."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,8 +14,8 @@ from e2e_coref.settings import EncoderSettings
 _PIECES_A_BATCH = 1024
 
 
-class Transformer:
-    """The reference, in float32. `table` is the encoder's input table, which the static vectors share."""
+class GpuTransformer:
+    """In float32. `table` is the encoder's input table, which the static vectors share."""
 
     def __init__(
         self, folder: Path, architecture: Architecture, table: np.ndarray, settings: EncoderSettings

@@ -9,6 +9,7 @@ from onnx import helper, numpy_helper
 
 Value = str
 """The name of a tensor in the graph."""
+Operand = Value | np.ndarray
 
 _RUNTIME = "com.microsoft"
 _OPERATOR_SETS = {"": 20, _RUNTIME: 1}
@@ -28,7 +29,7 @@ class Graph:
         self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
         return name
 
-    def apply(self, operator: str, *inputs: Value | np.ndarray, **attributes: Any) -> Value:
+    def apply(self, operator: str, *inputs: Operand, **attributes: Any) -> Value:
         """An array becomes a constant, and "" leaves an optional input out."""
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         self._graph.node.append(helper.make_node(operator, names, [output := self._name()], **attributes))
@@ -40,7 +41,7 @@ class Graph:
     def transpose(self, value: Value, *axes: int) -> Value:
         return self.apply("Transpose", value, perm=axes)
 
-    def dense(self, value: Value, weight: np.ndarray, bias: np.ndarray) -> Value:
+    def dense(self, value: Value, weight: Operand, bias: Operand) -> Value:
         """`weight` is [outputs, inputs]."""
         return self.apply("Gemm", value, weight, bias, transB=1)
 

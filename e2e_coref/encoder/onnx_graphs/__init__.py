@@ -1,0 +1,1 @@
+"""The encoder as ONNX graphs, which both precisions use on a CPU."""
