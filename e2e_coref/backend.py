@@ -6,10 +6,10 @@ from typing import Any, TypeAlias
 
 from e2e_coref.cores import thread_count
 from e2e_coref.native_noise import native_stderr_held
-from e2e_coref.start_up import collector_paused, scipy_signal_deferred
+from e2e_coref.start_up import imports_unsearched, scipy_signal_deferred
 
 _first_to_import = "tensorflow" not in sys.modules
-with native_stderr_held(), collector_paused(), scipy_signal_deferred():
+with native_stderr_held(), imports_unsearched(), scipy_signal_deferred():
     import keras
     import tensorflow as tf
 

@@ -6,20 +6,18 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
+from data_prep.collector import collector_paused
+
 
 @contextmanager
-def collector_paused() -> Iterator[None]:
+def imports_unsearched() -> Iterator[None]:
     """Imports make a million objects and no garbage, and Python would search them again and again."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
+    collecting = gc.isenabled()
+    with collector_paused():
         yield
-    finally:
-        if was_on:
-            if not gc.get_freeze_count():
-                gc.freeze()
-                gc.unfreeze()  # The two move every object to the oldest generation, unsearched.
-            gc.enable()
+        if collecting and not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()  # The two move every object to the oldest generation, unsearched.
 
 
 class _ImportedOnUse:

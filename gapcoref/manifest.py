@@ -41,6 +41,11 @@ class Manifest(NamedTuple):
     folder: Path
     fields: dict[str, Any]
 
+    @property
+    def weights_mark(self) -> str:
+        """Stands for the model in a run's settings, so that it may move but not change."""
+        return f"weights {self.fields['weights_sha256'][:12]}"
+
 
 def shipped_models() -> list[str]:
     return sorted(path.parent.name for path in SHIPPED.glob(f"*/{MANIFEST}"))

@@ -9,7 +9,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from data_prep.errors import ModelError
+from data_prep.errors import InputError, ModelError
 from e2e_coref.encoder.files import FILE_NAMES
 from e2e_coref.weights import Arrays
 from gapcoref.manifest import ENCODER_FOLDER, MANIFEST, WEIGHTS, Manifest
@@ -49,3 +49,12 @@ def read_weights(manifest: Manifest) -> dict[str, Arrays]:
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def require_replaceable(folder: Path, *also_ours: str) -> None:
+    """A model folder is replaced whole, so it must hold nothing of the user's own."""
+    is_model = (folder / MANIFEST).exists()
+    ours = (MANIFEST, WEIGHTS, ENCODER_FOLDER, "vectors-*.txt", *also_ours) if is_model else ()
+    for path in sorted(folder.glob("*")):
+        if not any(map(path.match, ours)):
+            raise InputError(f"writing the model here would delete {path.name}; name a new folder", folder)

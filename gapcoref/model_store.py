@@ -29,7 +29,14 @@ from gapcoref.manifest import (
     WEIGHTS,
     read_manifest,
 )
-from gapcoref.model_files import copy_encoder, read_weights, sha256_of, write_manifest, write_weights
+from gapcoref.model_files import (
+    copy_encoder,
+    read_weights,
+    require_replaceable,
+    sha256_of,
+    write_manifest,
+    write_weights,
+)
 
 
 def save_model(model: Model, folder: Path) -> None:
@@ -149,14 +156,3 @@ def copy_model(source: Path, target: Path) -> None:
     require_replaceable(target)
     with atomic_folder(target) as partial:
         shutil.copytree(source, partial, dirs_exist_ok=True)
-
-
-def require_replaceable(folder: Path) -> None:
-    """A model folder is replaced whole, so it must hold nothing of the user's own."""
-    if folder.is_dir():
-        ours = (MANIFEST, WEIGHTS, ENCODER_FOLDER) if (folder / MANIFEST).exists() else ()
-        for path in sorted(folder.iterdir()):
-            if path.name not in ours and not (ours and path.match("vectors-*.txt")):
-                raise InputError(
-                    f"writing the model here would delete {path.name}; name a new folder", folder
-                )

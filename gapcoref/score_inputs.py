@@ -1,12 +1,12 @@
 """Turns what a user names or passes as key and response into an evaluation."""
 
-import gc
 import operator
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from data_prep.collector import collector_paused
 from data_prep.corpora import load
 from data_prep.documents import Cluster, Document
 from data_prep.errors import InputError
@@ -38,19 +38,7 @@ def blaming(source: Source) -> Iterator[None]:
         raise
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Reading makes many small objects and no cycles, and searching them for cycles doubles its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def contents(source: Source) -> Any:
     if isinstance(source, str | os.PathLike):
         return load(source)
@@ -81,7 +69,7 @@ def load_key(source: Source) -> Any:
     return key
 
 
-@_collector_paused()
+@collector_paused()
 def load_evaluation(
     key: Source,
     response: Source,

@@ -24,7 +24,8 @@ from gap_head.rows import Row, prepare_rows
 from gapcoref.experiments import Experiment
 from gapcoref.fingerprints import Records, summary, text_marks, warn_if_trained_on
 from gapcoref.manifest import read_manifest
-from gapcoref.model_store import load_model, require_replaceable, save_model
+from gapcoref.model_files import require_replaceable
+from gapcoref.model_store import load_model, save_model
 from gapcoref.stage_folder import StageFolder, require_start_kept
 from gapcoref.teaching import as_taught
 from gapcoref.training_data import (
@@ -122,7 +123,7 @@ def _recipe(experiment: Experiment, corpora: Sequence[LoadedCorpus], *, leave_ou
     unused = (leave_out, "system", "ensemble")
     recipe = {key: value for key, value in asdict(experiment).items() if key not in unused}
     if experiment.start_from:
-        recipe["start_from"] = _weights_of(experiment.start_from)
+        recipe["start_from"] = read_manifest(experiment.start_from).weights_mark
     recipe["data"] = {
         f"{corpus.name}.{split}": summary(documents)
         for corpus in corpora
@@ -134,12 +135,8 @@ def _recipe(experiment: Experiment, corpora: Sequence[LoadedCorpus], *, leave_ou
     }
     for corpus in corpora:
         if corpus.source.teacher:
-            recipe["data"][f"{corpus.name}.teacher"] = _weights_of(corpus.source.teacher)
+            recipe["data"][f"{corpus.name}.teacher"] = read_manifest(corpus.source.teacher).weights_mark
     return recipe
-
-
-def _weights_of(model: str) -> str:
-    return f"weights {read_manifest(model).fields['weights_sha256'][:12]}"
 
 
 def _starting_model(experiment: Experiment) -> Model:

@@ -20,7 +20,8 @@ from gap_head.model import Model
 from gapcoref import stages
 from gapcoref.experiments import Experiment
 from gapcoref.manifest import MANIFEST
-from gapcoref.model_store import copy_model, load_model, require_replaceable
+from gapcoref.model_files import require_replaceable
+from gapcoref.model_store import copy_model, load_model
 from gapcoref.prediction import predict
 from gapcoref.stage_folder import OtherRun, StageFolder, require_start_kept
 from gapcoref.training_data import load_corpora, load_labelled_rows, locate, public_name

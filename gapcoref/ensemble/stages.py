@@ -18,6 +18,7 @@ from gapcoref.ensemble import store
 from gapcoref.ensemble.workbench import Workbench
 from gapcoref.fingerprints import warn_if_trained_on
 from gapcoref.manifest import read_gap_manifest, read_manifest
+from gapcoref.model_files import require_replaceable
 from gapcoref.model_store import load_model
 from gapcoref.stage_folder import OtherRun, StageFolder, require_start_kept
 
@@ -29,7 +30,7 @@ def finetune(bench: Workbench, out: Path, *, restart: bool, baselines: Sequence[
     parts = [name for name in (*experiment.ensemble.members, *baselines) if is_ensemble and name != "funnel"]
     for folder in (out, *(out / name for name in parts)):
         require_start_kept(experiment.start_from, folder)
-        store.require_replaceable(StageFolder(folder).model)
+        require_replaceable(StageFolder(folder).model, store.FUNNEL_FOLDER)
     if not is_ensemble:
         _train_one(bench, experiment.system, stage, restart=restart)
         return stage

@@ -35,7 +35,14 @@ from gapcoref.manifest import (
     find_model,
     read_gap_manifest,
 )
-from gapcoref.model_files import copy_encoder, read_weights, sha256_of, write_manifest, write_weights
+from gapcoref.model_files import (
+    copy_encoder,
+    read_weights,
+    require_replaceable,
+    sha256_of,
+    write_manifest,
+    write_weights,
+)
 
 FUNNEL_FOLDER, _VECTORS = "funnel", "vectors-0.txt"
 
@@ -43,7 +50,7 @@ FUNNEL_FOLDER, _VECTORS = "funnel", "vectors-0.txt"
 def save_gap_model(model: Ensemble | Baseline, folder: Path, *, funnel: Path | None = None) -> None:
     """`funnel` is the folder of the model that is the ensemble's member of that name."""
     members = model.members if isinstance(model, Ensemble) else []
-    require_replaceable(folder)
+    require_replaceable(folder, FUNNEL_FOLDER)
     with atomic_folder(folder) as partial:
         write_weights(partial / WEIGHTS, {m.name: get_weights(m.network) for m in members})
         fields = {
@@ -134,7 +141,7 @@ def export_gap_model(name: str, target: Path) -> None:
     manifest = read_gap_manifest(name)
     folder, fields = manifest
     read_weights(manifest)
-    require_replaceable(target)
+    require_replaceable(target, FUNNEL_FOLDER)
     with atomic_folder(target) as partial, _blaming(manifest):
         shutil.copyfile(folder / WEIGHTS, partial / WEIGHTS)
         if fields["system"] not in RULES:
@@ -148,15 +155,6 @@ def export_gap_model(name: str, target: Path) -> None:
             if "funnel" in fields["tuned"]["weights"]:
                 model_store.export_model(str(folder / FUNNEL_FOLDER), partial / FUNNEL_FOLDER)
         write_manifest(partial, fields)
-
-
-def require_replaceable(folder: Path) -> None:
-    """A model folder is replaced whole, so it must hold nothing of the user's own."""
-    ours = (
-        {MANIFEST, WEIGHTS, ENCODER_FOLDER, FUNNEL_FOLDER, _VECTORS} if (folder / MANIFEST).exists() else ()
-    )
-    for name in sorted(path.name for path in folder.glob("*") if path.name not in ours):
-        raise InputError(f"writing the model here would delete {name}; name a new folder", folder)
 
 
 @contextmanager

@@ -78,7 +78,7 @@ class Workbench:
         recipe: dict[str, Any] = {"seed": experiment.seed, "system": system, "parser": self._parser}
         if system not in RULES:
             start = self.start_of(system)
-            recipe["start_from"] = f"weights {start.fields['weights_sha256'][:12]}" if start else ""
+            recipe["start_from"] = start.weights_mark if start else ""
             recipe["encoder"] = asdict(experiment.encoder)
             recipe["ensemble"] = {key: settings[key] for key in ("inputs", "chooser", system)}
         return recipe | {"data": {f"gap.{split}": summary(rows) for split, rows in self.examples.items()}}

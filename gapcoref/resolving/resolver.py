@@ -13,7 +13,7 @@ from data_prep.errors import InputError
 from data_prep.gap import TextSpan
 from data_prep.tokenising import TokenisedText
 from e2e_coref.precision import Precision, asked_precision
-from e2e_coref.start_up import collector_paused
+from e2e_coref.start_up import imports_unsearched
 from gapcoref.manifest import read_manifest
 from gapcoref.resolving.choices import Candidate, Choice, Place, locate_candidate, locate_pronoun
 from gapcoref.resolving.limits import MAX_CHARACTERS
@@ -56,7 +56,7 @@ def load(
         # oneDNN keeps buffers for every shape of input, so texts of varied length would make memory grow.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 
-    with collector_paused():
+    with imports_unsearched():
         from e2e_coref.backend import has_gpu
         from gapcoref.model_store import load_model
 
