@@ -1,6 +1,7 @@
 """From the funnel's logits to one distribution over the candidates and "none"."""
 
-from typing import NamedTuple, Self
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.optimize import minimize
@@ -13,6 +14,12 @@ _PRIOR_STRENGTH = 5.0
 class Calibration(NamedTuple):
     scale: float = 1.0
     shift: float = 0.0
+    doubt: float = 0.0
+    """The share of the probability that is spread evenly over all answers. It is set, not fitted."""
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(float(stored["scale"]), float(stored["shift"]), float(stored.get("doubt", 0)))
 
     def apply(self, logits: np.ndarray) -> np.ndarray:
         return self.scale * logits + self.shift
@@ -20,14 +27,20 @@ class Calibration(NamedTuple):
     def distribution(self, logits: np.ndarray) -> np.ndarray:
         """[..., candidates + 1], "none" last: independent sigmoids, given that at most one is TRUE."""
         none = np.zeros((*logits.shape[:-1], 1))
-        return softmax(np.concatenate([self.apply(logits), none], axis=-1), axis=-1)
+        shares = softmax(np.concatenate([self.apply(logits), none], axis=-1), axis=-1)
+        return (1 - self.doubt) * shares + self.doubt / shares.shape[-1]
 
     def fitted(self, logits: np.ndarray, labels: np.ndarray) -> Self:
         """Both are [rows, candidates]."""
         correct = np.concatenate([labels, ~labels.any(axis=1, keepdims=True)], axis=1)
 
-        def loss(values: np.ndarray) -> float:
-            likelihood = (Calibration(*values).distribution(logits) * correct).sum(axis=1)
-            return -np.log(likelihood + 1e-15).sum() + _PRIOR_STRENGTH * np.square(values - self).sum()
+        start = np.array([self.scale, self.shift])
 
-        return type(self)(*minimize(loss, self, bounds=[(0.05, 20), (-10, 10)]).x.tolist())
+        def moved_to(values: np.ndarray) -> Self:
+            return self._replace(scale=float(values[0]), shift=float(values[1]))
+
+        def loss(values: np.ndarray) -> float:
+            likelihood = (moved_to(values).distribution(logits) * correct).sum(axis=1)
+            return -np.log(likelihood + 1e-15).sum() + _PRIOR_STRENGTH * np.square(values - start).sum()
+
+        return moved_to(minimize(loss, start, bounds=[(0.05, 20), (-10, 10)]).x)

@@ -20,9 +20,10 @@ from gap_head.funnel_task import FunnelTask, RowEvidence
 from gap_head.model import GAP_SCHEME, Model, detected_answer, score_questions
 from gap_head.ranker_tuning import RankerTuningTask
 from gap_head.rescoring import Judgement, judge_names, rescore
-from gap_head.rows import Row
+from gap_head.rows import Row, labels_of
 from gap_head.scorer import PronounScorer
 from gap_head.settings import GapSettings
+from gap_head.wide_path import fit_wide_path
 
 _Judged = tuple[Row, SpanScores, list[Judgement]]
 _FEWEST_ROWS_TO_RETUNE = 200
@@ -113,19 +114,22 @@ class FineTuning:
     def _train_scorer(
         self, train: RowEvidence, dev: RowEvidence, stage: str
     ) -> tuple[PronounScorer, list[HistoryPoint]]:
-        scorer = self._new_scorer()
+        scorer, settings, labels = self._new_scorer(), self._settings, labels_of(train.rows)
         if start := self._start_scorer:
             set_weights(scorer.funnel, get_weights(start.funnel))
             scorer.calibration, scorer.pronouns = start.calibration, start.pronouns
         else:
-            scorer.funnel.standardise.adapt(train.evidence.reshape(-1, self._evidence.size))
+            scorer.funnel.adapt(train.evidence, labels, settings.relevance)
+        scorer.calibration = scorer.calibration._replace(doubt=settings.doubt)
         scorer.pronouns |= _pronouns_like(
             {row.example.text_of(row.example.pronoun).lower() for row in train.rows}
         )
-        task = FunnelTask(scorer, train, dev, self._settings.batch_rows)
-        progress = Trainer(
-            task, self._settings.schedule, folder=self._folder, stage=stage, seed=self._seed
-        ).train()
+        task = FunnelTask(scorer, train, dev, settings.batch_rows)
+        progress = Trainer(task, settings.schedule, folder=self._folder, stage=stage, seed=self._seed).train()
+        # A trained funnel has its wide path, and one fitted to the new rows alone would forget the old.
+        if settings.wide.share and not start:
+            wide = fit_wide_path(scorer.funnel.inputs_of(train.evidence), labels, settings.wide.penalty)
+            scorer.funnel.take_in(wide, settings.wide.share)
         scorer.calibration = task.calibration()
         return scorer, progress.history
 

@@ -79,25 +79,24 @@ class Model:
 
     def choose(self, questions: Iterable[Question], *, cached: bool = False) -> Iterator[np.ndarray]:
         """For each question, the probability of each candidate and last of none."""
+        calibration = self.scorer.calibration if self.scorer else Calibration()
         for is_long, run in groupby(questions, lambda question: question.words > LONGEST_READ_WHOLE):
             if not is_long:
-                yield from self._distributions(run, cached)
+                yield from map(calibration.distribution, self._logits(run, cached))
                 continue
             for question in run:
-                parts = self._distributions(excerpts(self.ranker.reader, question), cached)
-                # A candidate's odds against "none" do not depend on the other candidates.
-                odds = np.concatenate([*(part[:-1] / part[-1] for part in parts), [1.0]])
-                yield odds / odds.sum()
+                # A candidate's logit does not depend on the other candidates.
+                parts = self._logits(excerpts(self.ranker.reader, question), cached)
+                yield calibration.distribution(np.concatenate([np.zeros(0), *parts]))
 
-    def _distributions(self, questions: Iterable[Question], cached: bool) -> Iterator[np.ndarray]:
+    def _logits(self, questions: Iterable[Question], cached: bool) -> Iterator[np.ndarray]:
         for question, features, scores in score_questions(self.ranker, questions, cached=cached):
             _, pronoun, candidates = question
             if self.scorer:
-                evidence = self.scorer.evidence.read(features, scores, pronoun, candidates)
-                yield self.scorer.calibration.distribution(self.scorer.logits(evidence))
+                yield self.scorer.logits(self.scorer.evidence.read(features, scores, pronoun, candidates))
             else:
                 beliefs = [same_entity(scores, pronoun, span, features.document.words) for span in candidates]
-                yield Calibration().distribution(logit(np.clip(beliefs, 1e-3, 1 - 1e-3)))
+                yield logit(np.clip(beliefs, 1e-3, 1 - 1e-3))
 
     def answer(
         self, examples: Sequence[GapExample], spans: Literal["given", "detected"], *, cached: bool = False

@@ -30,12 +30,21 @@ class RankerTuning:
 
 
 @dataclass(frozen=True)
+class WideSettings:
+    share: Share
+    penalty: Amount
+
+
+@dataclass(frozen=True)
 class GapSettings:
     train: str
     dev: str
     folds: Count
     ranker: RankerTuning
     funnel: FunnelSettings
+    relevance: Share
+    wide: WideSettings
+    doubt: Dropout
     batch_rows: Positive
     schedule: Schedule
     rescoring_weights: tuple[Amount, ...]

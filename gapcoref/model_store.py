@@ -104,9 +104,7 @@ def load_model(
             scorer = PronounScorer(
                 build_settings(FunnelSettings, settings["funnel"], "funnel"), model.ranker.reader
             )
-            scorer.calibration = Calibration(
-                *(float(tuned["calibration"][key]) for key in Calibration._fields)
-            )
+            scorer.calibration = Calibration.from_stored(tuned["calibration"])
             scorer.rescoring_weight = float(tuned["rescoring_weight"])
             scorer.pronouns = frozenset(tuned["rescored_pronouns"])
             model.scorer, networks["funnel"] = scorer, scorer.funnel

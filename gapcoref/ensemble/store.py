@@ -119,7 +119,7 @@ def restore(member: Member, manifest: Manifest) -> None:
     arrays = read_weights(manifest).get(member.name, {})
     with _blaming(manifest):
         stored = manifest.fields["tuned"]["calibration"][member.name]
-        member.calibration = Calibration(*(float(stored[key]) for key in Calibration._fields))
+        member.calibration = Calibration.from_stored(stored)
     try:
         set_weights(member.network, arrays)
     except ModelError as error:

@@ -51,8 +51,13 @@ def test_calibration_finds_the_scale_that_made_the_labels():
     logits = random.normal(0, 4, (5000, 2))
     truth = softmax(np.hstack([0.5 * logits + 1, np.zeros((5000, 1))]), axis=1)
     labels = random.multinomial(1, truth)[:, :2].astype(bool)
-    assert Calibration().fitted(logits, labels) == pytest.approx((0.5, 1), abs=0.1)
-    assert Calibration(0.7, 0.2).fitted(logits[:0], labels[:0]) == pytest.approx((0.7, 0.2))
+    assert Calibration().fitted(logits, labels) == pytest.approx((0.5, 1, 0), abs=0.1)
+    assert Calibration(0.7, 0.2, 0.1).fitted(logits[:0], labels[:0]) == pytest.approx((0.7, 0.2, 0.1))
+
+
+def test_doubt_keeps_a_share_for_every_answer():
+    assert Calibration(doubt=0.03).distribution(np.array([50.0, -50])) == pytest.approx([0.98, 0.01, 0.01])
+    assert Calibration(doubt=0.03).distribution(np.zeros(0)) == pytest.approx([1])
 
 
 @pytest.mark.parametrize(
