@@ -18,6 +18,7 @@ RANKERS = {
     "no CharCNN": ["ranker.char_cnn=false"],
     "no headedness": ["ranker.head_attention=off"],
     "no coarse-to-fine": ["ranker.coarse_to_fine=false"],
+    "no coarse loss": ["training.coarse_loss=0"],
     "no second order": ["ranker.refinements=0"],
     "no language model": ["ranker.language_model=false"],
 }

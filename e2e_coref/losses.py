@@ -1,4 +1,4 @@
-"""The marginal likelihood of all correct antecedents, and the binary mention loss."""
+"""The marginal likelihood of all correct antecedents, and a loss for each of the two prunings."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -49,6 +49,16 @@ def antecedent_loss(ranking: Ranking, targets: Targets) -> Tensor:
     gold = tf.reduce_logsumexp(tf.where(correct, ranking.scores, IMPOSSIBLE), axis=1)
     losses = tf.reduce_logsumexp(ranking.scores, axis=1) - gold
     return tf.reduce_sum(tf.where(entity[:, 0] >= 0, losses, 0))
+
+
+def coarse_loss(ranking: Ranking, targets: Targets) -> Tensor:
+    """Ranks the correct antecedents among all earlier spans, as `antecedent_loss` sees no pruned pair."""
+    entity = tf.gather(targets.entity, ranking.kept)[:, None]  # [K, 1]
+    correct = (ranking.merits > IMPOSSIBLE / 2) & (entity > 0) & tf.equal(entity, entity[:, 0])
+    anaphoric = tf.reduce_any(correct, axis=1)
+    merits, correct = tf.boolean_mask(ranking.merits, anaphoric), tf.boolean_mask(correct, anaphoric)
+    gold = tf.reduce_logsumexp(tf.where(correct, merits, IMPOSSIBLE), axis=1)
+    return tf.reduce_sum(tf.reduce_logsumexp(merits, axis=1) - gold)
 
 
 def mention_loss(ranking: Ranking, targets: Targets) -> Tensor:

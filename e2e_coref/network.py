@@ -28,6 +28,7 @@ class Ranking(NamedTuple):
     span_vectors: Tensor  # [K, D] before refinement
     antecedents: Tensor  # [K, C] indices of kept spans
     scores: Tensor  # [K, 1 + C]
+    merits: Tensor  # [K, K] of every pair, in the second pruning
 
 
 class SpanRankingNetwork(Block):
@@ -64,8 +65,10 @@ class SpanRankingNetwork(Block):
         coarse = self.coarse(spans, tf.gather(mention_scores, indices), kept, batch, training)
         candidates = self.coarse.choose(coarse, kept, batch)
         scores = self._link_scores(spans, coarse, candidates, kept, batch, training)
-        antecedents = candidates.antecedents
-        return Ranking(mention_outputs, mention_scores, indices, kept_weights, spans, antecedents, scores)
+        antecedents, merits = candidates.antecedents, candidates.merits
+        return Ranking(
+            mention_outputs, mention_scores, indices, kept_weights, spans, antecedents, scores, merits
+        )
 
     def _link_scores(
         self,

@@ -118,5 +118,6 @@ class TrainingSettings:
     batch_words: Positive
     crop_sentences: Count
     mention_loss: Amount
+    coarse_loss: Amount
     hide_genre: Share
     schedule: Schedule

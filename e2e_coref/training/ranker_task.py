@@ -15,7 +15,7 @@ from e2e_coref.batching import Batch, Item, make_batch
 from e2e_coref.decoding import SpanScores, decode
 from e2e_coref.features import Features, Prepared
 from e2e_coref.grouping import groups_of
-from e2e_coref.losses import Targets, antecedent_loss, make_targets, mention_loss
+from e2e_coref.losses import Targets, antecedent_loss, coarse_loss, make_targets, mention_loss
 from e2e_coref.network import Ranking
 from e2e_coref.ranker import Ranker
 from e2e_coref.settings import TrainingSettings
@@ -95,7 +95,10 @@ class RankerTask:
         return self.loss_of(self.network(labelled[0], training=True), labelled[1])
 
     def loss_of(self, ranking: Ranking, targets: Targets) -> Tensor:
-        return antecedent_loss(ranking, targets) + self.settings.mention_loss * mention_loss(ranking, targets)
+        loss = antecedent_loss(ranking, targets) + self.settings.mention_loss * mention_loss(ranking, targets)
+        if self.settings.coarse_loss and self.ranker.settings.coarse_to_fine:
+            loss += self.settings.coarse_loss * coarse_loss(ranking, targets)
+        return loss
 
     def evaluate(self) -> Verdict:
         values, dev_scores = {}, []

@@ -45,5 +45,5 @@ def test_the_probability_of_sharing_an_entity_is_the_sum_over_all_trees():
         )
     scores = scores_from(beliefs)
     assert scores.same_entity == pytest.approx(expected, abs=1e-5)
-    ranking = Ranking(None, None, np.arange(5), None, None, scores.antecedents, scores.scores)
+    ranking = Ranking(None, None, np.arange(5), None, None, scores.antecedents, scores.scores, None)
     assert same_entity(ranking).numpy() == pytest.approx(expected, abs=1e-5)

@@ -9,7 +9,7 @@ from data_prep.tokenising import tokenise
 from e2e_coref.backend import keras
 from e2e_coref.batching import Item, make_batch
 from e2e_coref.layers.span_pruning import best_spans
-from e2e_coref.losses import Targets, antecedent_loss, make_targets
+from e2e_coref.losses import Targets, antecedent_loss, coarse_loss, make_targets
 from e2e_coref.network import Ranking
 from e2e_coref.ranker import Ranker
 from e2e_coref.static_vectors import VectorFile
@@ -110,11 +110,22 @@ def test_the_loss_is_the_marginal_likelihood_of_all_correct_antecedents():
     never = -1e9
     scores = np.array([[0, never, never], [0, 1, never], [0, 2, -1], [0, 3, 0.5], [0, 9, 9]], np.float32)
     antecedents = np.array([[0, 0], [0, 0], [1, 0], [2, 0], [0, 1]])
-    ranking = Ranking(None, None, np.arange(5), None, None, antecedents, scores)
+    ranking = Ranking(None, None, np.arange(5), None, None, antecedents, scores, None)
     e = np.exp
     expected = -np.log(e(1) / (1 + e(1)) * (e(2) + e(-1)) / (1 + e(2) + e(-1)) / (1 + e(3) + e(0.5)))
     entities = np.array([1, 1, 1, 0, -1])  # then a span that is no mention, and one that is unknown
     assert float(antecedent_loss(ranking, Targets(entities, None))) == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_coarse_loss_ranks_the_correct_antecedents_among_all_earlier_spans():
+    merits = np.full((6, 6), -1e9, np.float32)
+    merits[np.tril_indices(6, -1)] = [7, 1, 2, 3, 0, -1, 5, 5, 5, 5, 9, 8, 7, 6, 5]
+    ranking = Ranking(None, None, np.arange(6), None, None, None, None, merits)
+    e = np.exp
+    expected = -np.log(e(1) / (e(1) + e(2)) * (e(3) + e(-1)) / (e(3) + e(0) + e(-1)))
+    entities = np.array([1, 0, 1, 1, 0, 2])  # Non-mentions and first mentions cost nothing.
+    assert float(coarse_loss(ranking, Targets(entities, None))) == pytest.approx(expected, abs=1e-5)
+    assert float(coarse_loss(ranking, Targets(np.full(6, -1), None))) == 0
 
 
 def test_targets_follow_a_crop_and_skip_spans_that_cannot_be_ranked(tiny, tiny_encoder):

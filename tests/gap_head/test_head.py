@@ -81,7 +81,7 @@ def test_partial_labels_reward_any_chain_to_the_true_name():
     # Spans: A, B, a pronoun that surely takes A, and the asked pronoun, which spreads its belief.
     scores = np.array([[0, NEVER, NEVER, NEVER]] * 2 + [[0, 30, 0, NEVER], np.log([1, 2, 3, 4])], np.float32)
     antecedents = np.tile(np.arange(3, dtype=np.int32), (4, 1))
-    ranking = Ranking(None, None, np.array([0, 1, 3, 4], np.int32), None, None, antecedents, scores)
+    ranking = Ranking(None, None, np.array([0, 1, 3, 4], np.int32), None, None, antecedents, scores, None)
     names = np.eye(5, dtype=bool)[[0, 1, 2]]  # The third name was pruned, so it costs nothing.
     labels = PartialLabels(np.full(3, 4, np.int32), names, np.array([True, False, True]))
     assert float(partial_label_loss(ranking, labels)) == pytest.approx(-np.log(0.601 * 0.701), abs=1e-4)
