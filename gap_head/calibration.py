@@ -21,6 +21,9 @@ class Calibration(NamedTuple):
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
         return cls(float(stored["scale"]), float(stored["shift"]), float(stored.get("doubt", 0)))
 
+    def to_store(self) -> dict[str, float]:
+        return {"scale": self.scale, "shift": self.shift} | ({"doubt": self.doubt} if self.doubt else {})
+
     def apply(self, logits: np.ndarray) -> np.ndarray:
         return self.scale * logits + self.shift
 
@@ -30,13 +33,13 @@ class Calibration(NamedTuple):
         shares = softmax(np.concatenate([self.apply(logits), none], axis=-1), axis=-1)
         return (1 - self.doubt) * shares + self.doubt / shares.shape[-1]
 
-    def fitted(self, logits: np.ndarray, labels: np.ndarray) -> Self:
+    def fitted(self, logits: np.ndarray, labels: np.ndarray) -> "Calibration":
         """Both are [rows, candidates]."""
         correct = np.concatenate([labels, ~labels.any(axis=1, keepdims=True)], axis=1)
 
         start = np.array([self.scale, self.shift])
 
-        def moved_to(values: np.ndarray) -> Self:
+        def moved_to(values: np.ndarray) -> "Calibration":
             return self._replace(scale=float(values[0]), shift=float(values[1]))
 
         def loss(values: np.ndarray) -> float:

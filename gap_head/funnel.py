@@ -34,6 +34,7 @@ class Funnel(Block):
         kernel = (1 - share) * self.last.kernel.numpy()
         kernel[: len(wide.weights), 0] += share * wide.weights
         self.last.kernel.assign(kernel)
+        assert self.last.bias is not None
         self.last.bias.assign((1 - share) * self.last.bias.numpy() + share * wide.bias)
 
     def call(self, evidence: Tensor, training: bool) -> Tensor:

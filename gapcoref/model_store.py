@@ -47,7 +47,7 @@ def save_model(model: Model, folder: Path) -> None:
         "singleton_threshold": ranker.singleton_threshold,
     }
     if scorer:
-        tuned["calibration"] = scorer.calibration._asdict()
+        tuned["calibration"] = scorer.calibration.to_store()
         tuned["rescoring_weight"], tuned["rescored_pronouns"] = (
             scorer.rescoring_weight,
             sorted(scorer.pronouns),

@@ -73,7 +73,7 @@ def save_gap_model(model: Ensemble | Baseline, folder: Path, *, funnel: Path | N
 def _settings_and_tuned(model: Ensemble | Baseline) -> dict[str, Any]:
     if isinstance(model, Baseline):
         return {"settings": {"seed": model.seed}, "tuned": {"probabilities": model.tables}}
-    calibration = {member.name: member.calibration._asdict() for member in model.members}
+    calibration = {member.name: member.calibration.to_store() for member in model.members}
     return {
         "settings": {"encoder": asdict(model.reader.encoder_settings), "ensemble": asdict(model.settings)},
         "tuned": {"weights": model.weights, "calibration": calibration},
