@@ -41,14 +41,18 @@ def make_targets(batch: Batch, gold: Sequence[Document | None], extra: Sequence[
     return Targets(entities(gold), np.minimum(entities(extra), 1))
 
 
+def marginal_losses(scores: Tensor, correct: Tensor) -> Tensor:
+    """For each row, the negative log of the probability that its correct columns have together."""
+    gold = tf.reduce_logsumexp(tf.where(correct, scores, IMPOSSIBLE), axis=1)
+    return tf.reduce_logsumexp(scores, axis=1) - gold
+
+
 def antecedent_loss(ranking: Ranking, targets: Targets) -> Tensor:
     entity = tf.gather(targets.entity, ranking.kept)[:, None]  # [K, 1]
     real = ranking.scores[:, 1:] > IMPOSSIBLE / 2
     correct = real & (entity > 0) & tf.equal(entity, tf.gather(entity[:, 0], ranking.antecedents))
     correct = tf.concat([~tf.reduce_any(correct, axis=1, keepdims=True), correct], axis=1)
-    gold = tf.reduce_logsumexp(tf.where(correct, ranking.scores, IMPOSSIBLE), axis=1)
-    losses = tf.reduce_logsumexp(ranking.scores, axis=1) - gold
-    return tf.reduce_sum(tf.where(entity[:, 0] >= 0, losses, 0))
+    return tf.reduce_sum(tf.where(entity[:, 0] >= 0, marginal_losses(ranking.scores, correct), 0))
 
 
 def coarse_loss(ranking: Ranking, targets: Targets) -> Tensor:
@@ -57,8 +61,7 @@ def coarse_loss(ranking: Ranking, targets: Targets) -> Tensor:
     correct = (ranking.merits > IMPOSSIBLE / 2) & (entity > 0) & tf.equal(entity, entity[:, 0])
     anaphoric = tf.reduce_any(correct, axis=1)
     merits, correct = tf.boolean_mask(ranking.merits, anaphoric), tf.boolean_mask(correct, anaphoric)
-    gold = tf.reduce_logsumexp(tf.where(correct, merits, IMPOSSIBLE), axis=1)
-    return tf.reduce_sum(tf.reduce_logsumexp(merits, axis=1) - gold)
+    return tf.reduce_sum(marginal_losses(merits, correct))
 
 
 def mention_loss(ranking: Ranking, targets: Targets) -> Tensor:
