@@ -15,6 +15,7 @@ from gapcoref.prediction import predict
 
 RANKERS = {
     "whole": [],
+    "whole with another seed": ["seed=2"],
     "no CharCNN": ["ranker.char_cnn=false"],
     "no headedness": ["ranker.head_attention=off"],
     "no coarse-to-fine": ["ranker.coarse_to_fine=false"],
