@@ -34,6 +34,11 @@ def test_a_shipped_model_is_small_float16_pinned_and_never_saw_a_held_out_split(
         assert {array.dtype for group in file.values() for array in group.values()} == {np.dtype("float16")}
 
 
+def test_base_open_trained_only_on_texts_that_allow_commercial_use():
+    trained_on = read_manifest("base_open").fields["trained_on"]
+    assert set(trained_on) == {"ontogum_open:train", "litbank:train", "gap:development"}
+
+
 def edit(change):
     def apply(folder):
         fields = json.loads((folder / "manifest.json").read_text())
@@ -51,7 +56,7 @@ def edit(change):
         (lambda folder: (folder / "manifest.json").unlink(), "not a model folder"),
         (lambda folder: (folder / "manifest.json").write_text('{"format'), "manifest is damaged"),
         (lambda folder: (folder / "manifest.json").write_text("[]"), "no format_version"),
-        (shutil.rmtree, "no such model folder; the shipped models are base, fast, large"),
+        (shutil.rmtree, "no such model folder; the shipped models are base, base_open, fast, large"),
         (edit(lambda fields: fields.update(format_version=2)), "Upgrade gapcoref"),
         (edit(lambda fields: fields["feature_recipe"].update(version=2)), "Upgrade gapcoref"),
         (edit(lambda fields: fields["tuned"].pop("calibration")), "lacks 'calibration'"),
