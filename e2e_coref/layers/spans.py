@@ -7,6 +7,9 @@ from e2e_coref.layers.basic import Block, Embedding, Linear
 from e2e_coref.layers.headedness import following_words
 from e2e_coref.settings import RankerSettings
 
+UNPROJECTED_HEAD_SCALE = 0.1
+"""Brings standardised word vectors to the size of LSTM outputs. Left whole, they make g_i' W g_j diverge."""
+
 
 class SpanParts(NamedTuple):
     start: Tensor  # [N, D] what a word gives to a span that it starts
@@ -35,7 +38,9 @@ class SpanVectors(Block):
 
     def parts(self, context: Tensor, heads: Tensor) -> SpanParts:
         parts = SpanParts(context, context, heads, tf.identity(self.width.table))
-        return parts.through(self.projection, summed=False) if self.projection else parts
+        if self.projection:
+            return parts.through(self.projection, summed=False)
+        return parts._replace(head=heads * UNPROJECTED_HEAD_SCALE)
 
     def call(self, parts: SpanParts, head_weights: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
         """g [K, size] of the given spans, whose `head_weights` are [K, W]."""

@@ -93,6 +93,12 @@ class Trainer:
         evaluations = {*epoch_ends[schedule.evaluate_every - 1 :: schedule.evaluate_every], len(steps)}
         checks = self._checks(epoch_ends)
         total = sum(step.size for step in steps)
+        if schedule.max_minutes:
+            log.info(
+                "%s: the bar counts all epochs, but the limit is %g minutes.",
+                self._stage,
+                schedule.max_minutes,
+            )
         saved_at = began_at = time.monotonic()
         with progress_bar(self._stage, total, unit=self._task.unit, initial=progress.units) as bar:
             for step, batch in _prefetched(steps[progress.step :]):

@@ -109,6 +109,7 @@ class Literal:
                 for j in range(i, min(i + self.settings.max_span_width, len(sentence))):
                     values = lexical if self.settings.head_over == "static" else x
                     head = softmax(alpha[i : j + 1, 0]) @ values[i : j + 1]
+                    head *= 1 if self.settings.span_size else 0.1
                     g = np.concatenate([star[i], star[j], head, self.w["spans.width.table"][j - i]])
                     vectors[first + i, first + j] = (
                         self.linear("spans.projection", g) if self.settings.span_size else g

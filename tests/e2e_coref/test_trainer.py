@@ -78,9 +78,11 @@ def test_it_stops_early_keeps_the_best_weights_and_logs_for_tensorboard(train, t
     ]
 
 
-def test_a_time_limit_ends_with_an_evaluation(train):
-    progress = train(Regression(), "max_minutes=0.0000001")
+def test_a_time_limit_is_announced_and_ends_with_an_evaluation(train, caplog):
+    with caplog.at_level("INFO", "gapcoref"):
+        progress = train(Regression(), "max_minutes=0.0000001")
     assert (progress.step, len(progress.history)) == (1, 1)
+    assert "the limit is 1e-07 minutes" in caplog.text
 
 
 def test_divergence_is_an_error(train):

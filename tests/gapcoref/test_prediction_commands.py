@@ -56,7 +56,12 @@ def test_evaluate_warns_of_text_that_the_model_trained_on(cli, samples, tiny_mod
         ("gap-dev.tsv", "out.csv", ["--spans", "detected"], "no probabilities"),
         ("gap-dev.tsv", "out.tsv", ["--scheme", "litbank"], "--scheme is for documents"),
         ("dev.conll", "out.conll", ["--spans", "given"], "--spans given is for GAP"),
-        ("dev.conll", "out.conll", ["--model", "bsae"], "the shipped models are base, base_open, fast, large"),
+        (
+            "dev.conll",
+            "out.conll",
+            ["--model", "bsae"],
+            "the shipped models are base, base_open, fast, large",
+        ),
     ],
 )
 def test_flags_that_do_not_fit_are_refused(cli, samples, tmp_path, sample, output, flags, message):
