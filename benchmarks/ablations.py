@@ -4,14 +4,14 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from data_prep import corpora
-from eval.cluster_scores import score_documents
-from eval.gap_scores import score_answers
-from gapcoref import stages
 from gapcoref.cli import run_as_command
-from gapcoref.experiments import load_experiment
-from gapcoref.model_store import load_model
-from gapcoref.prediction import predict
+from gapcoref.data_prep import corpora
+from gapcoref.eval.metrics.cluster_scores import score_documents
+from gapcoref.eval.metrics.gap_scores import score_answers
+from gapcoref.evaluating.prediction import predict
+from gapcoref.store.models import load_model
+from gapcoref.training import stages
+from gapcoref.training.experiments import load_experiment
 
 RANKERS = {
     "whole": [],

@@ -12,13 +12,13 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from data_prep import corpora
-from data_prep.tokenising import tokenise
 from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.ranker import Ranker
 from gap_head.evidence import attention_between
-from gap_head.rows import prepare_rows
-from gapcoref.experiments import load_experiment
+from gap_head.questions import prepare_rows
+from gapcoref.data_prep import corpora
+from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.training.experiments import load_experiment
 
 FOLDS, WEIGHT_DECAY, TIMED_ROWS, NEITHER = 5, 50, 40, 2
 BASE, FAST = load_experiment("base"), load_experiment("fast")

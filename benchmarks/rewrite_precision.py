@@ -10,18 +10,17 @@ from collections import Counter
 from dataclasses import replace
 from itertools import accumulate
 
-from data_prep.corpora import load_documents
-from data_prep.documents import Document, Span
-from data_prep.gap import TextSpan
-from data_prep.pronouns import PERSONAL
-from data_prep.spacing import spaces_after
-from data_prep.tokenising import TokenisedText
-from gap_head.names import NameFinder
-from gapcoref.model_store import load_model
+from gapcoref.data_prep.corpora import load_documents
+from gapcoref.data_prep.documents import Document, Span
+from gapcoref.data_prep.english import PERSONAL, NameFinder
+from gapcoref.data_prep.gap import TextSpan
+from gapcoref.data_prep.spacing import spaces_after
+from gapcoref.data_prep.tokenising import TokenisedText
 from gapcoref.resolving.mentions import clusters_of
 from gapcoref.resolving.passages import Passage
 from gapcoref.resolving.results import Resolution
-from gapcoref.resolving.rewriting.wording import core_of
+from gapcoref.rewriting.wording import core_of
+from gapcoref.store.models import load_model
 
 PRONOUNS = ("he", "him", "his", "she", "her", "hers", "it", "its", "they", "them", "their", "theirs")
 

@@ -3,9 +3,9 @@
 import argparse
 
 import gapcoref
-from data_prep.corpora import load_documents
-from gap_head.long_text.stretches import BLOCK_WORDS
-from gapcoref.model_store import load_model
+from e2e_coref.long_text.stretches import BLOCK_WORDS
+from gapcoref.data_prep.corpora import load_documents
+from gapcoref.store.models import load_model
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--model", default="base")

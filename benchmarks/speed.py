@@ -19,11 +19,11 @@ import platformdirs
 import speed_peer
 from speed_loads import product_rates, word_count, workloads
 
-from e2e_coref.cores import thread_count
 from e2e_coref.encoder.files import encoder_folder
 from e2e_coref.precision import PRECISIONS
+from e2e_coref.runtime import thread_count
 from gapcoref.cli import run_as_command
-from gapcoref.manifest import find_model, read_manifest
+from gapcoref.store.manifest import find_model, read_manifest
 
 PEER = "F-coref, random weights"
 FIRST_TEXT = "Mary told Jane that she had won. Jane thanked her."

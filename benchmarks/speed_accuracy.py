@@ -3,14 +3,14 @@
 import argparse
 from typing import Any
 
-from data_prep import corpora
 from e2e_coref.precision import PRECISIONS
-from eval.cluster_scores import score_document_pairs
-from eval.evaluation import Evaluation
-from eval.gap_scores import score_gap_pairs
 from gap_head.model import Model
-from gapcoref.model_store import load_model
-from gapcoref.prediction import predict
+from gapcoref.data_prep import corpora
+from gapcoref.eval.evaluation import Evaluation
+from gapcoref.eval.metrics.cluster_scores import score_document_pairs
+from gapcoref.eval.metrics.gap_scores import score_gap_pairs
+from gapcoref.evaluating.prediction import predict
+from gapcoref.store.models import load_model
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--model", default="base")

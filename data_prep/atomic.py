@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from data_prep.errors import InputError
+from gapcoref.data_prep.errors import InputError
 
 
 def _sibling(path: Path, suffix: str) -> Path:

@@ -4,10 +4,10 @@ import json
 import re
 from itertools import product
 
-from data_prep.download import fetch
-from data_prep.gap import GapExample, TextSpan
-from data_prep.pronouns import FEMININE, MASCULINE, PLURAL
-from data_prep.text_files import read_text
+from gapcoref.data_prep.download import fetch
+from gapcoref.data_prep.english import FEMININE, MASCULINE, PLURAL
+from gapcoref.data_prep.gap import GapExample, TextSpan
+from gapcoref.data_prep.text_files import read_text
 
 WINOBIAS_ID = re.compile(
     r"winobias-(?P<type>type[12])-(?P<stereotype>pro|anti)-(?P<sentence>(?:dev|test)-\d+)"

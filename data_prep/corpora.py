@@ -1,14 +1,15 @@
 """Datasets by name, such as `ontogum:dev` and `gap:test`. Loading one fetches it if need be."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
-from data_prep.documents import Document
-from data_prep.download import check_corpus, corpus_folder, fetch
-from data_prep.errors import InputError
-from data_prep.gap import GapExample
-from data_prep.reading import Contents, read, read_documents, read_examples
-from data_prep.text_files import FilePath, read_text
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.download import check_corpus, corpus_folder, fetch
+from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.gap import GapExample
+from gapcoref.data_prep.reading import Contents, read, read_documents, read_examples
+from gapcoref.data_prep.text_files import FilePath, read_text
 
 OPEN_GENRES = ("academic", "bio", "court", "interview", "news", "voyage")
 """The GUM genres whose texts allow commercial use."""
@@ -120,3 +121,21 @@ def _ontonotes(split: str) -> list[Document]:
             "run `gapcoref data ontonotes DIR` on your own CoNLL-2012 tree"
         )
     return read_documents(path)
+
+
+def public_name(source: str) -> str:
+    """A name to show and to store in a model, without the user's folders."""
+    return source if is_dataset_name(source) else Path(source).name or "data"
+
+
+def require_words(documents: Sequence[Document], source: str) -> None:
+    """A file made for a scorer, or a skeleton, has only placeholders."""
+    for document in documents:
+        if document.words and not document.has_words:
+            raise InputError(f"the document {document.key} has no words for the model to read", source)
+
+
+def scheme_of(documents: Sequence[Document]) -> str:
+    """`litbank` if singletons are marked throughout, and not just left here and there."""
+    sizes = [len(set(cluster)) for document in documents for cluster in document.clusters]
+    return "litbank" if sizes.count(1) > 0.1 * len(sizes) else "ontonotes"

@@ -13,10 +13,10 @@ from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
 
-from data_prep.atomic import atomic_path
-from data_prep.errors import DownloadError, InputError
-from data_prep.home import home
-from data_prep.progress import log, progress_bar
+from gapcoref.data_prep.atomic import atomic_path
+from gapcoref.data_prep.errors import DownloadError, InputError
+from gapcoref.data_prep.home import home
+from gapcoref.data_prep.progress import log, progress_bar
 
 UPSTREAM = "https://raw.githubusercontent.com"
 _SECONDS_BEFORE_RETRIES = (0.5, 2.0, 6.0)
@@ -42,7 +42,7 @@ class _PassingFailure(Exception):
 
 @cache
 def manifest() -> dict[str, list[RemoteFile]]:
-    listed = json.loads(files("data_prep").joinpath("checksums.json").read_text(encoding="utf-8"))
+    listed = json.loads(files(__package__).joinpath("checksums.json").read_text(encoding="utf-8"))
     return {
         corpus: [
             RemoteFile(origin, path, *facts)

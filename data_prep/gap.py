@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Self
 
-from data_prep.pronouns import FEMININE, MASCULINE
+from gapcoref.data_prep.english import FEMININE, MASCULINE
 
 Gender = Literal["masculine", "feminine", "other"]
 

@@ -4,16 +4,15 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from data_prep.atomic import atomic_folder
-from data_prep.documents import Document
-from data_prep.download import corpus_folder
-from data_prep.errors import InputError, warn
-from data_prep.formats.conll import parse_conll
-from data_prep.formats.conll_output import format_conll
-from data_prep.progress import progress_bar
-from data_prep.reading import files_below
-from data_prep.skeletons import fill_skeleton
-from data_prep.text_files import read_text
+from gapcoref.data_prep.atomic import atomic_folder
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.download import corpus_folder
+from gapcoref.data_prep.errors import InputError, warn
+from gapcoref.data_prep.formats.conll import format_conll, parse_conll
+from gapcoref.data_prep.progress import progress_bar
+from gapcoref.data_prep.reading import files_below
+from gapcoref.data_prep.skeletons import fill_skeleton
+from gapcoref.data_prep.text_files import read_text
 
 PUBLISHED_COUNTS = {"train": 2802, "dev": 343, "test": 348}
 """Documents in the shared task's English splits, counting each part as one."""

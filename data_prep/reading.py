@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from data_prep.documents import Document
-from data_prep.errors import InputError, warn
-from data_prep.formats.conll import BEGIN, looks_like_conll, parse_conll
-from data_prep.formats.conllu import looks_like_conllu, parse_conllu
-from data_prep.formats.gap_tables import parse_table, parse_workbook
-from data_prep.formats.jsonlines import JSON_START, parse_json
-from data_prep.formats.tables import is_workbook
-from data_prep.gap import GapAnswer, GapExample, TextClusters
-from data_prep.text_files import FilePath, NotText, check_size, decode, read_bytes, split_lines
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.errors import InputError, warn
+from gapcoref.data_prep.formats.conll import BEGIN, looks_like_conll, parse_conll
+from gapcoref.data_prep.formats.conllu import looks_like_conllu, parse_conllu
+from gapcoref.data_prep.formats.gap_tables import parse_table, parse_workbook
+from gapcoref.data_prep.formats.jsonlines import JSON_START, parse_json
+from gapcoref.data_prep.formats.tables import is_workbook
+from gapcoref.data_prep.gap import GapAnswer, GapExample, TextClusters
+from gapcoref.data_prep.text_files import FilePath, NotText, check_size, decode, read_bytes, split_lines
 
 Contents = list[Document] | list[GapExample] | list[GapAnswer] | list[TextClusters]
 

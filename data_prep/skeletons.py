@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
-from data_prep.errors import InputError
-from data_prep.text_files import read_text, split_lines
+from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.text_files import read_text, split_lines
 
 _TOKEN = re.compile(r"\(\s*([^\s()]+)\s+([^\s()]+)\s*\)|\(\s*([^\s()]*)|\)", re.ASCII)
 _WORD_COLUMN = re.compile(r"\s*(?:\S+\s+){3}(\S+)")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from data_prep.documents import Document
+from gapcoref.data_prep.documents import Document
 
 _CLITICS = {"'s", "n't", "'re", "'ve", "'ll", "'d", "'m"}
 _JOINS_LEFT = {*",.;:!?)]}%”’-/", "''", "...", *_CLITICS, *(clitic.replace("'", "’") for clitic in _CLITICS)}

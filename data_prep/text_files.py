@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from data_prep.errors import InputError, warn
+from gapcoref.data_prep.errors import InputError, warn
 
 FilePath = str | os.PathLike[str]
 

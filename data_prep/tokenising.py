@@ -10,9 +10,9 @@ from typing import Any
 
 import regex
 
-from data_prep.documents import Document, Span
-from data_prep.gap import TextSpan
-from data_prep.punkt import punkt_module
+from gapcoref.data_prep.documents import Document, Span
+from gapcoref.data_prep.gap import TextSpan
+from gapcoref.data_prep.punkt import punkt_module
 
 MAX_SENTENCE_WORDS = 150
 """Longer stretches are cut, so that text without punctuation costs no more than ordinary text."""

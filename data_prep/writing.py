@@ -10,20 +10,17 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from data_prep.atomic import write_text
-from data_prep.documents import Document
-from data_prep.errors import GapcorefWarning, InputError
-from data_prep.formats.conll import parse_conll
-from data_prep.formats.conll_output import format_conll
-from data_prep.formats.conllu import parse_conllu
-from data_prep.formats.conllu_output import format_conllu
-from data_prep.formats.conventions import known_speakers, unescape
-from data_prep.formats.gap_answers import format_labels, format_probabilities
-from data_prep.formats.gap_examples import format_examples
-from data_prep.formats.jsonlines import parse_json
-from data_prep.formats.jsonlines_output import format_json
-from data_prep.gap import GapAnswer, GapExample
-from data_prep.text_files import FilePath
+from gapcoref.data_prep.atomic import write_text
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.errors import GapcorefWarning, InputError
+from gapcoref.data_prep.formats.conll import format_conll, parse_conll
+from gapcoref.data_prep.formats.conllu import format_conllu, parse_conllu
+from gapcoref.data_prep.formats.conventions import known_speakers, unescape
+from gapcoref.data_prep.formats.gap_answers import format_labels, format_probabilities
+from gapcoref.data_prep.formats.gap_examples import format_examples
+from gapcoref.data_prep.formats.jsonlines import format_json, parse_json
+from gapcoref.data_prep.gap import GapAnswer, GapExample
+from gapcoref.data_prep.text_files import FilePath
 
 Kind = Literal["documents", "answers", "examples"]
 

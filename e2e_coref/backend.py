@@ -2,10 +2,11 @@
 
 import os
 import sys
+import threading
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from e2e_coref.cores import thread_count
-from e2e_coref.native_noise import native_stderr_held
+from e2e_coref.runtime import native_stderr_held, thread_count
 from e2e_coref.start_up import imports_unsearched, scipy_signal_deferred
 
 _first_to_import = "tensorflow" not in sys.modules
@@ -34,3 +35,19 @@ def device_name() -> str:
     if _gpus:
         return f"GPU ({tf.config.experimental.get_device_details(_gpus[0]).get('device_name', 'unnamed')})"
     return f"CPU ({thread_count()} cores)"
+
+
+def compiled(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """`function` takes nested arrays. The first call traces it, fixing only their ranks and types."""
+    graph, tracing = None, threading.Lock()
+
+    def run(batch: Any) -> Any:
+        nonlocal graph
+        with tracing:
+            if graph is None:
+                shapes = tf.nest.map_structure(lambda a: tf.TensorSpec([None] * a.ndim, a.dtype), batch)
+                graph = tf.function(function, autograph=False).get_concrete_function(shapes)
+        outputs = graph(tf.nest.map_structure(tf.constant, batch))
+        return tf.nest.map_structure(lambda tensor: tensor.numpy(), outputs)
+
+    return run

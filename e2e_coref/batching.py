@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data_prep.documents import SCHEMES, Document, Span
 from e2e_coref.backend import Tensor
-from e2e_coref.encoder.pieces import plain_form
 from e2e_coref.features import Features
 from e2e_coref.settings import RankerSettings
+from gapcoref.data_prep.documents import SCHEMES, Document, Span
+from gapcoref.data_prep.english import plain_form
 
 WORD_BYTES = 24
 """The CharCNN reads this many UTF-8 bytes of a word, so it needs no vocabulary."""

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data_prep.documents import Document
 from e2e_coref.encoder.cache import FeatureCache
 from e2e_coref.encoder.encoder import BAND, Encoder, EncoderInput, Encoding
 from e2e_coref.settings import ENCODER_TABLE, RankerSettings
 from e2e_coref.static_vectors import VectorFile
+from gapcoref.data_prep.documents import Document
 
 
 class FeatureSizes(NamedTuple):

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from e2e_coref.backend import Tensor, tf
 from e2e_coref.batching import Batch
+from e2e_coref.decoding import IMPOSSIBLE
 from e2e_coref.features import FeatureSizes
 from e2e_coref.layers.antecedent_scorer import AntecedentScorer
-from e2e_coref.layers.basic import IMPOSSIBLE, Block
+from e2e_coref.layers.basic import Block
 from e2e_coref.layers.bilstm import Context
 from e2e_coref.layers.coarse_to_fine import Candidates, CoarseToFine
 from e2e_coref.layers.extra_scorers import Pairs, build_extra_scorers

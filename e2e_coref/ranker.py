@@ -4,16 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from data_prep.documents import Document
+from e2e_coref.backend import compiled
 from e2e_coref.batching import Item, make_batch
-from e2e_coref.decoding import Decoded, SpanScores, decode
+from e2e_coref.decoding import IMPOSSIBLE, Decoded, SpanScores, decode
 from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.features import FeatureReader, Features, Prepared
-from e2e_coref.graphs import compiled
-from e2e_coref.grouping import groups_of
-from e2e_coref.layers.basic import IMPOSSIBLE
 from e2e_coref.network import SpanRankingNetwork
 from e2e_coref.settings import RankerSettings
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.grouping import groups_of
 
 WORDS_A_BATCH = 1500
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal, NamedTuple
 
-from data_prep.errors import SettingError
+from gapcoref.data_prep.errors import SettingError
 
 
 class Between(NamedTuple):

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from data_prep.errors import ModelError
 from e2e_coref.backend import keras
+from gapcoref.data_prep.errors import ModelError
 
 Arrays = dict[str, np.ndarray]
 

@@ -1,15 +1,43 @@
-"""A system's response to a key: what a section of the report is made from."""
+"""A system's response to a key, with what a model can tell of its choices and its training."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import cast
 
-from data_prep.documents import Document
-from data_prep.gap import GapAnswer, GapExample
-from eval.document_pairs import DocumentPair, pair_documents
-from eval.explanations import Explanation
-from eval.gap_pairs import GapPair, pair_answers
+from gapcoref.data_prep.documents import Document, Span
+from gapcoref.data_prep.gap import GapAnswer, GapExample
+from gapcoref.eval.metrics.document_pairs import DocumentPair, pair_documents
+from gapcoref.eval.metrics.gap_pairs import GapPair, pair_answers
+
+
+@dataclass(frozen=True)
+class Link:
+    antecedent: Span | None
+    """None is "no antecedent"."""
+    probability: float
+
+
+@dataclass(frozen=True)
+class MentionExplanation:
+    span: Span
+    candidates: tuple[Link, ...]
+    head_attention: tuple[float, ...]
+    """One weight a word of the span."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    mentions: tuple[MentionExplanation, ...]
+    """Every span that survived pruning, so a gold mention that is not here was lost to it."""
+
+
+@dataclass(frozen=True)
+class HistoryPoint:
+    stage: str
+    step: int
+    values: Mapping[str, float]
+    """`loss`, and F1 scores under keys such as `train/ontogum` and `dev/gap`."""
 
 
 @dataclass(frozen=True)

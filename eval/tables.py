@@ -1,9 +1,12 @@
-"""A table of formatted cells, for the terminal and for the report."""
+"""Tables of formatted cells, for the terminal and the report, and scores laid out as such."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from eval.wording import one_line
+from gapcoref.data_prep.wording import between, number, one_line
+from gapcoref.eval.metrics.cluster_scores import METRICS, ClusterScores
+from gapcoref.eval.metrics.counts import Score
+from gapcoref.eval.metrics.gap_scores import GENDERS, GapScores
 
 
 @dataclass(frozen=True)
@@ -20,3 +23,58 @@ class Table:
             "  ".join([name.ljust(first), *map(str.rjust, figures, widths)]).rstrip()
             for name, *figures in lines
         )
+
+
+def _figures(score: Score) -> list[str]:
+    return [number(score.recall), number(score.precision), number(score.f1)]
+
+
+def _table(header: list[str], rows: dict[str, list[str]], scores: ClusterScores | GapScores) -> Table:
+    if not scores.intervals:
+        return Table(header, list(rows.values()))
+    shown = {
+        name: between(ends, ".3f" if name == "bias" else ".2f") for name, ends in scores.intervals.items()
+    }
+    return Table([*header, "95% interval"], [[*row, shown.get(name, "")] for name, row in rows.items()])
+
+
+def cluster_table(scores: ClusterScores) -> Table:
+    rows = {metric: [label, *_figures(getattr(scores, metric))] for metric, label in METRICS.items()}
+    rows["conll_f1"] = ["CoNLL average", "", "", number(scores.conll_f1)]
+    return _table(["Metric", "Recall", "Precision", "F1"], rows, scores)
+
+
+def gap_table(scores: GapScores) -> Table:
+    rows = {
+        name: [name.capitalize(), f"{scores.rows[name]:,}", *_figures(getattr(scores, name))]
+        for name in ("overall", *GENDERS)
+        if scores.rows[name]
+    }
+    rows["bias"] = ["Bias (F/M)", "", "", "", number(scores.bias, ".3f")]
+    if scores.log_loss is not None:
+        rows["log_loss"] = ["Log loss", "", "", "", number(scores.log_loss, ".4f")]
+    return _table(["Pronouns", "Rows", "Recall", "Precision", "F1"], rows, scores)
+
+
+def _document_table(scores: ClusterScores) -> Table:
+    rows = [
+        [name, *(number(getattr(own, metric).f1) for metric in METRICS), number(own.conll_f1)]
+        for name, own in scores.documents.items()
+    ]
+    return Table(["F1 by document", *METRICS.values(), "CoNLL"], rows)
+
+
+def _group_table(scores: GapScores) -> Table:
+    rows = [
+        [value or "(empty)", f"{own.rows['overall']:,}", *_figures(own.overall), number(own.bias, ".3f")]
+        for value, own in scores.groups.items()
+    ]
+    return Table(["Group", "Rows", "Recall", "Precision", "F1", "Bias"], rows)
+
+
+def scores_text(scores: ClusterScores | GapScores) -> str:
+    if isinstance(scores, ClusterScores):
+        tables = [_document_table(scores), cluster_table(scores)]
+    else:
+        tables = [_group_table(scores), gap_table(scores)]
+    return "\n\n".join(str(table) for table in tables if table.rows)

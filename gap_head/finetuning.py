@@ -6,24 +6,24 @@ from pathlib import Path
 
 import numpy as np
 
-from data_prep.gap import GapAnswer
-from data_prep.progress import log
-from data_prep.pronouns import FEMININE, MASCULINE, NEUTER, PLURAL
 from e2e_coref.backend import keras
 from e2e_coref.decoding import SpanScores, decode
 from e2e_coref.training.ranker_task import RankerTask
 from e2e_coref.training.trainer import Trainer
 from e2e_coref.weights import Arrays, get_weights, set_weights
-from eval.explanations import HistoryPoint
-from eval.gap_scores import score_answers
+from gap_head.funnel import fit_wide_path
 from gap_head.funnel_task import FunnelTask, RowEvidence
 from gap_head.model import GAP_SCHEME, Model, detected_answer, score_questions
+from gap_head.questions import Row, labels_of
 from gap_head.ranker_tuning import RankerTuningTask
 from gap_head.rescoring import Judgement, judge_names, rescore
-from gap_head.rows import Row, labels_of
 from gap_head.scorer import PronounScorer
 from gap_head.settings import GapSettings
-from gap_head.wide_path import fit_wide_path
+from gapcoref.data_prep.english import FEMININE, MASCULINE, NEUTER, PLURAL
+from gapcoref.data_prep.gap import GapAnswer
+from gapcoref.data_prep.progress import log
+from gapcoref.eval.evaluation import HistoryPoint
+from gapcoref.eval.metrics.gap_scores import score_answers
 
 _Judged = tuple[Row, SpanScores, list[Judgement]]
 _FEWEST_ROWS_TO_RETUNE = 200

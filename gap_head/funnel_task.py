@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data_prep.gap import GapAnswer
 from e2e_coref.backend import Tensor, tf
 from e2e_coref.training.trainer import Step, Verdict
-from eval.gap_scores import score_answers
 from gap_head.calibration import Calibration
-from gap_head.rows import Row, labels_of
+from gap_head.questions import Row, labels_of
 from gap_head.scorer import PronounScorer
+from gapcoref.data_prep.gap import GapAnswer
+from gapcoref.eval.metrics.gap_scores import score_answers
 
 
 class RowEvidence(NamedTuple):

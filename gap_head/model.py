@@ -8,24 +8,22 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import logit
 
-from data_prep.documents import Document
-from data_prep.gap import GapAnswer, GapExample
-from data_prep.progress import progress_bar
-from data_prep.tokenising import TokenisedText, tokenise
 from e2e_coref.batching import Item
-from e2e_coref.decoding import Decoded, SpanScores
+from e2e_coref.decoding import Decoded, SpanScores, with_speakers_apart
 from e2e_coref.features import Features
-from e2e_coref.grouping import groups_of
+from e2e_coref.long_text.blocks import decode_in_blocks
+from e2e_coref.long_text.stretches import BLOCK_WORDS, load_of
 from e2e_coref.ranker import WORDS_A_BATCH, Ranker
 from gap_head.calibration import Calibration
 from gap_head.evidence import same_entity
-from gap_head.long_text.blocks import decode_in_blocks
-from gap_head.long_text.excerpts import LONGEST_READ_WHOLE, excerpts
-from gap_head.long_text.stretches import BLOCK_WORDS, load_of
-from gap_head.questions import Question, ask_of_example
+from gap_head.questions import LONGEST_READ_WHOLE, Question, ask_of_example, excerpts
 from gap_head.rescoring import judge_names_together, rescore
 from gap_head.scorer import PronounScorer
-from gap_head.speakers import with_speakers_apart
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.gap import GapAnswer, GapExample
+from gapcoref.data_prep.grouping import groups_of
+from gapcoref.data_prep.progress import progress_bar
+from gapcoref.data_prep.tokenising import TokenisedText, tokenise
 
 GAP_SCHEME = "ontonotes"
 

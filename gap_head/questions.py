@@ -1,15 +1,19 @@
 """A pronoun and its candidates, as spans of a tokenised document."""
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from data_prep.documents import Document, Span
-from data_prep.errors import InputError
-from data_prep.gap import GapExample, TextSpan
-from data_prep.tokenising import TokenisedText, tokenise
-from e2e_coref.features import Prepared
+import numpy as np
+
+from e2e_coref.features import FeatureReader, Prepared
+from e2e_coref.long_text.stretches import part_of, ready_to_cut
 from e2e_coref.ranker import Ranker
+from gapcoref.data_prep.documents import Document, Span
+from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.gap import GapExample, TextSpan
+from gapcoref.data_prep.tokenising import TokenisedText, tokenise
 
 POSSESSIVE_MARKS = frozenset({"'s", "’s", "'", "’"})
 _OPENS_A_PHRASE = frozenset(
@@ -56,3 +60,56 @@ def stands_for(mention: Span, name: Span, words: Sequence[str]) -> bool:
     if after and after[-1] in POSSESSIVE_MARKS:
         after.pop()
     return _OPENS_A_PHRASE.isdisjoint(before) and all(word[:1].isupper() for word in after)
+
+
+LONGEST_READ_WHOLE = 600
+_AROUND_A_PRONOUN = (300, 80)
+_AROUND_A_CANDIDATE = (15, 15)
+_CANDIDATES_AN_EXCERPT = 12
+
+
+def excerpts(reader: FeatureReader, question: Question) -> Iterator[Question]:
+    """Questions that have all the candidates among them, in the same order."""
+    document = ready_to_cut(question.text.document)
+    lengths = np.array([len(sentence) for sentence in document.sentences])
+    sentence_of = np.repeat(np.arange(len(lengths)), lengths)
+
+    def around(span: Span, margins: tuple[int, int]) -> np.ndarray:
+        return sentence_of[max(0, span[0] - margins[0]) : span[1] + margins[1] + 1]
+
+    near = around(question.pronoun, _AROUND_A_PRONOUN)
+    for first in range(0, len(question.candidates), _CANDIDATES_AN_EXCERPT):
+        candidates = question.candidates[first : first + _CANDIDATES_AN_EXCERPT]
+        kept = np.unique(np.concatenate([near, *(around(span, _AROUND_A_CANDIDATE) for span in candidates)]))
+        words = np.flatnonzero(np.isin(sentence_of, kept))
+        text = part_of(document, [document.sentences[index] for index in kept], words.tolist())
+        # A span that one of our own cuts has crossed keeps its end, as the ranker knows no such span.
+        spans = [
+            (max(start, int(np.searchsorted(sentence_of, sentence_of[end]))), end)
+            for start, end in (question.pronoun, *candidates)
+        ]
+        pronoun, *moved = ((start, end) for start, end in np.searchsorted(words, spans).tolist())
+        yield Question(reader.prepare(text, [pronoun[0]]), pronoun, tuple(moved))
+
+
+class Row(NamedTuple):
+    example: GapExample
+    text: TokenisedText
+    question: Question
+
+    def fold(self, folds: int) -> int:
+        """Rows that share a text share a fold."""
+        return zlib.crc32(self.example.text.encode("utf-8", "replace")) % folds
+
+
+def prepare_rows(ranker: Ranker, examples: Sequence[GapExample], description: str) -> list[Row]:
+    rows = []
+    for example in examples:
+        text = tokenise(example.text, name=example.id)
+        rows.append(Row(example, text, ask(ranker, text, example.pronoun, (example.a, example.b))))
+    ranker.reader.fill_cache([row.question.text for row in rows], description)
+    return rows
+
+
+def labels_of(rows: Sequence[Row]) -> np.ndarray:
+    return np.array([row.example.labels for row in rows], bool).reshape(-1, 2)

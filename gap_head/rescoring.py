@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data_prep.documents import Span
-from data_prep.pronouns import PERSONAL
 from e2e_coref.decoding import SpanScores
 from e2e_coref.features import Features
 from gap_head.questions import POSSESSIVE_MARKS
 from gap_head.scorer import PronounScorer
+from gapcoref.data_prep.documents import Span
+from gapcoref.data_prep.english import PERSONAL
 
 _SENTENCES_BACK = 2
 """GAP's names lie in the pronoun's sentence or the two before it, so the funnel knows no others."""

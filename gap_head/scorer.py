@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from e2e_coref.backend import compiled
 from e2e_coref.features import FeatureReader
-from e2e_coref.graphs import compiled
 from gap_head.calibration import Calibration
 from gap_head.evidence import EvidenceReader
 from gap_head.funnel import Funnel

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from data_prep.errors import SettingError
 from e2e_coref.settings import Amount, Count, Dropout, Positive, Schedule, Share
+from gapcoref.data_prep.errors import SettingError
 
 
 @dataclass(frozen=True)

@@ -21,23 +21,23 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from data_prep.errors import GapcorefError, GapcorefWarning, InputError
+    from gapcoref.data_prep.errors import GapcorefError, GapcorefWarning, InputError
+    from gapcoref.evaluating.scoring import score
     from gapcoref.resolving.choices import Candidate, Choice
     from gapcoref.resolving.mentions import Cluster, Mention
     from gapcoref.resolving.resolver import Resolver, load
     from gapcoref.resolving.results import Resolution
-    from gapcoref.resolving.rewriting.edits import Edit
-    from gapcoref.scoring import score
+    from gapcoref.rewriting.edits import Edit
 else:
     # Looked up on first use, so that `import gapcoref` is instant.
     _HOMES = {
-        "data_prep.errors": ("GapcorefError", "GapcorefWarning", "InputError"),
+        "gapcoref.data_prep.errors": ("GapcorefError", "GapcorefWarning", "InputError"),
         "gapcoref.resolving.choices": ("Candidate", "Choice"),
         "gapcoref.resolving.mentions": ("Cluster", "Mention"),
         "gapcoref.resolving.resolver": ("Resolver", "load"),
         "gapcoref.resolving.results": ("Resolution",),
-        "gapcoref.resolving.rewriting.edits": ("Edit",),
-        "gapcoref.scoring": ("score",),
+        "gapcoref.rewriting.edits": ("Edit",),
+        "gapcoref.evaluating.scoring": ("score",),
     }
 
     def __getattr__(name: str) -> Any:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import pytest
 
-from data_prep.progress import log
 from gapcoref.cli import main
+from gapcoref.data_prep.progress import log
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -60,7 +60,7 @@ def tiny_model():
 @pytest.fixture(scope="session")
 def tiny(tiny_config):
     """The tiny experiment, with `key=value` overrides."""
-    from gapcoref.experiments import load_experiment
+    from gapcoref.training.experiments import load_experiment
 
     return lambda *overrides: load_experiment("tiny", config=tiny_config, overrides=overrides)
 
@@ -74,6 +74,6 @@ def tiny_encoder(tiny):
 
 @pytest.fixture(scope="session")
 def samples():
-    from gapcoref.training_data import SAMPLES
+    from gapcoref.training.data import SAMPLES
 
     return SAMPLES

@@ -5,9 +5,9 @@ from collections import defaultdict
 from functools import lru_cache
 from typing import NamedTuple
 
-from data_prep.documents import Cluster, Document, Span
-from data_prep.errors import InputError
-from data_prep.text_files import FilePath
+from gapcoref.data_prep.documents import Cluster, Document, Span
+from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.text_files import FilePath
 
 _BRACKET = re.compile(r"\|?(?:\(([^()|]+)(\))?|([^()|]+)\))")
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from data_prep.formats.brackets import parse_brackets
+from gapcoref.data_prep.formats.brackets import parse_brackets
 
 Row = list[str]
 

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from data_prep.errors import warn
-from data_prep.formats.gap_cells import PROBABILITY_HEADER, Record, parse_label, parse_number
-from data_prep.formats.tables import format_table
-from data_prep.gap import GapAnswer
+from gapcoref.data_prep.errors import warn
+from gapcoref.data_prep.formats.gap_cells import PROBABILITY_HEADER, Record, parse_label, parse_number
+from gapcoref.data_prep.formats.tables import format_table
+from gapcoref.data_prep.gap import GapAnswer
 
 
 def parse_answers(records: Sequence[Record]) -> list[GapAnswer]:

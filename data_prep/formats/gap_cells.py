@@ -4,9 +4,9 @@ import math
 import re
 from typing import NamedTuple
 
-from data_prep.errors import InputError
-from data_prep.formats.tables import unguard_formula
-from data_prep.text_files import FilePath
+from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.formats.tables import unguard_formula
+from gapcoref.data_prep.text_files import FilePath
 
 EXAMPLE_HEADER = (
     *("ID", "Text", "Pronoun", "Pronoun-offset"),

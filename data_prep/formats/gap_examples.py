@@ -3,10 +3,10 @@
 import unicodedata
 from collections.abc import Sequence
 
-from data_prep.errors import InputError
-from data_prep.formats.gap_cells import EXAMPLE_HEADER, Record, standard_name
-from data_prep.formats.tables import format_table, unguard_formula
-from data_prep.gap import GapExample, TextSpan
+from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.formats.gap_cells import EXAMPLE_HEADER, Record, standard_name
+from gapcoref.data_prep.formats.tables import format_table, unguard_formula
+from gapcoref.data_prep.gap import GapExample, TextSpan
 
 _MENTIONS = ("Pronoun", "A", "B")
 _MOST_ROWS_LISTED = 20

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from data_prep.errors import InputError
-from data_prep.formats.gap_answers import parse_answers
-from data_prep.formats.gap_cells import (
+from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.formats.gap_answers import parse_answers
+from gapcoref.data_prep.formats.gap_cells import (
     EXAMPLE_HEADER,
     LABEL_HEADER,
     PROBABILITY_HEADER,
@@ -16,10 +16,17 @@ from data_prep.formats.gap_cells import (
     parse_number,
     standard_name,
 )
-from data_prep.formats.gap_examples import parse_examples
-from data_prep.formats.tables import DELIMITERS, Row, readings, split_line, unguard_formula, worksheets
-from data_prep.gap import GapAnswer, GapExample
-from data_prep.text_files import FilePath
+from gapcoref.data_prep.formats.gap_examples import parse_examples
+from gapcoref.data_prep.formats.tables import (
+    DELIMITERS,
+    Row,
+    readings,
+    split_line,
+    unguard_formula,
+    worksheets,
+)
+from gapcoref.data_prep.gap import GapAnswer, GapExample
+from gapcoref.data_prep.text_files import FilePath
 
 Table = list[GapExample] | list[GapAnswer]
 

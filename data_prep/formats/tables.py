@@ -8,8 +8,8 @@ import zipfile
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from data_prep.errors import InputError
-from data_prep.text_files import SIZE_LIMIT, FilePath, check_size, split_lines
+from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.text_files import SIZE_LIMIT, FilePath, check_size, split_lines
 
 DELIMITERS = "\t,;|"
 _QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import h5py
 
-from data_prep.atomic import atomic_path
-from data_prep.errors import GapcorefError
-from data_prep.home import features_folder
-from data_prep.progress import log, progress_bar
 from e2e_coref.encoder.encoder import BAND, Encoder, EncoderInput, Encoding
-from e2e_coref.grouping import groups_of
+from gapcoref.data_prep.atomic import atomic_path
+from gapcoref.data_prep.errors import GapcorefError
+from gapcoref.data_prep.grouping import groups_of
+from gapcoref.data_prep.home import features_folder
+from gapcoref.data_prep.progress import log, progress_bar
 
 _LAYOUT = 1
 _WORDS_A_GROUP = 3000

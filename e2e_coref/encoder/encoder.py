@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data_prep.documents import Document
-from data_prep.errors import SettingError
-from data_prep.pronouns import THIRD_PERSON
 from e2e_coref.encoder.files import encoder_folder, read_architecture
 from e2e_coref.encoder.pieces import Pieces, PieceTokeniser, Window, windows
 from e2e_coref.encoder.readings import Reading, Request
 from e2e_coref.encoder.tensors import input_table
 from e2e_coref.precision import Precision
 from e2e_coref.settings import EncoderSettings
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.english import THIRD_PERSON
+from gapcoref.data_prep.errors import SettingError
 
 WORDS_BEFORE, WORDS_AFTER = 128, 63
 BAND = WORDS_BEFORE + 1 + WORDS_AFTER

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from data_prep.errors import DownloadError, ModelError
-from data_prep.progress import log, progress_bar
+from gapcoref.data_prep.errors import DownloadError, ModelError
+from gapcoref.data_prep.progress import log, progress_bar
 
 FILE_NAMES = ("config.json", "tokenizer.json", "model.safetensors")
 

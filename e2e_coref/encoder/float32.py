@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from e2e_coref.cores import thread_count
 from e2e_coref.encoder.files import Architecture
 from e2e_coref.encoder.onnx_graphs.blocks import Blocks, norm_graph, with_scaled_queries
 from e2e_coref.encoder.onnx_graphs.graph import Graph, Value
 from e2e_coref.encoder.onnx_graphs.session import Session
 from e2e_coref.encoder.readings import Reading, Request, reading_of
 from e2e_coref.encoder.tensors import Affine, input_norm, layer_weights, open_weights, position_vectors
+from e2e_coref.runtime import thread_count
 from e2e_coref.settings import EncoderSettings
 
 _WINDOWS_A_CORE = 2

@@ -1,6 +1,5 @@
 """Words to word pieces, and pieces to overlapping windows."""
 
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,21 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from tokenizers import Tokenizer
 
-from data_prep.documents import Document
-from data_prep.errors import ModelError
-from data_prep.spacing import spaces_after
-
-MAX_WORD_LENGTH = 32
-"""The model sees this much of a word, so that an enormous one costs no more than another."""
-
-_PLAIN_QUOTES = str.maketrans("“”„‘’ʼ", "\"\"\"'''", "\N{SOFT HYPHEN}")
-
-
-def plain_form(word: str) -> str:
-    """The word as the model reads it: one spelling for quotes and accents, and never blank."""
-    word = unicodedata.normalize("NFC", word[: 4 * MAX_WORD_LENGTH])[:MAX_WORD_LENGTH]
-    word = '"' if word in ("``", "''") else word.translate(_PLAIN_QUOTES)
-    return word.encode("utf-8", "replace").decode().strip() or "_"
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.english import plain_form
+from gapcoref.data_prep.errors import ModelError
+from gapcoref.data_prep.spacing import spaces_after
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from data_prep.errors import ModelError
 from e2e_coref.encoder.files import Architecture
+from gapcoref.data_prep.errors import ModelError
 
 Read = Callable[[str], np.ndarray]
 

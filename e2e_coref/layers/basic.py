@@ -6,9 +6,6 @@ import numpy as np
 
 from e2e_coref.backend import Tensor, keras, tf
 
-IMPOSSIBLE = -1e9
-"""The score of a masked choice. It is finite so that gradients stay finite."""
-
 
 class Block(keras.layers.Layer):
     def __init__(self) -> None:

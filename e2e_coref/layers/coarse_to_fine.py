@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from e2e_coref.backend import Tensor, keras, tf
 from e2e_coref.batching import Batch
+from e2e_coref.decoding import IMPOSSIBLE
 from e2e_coref.layers.basic import (
     DISTANCE_BUCKETS,
-    IMPOSSIBLE,
     Block,
     Dropout,
     Embedding,

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-from data_prep.errors import SettingError
 from e2e_coref.backend import Tensor
 from e2e_coref.batching import Batch
 from e2e_coref.layers.basic import Block
 from e2e_coref.layers.spans import KeptSpans
 from e2e_coref.settings import RankerSettings
+from gapcoref.data_prep.errors import SettingError
 
 
 class UnknownScorer(SettingError):

@@ -3,7 +3,8 @@
 import numpy as np
 
 from e2e_coref.backend import Tensor, tf
-from e2e_coref.layers.basic import IMPOSSIBLE, Block, FeedForwardTail, Linear
+from e2e_coref.decoding import IMPOSSIBLE
+from e2e_coref.layers.basic import Block, FeedForwardTail, Linear
 from e2e_coref.settings import RankerSettings
 
 

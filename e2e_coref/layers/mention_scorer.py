@@ -1,12 +1,12 @@
 """s_m = FFNN(g), for every candidate span and without building g."""
 
-from data_prep.documents import SCHEMES
 from e2e_coref.backend import Tensor, tf
 from e2e_coref.batching import Batch
 from e2e_coref.layers.basic import Block, FeedForwardTail, Linear
 from e2e_coref.layers.headedness import following_words
 from e2e_coref.layers.spans import SpanParts
 from e2e_coref.settings import RankerSettings
+from gapcoref.data_prep.documents import SCHEMES
 
 EXTRA_MENTIONS = len(SCHEMES)
 """There is one output a scheme, and then this one, which only a corpus's `extra_mentions` trains."""

@@ -1,12 +1,12 @@
 """What the fine score knows of a pair of spans besides their vectors."""
 
-from data_prep.documents import SCHEMES
 from e2e_coref.backend import Tensor, tf
 from e2e_coref.batching import Batch
 from e2e_coref.layers.basic import DISTANCE_BUCKETS, Block, Embedding, distance_bucket
 from e2e_coref.layers.pronoun_attention import PronounAttention
 from e2e_coref.layers.spans import KeptSpans
 from e2e_coref.settings import RankerSettings
+from gapcoref.data_prep.documents import SCHEMES
 
 _MATCHES = 11
 

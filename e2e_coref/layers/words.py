@@ -1,12 +1,29 @@
-"""x_t: static vectors, the CharCNN and a learned mix of the language model's layers."""
+"""x_t: static vectors, a CharCNN and a learned mix of the language model's layers."""
 
-from data_prep.documents import SCHEMES
 from e2e_coref.backend import Tensor, tf
-from e2e_coref.batching import Batch
+from e2e_coref.batching import WORD_BYTES, Batch
 from e2e_coref.features import FeatureSizes
 from e2e_coref.layers.basic import Block, Dropout, Embedding, Linear, Standardise
-from e2e_coref.layers.char_cnn import CharCnn
 from e2e_coref.settings import RankerSettings
+from gapcoref.data_prep.documents import SCHEMES
+
+
+class CharCnn(Block):
+    def __init__(self, settings: RankerSettings):
+        super().__init__()
+        self.widths = tuple(settings.char_widths)
+        self.size = settings.char_filters * len(self.widths)
+        self.embedding = Embedding(256, settings.char_size, spread=0.5)
+        self.filters = [Linear(width * settings.char_size, settings.char_filters) for width in self.widths]
+
+    def call(self, spellings: Tensor) -> Tensor:
+        characters = self.embedding(spellings)  # [words, bytes, D]
+        pooled = []
+        for width, filters in zip(self.widths, self.filters, strict=True):
+            places = WORD_BYTES - width + 1
+            patches = tf.concat([characters[:, shift : shift + places] for shift in range(width)], axis=2)
+            pooled.append(tf.nn.relu(tf.reduce_max(filters(patches), axis=1)))
+        return tf.concat(pooled, axis=1)  # [words, size]
 
 
 class LayerMix(Block):

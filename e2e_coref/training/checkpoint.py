@@ -6,10 +6,10 @@ from pathlib import Path
 
 import h5py
 
-from data_prep.atomic import atomic_path
-from data_prep.errors import ModelError
 from e2e_coref.weights import Arrays
-from eval.explanations import HistoryPoint
+from gapcoref.data_prep.atomic import atomic_path
+from gapcoref.data_prep.errors import ModelError
+from gapcoref.eval.evaluation import HistoryPoint
 
 FORMAT_VERSION = 1
 

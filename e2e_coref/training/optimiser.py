@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from e2e_coref.backend import Tensor, tf
-from e2e_coref.graphs import compiled
+from e2e_coref.backend import Tensor, compiled, tf
 from e2e_coref.settings import Schedule
 from e2e_coref.training.nt_asgd import NtAsgd
 from e2e_coref.weights import Arrays, get_weights, named_variables, set_weights

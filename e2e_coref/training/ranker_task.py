@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data_prep.documents import Document
-from data_prep.errors import GapcorefWarning
 from e2e_coref.backend import Tensor
 from e2e_coref.batching import Batch, Item, make_batch
 from e2e_coref.decoding import SpanScores, decode
 from e2e_coref.features import Features, Prepared
-from e2e_coref.grouping import groups_of
-from e2e_coref.losses import Targets, antecedent_loss, coarse_loss, make_targets, mention_loss
 from e2e_coref.network import Ranking
 from e2e_coref.ranker import Ranker
 from e2e_coref.settings import TrainingSettings
+from e2e_coref.training.losses import Targets, antecedent_loss, coarse_loss, make_targets, mention_loss
 from e2e_coref.training.trainer import Step, Verdict
-from eval.cluster_scores import score_documents
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.errors import GapcorefWarning
+from gapcoref.data_prep.grouping import groups_of
+from gapcoref.eval.metrics.cluster_scores import score_documents
 
 _TRAIN_SAMPLE = 3
 """Documents of each corpus that are scored, to show the gap between train and dev."""

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from data_prep.errors import GapcorefError, warn
-from data_prep.progress import log, progress_bar
 from e2e_coref.backend import Tensor, tf
 from e2e_coref.settings import Schedule
 from e2e_coref.training.checkpoint import Progress, load_checkpoint, save_checkpoint
 from e2e_coref.training.nt_asgd import NtAsgd
 from e2e_coref.training.optimiser import Optimiser
 from e2e_coref.weights import Arrays, get_weights, set_weights
-from eval.explanations import HistoryPoint
+from gapcoref.data_prep.errors import GapcorefError, warn
+from gapcoref.data_prep.progress import log, progress_bar
+from gapcoref.eval.evaluation import HistoryPoint
 
 
 class Step(NamedTuple):

@@ -1,5 +1,5 @@
 """One self-contained HTML page of scores, errors and training curves."""
 
-from eval.report.page import write_report
+from gapcoref.eval.report.page import write_report
 
 __all__ = ["write_report"]

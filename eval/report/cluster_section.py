@@ -4,16 +4,15 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from data_prep.spacing import spaces_after
-from eval.cluster_errors import CLASSES, FACETS, find_cluster_errors
-from eval.cluster_scores import score_document_pairs
-from eval.document_pairs import DocumentPair
-from eval.evaluation import Evaluation
-from eval.explanations import Explanation, Link, MentionExplanation
-from eval.report.plots import calibration_plot
-from eval.report.section import Bar, Headline, Section, interval_note
-from eval.score_tables import cluster_table
-from eval.wording import counted
+from gapcoref.data_prep.spacing import spaces_after
+from gapcoref.data_prep.wording import counted
+from gapcoref.eval.errors.clusters import CLASSES, FACETS, find_cluster_errors
+from gapcoref.eval.evaluation import Evaluation, Explanation, Link, MentionExplanation
+from gapcoref.eval.metrics.cluster_scores import score_document_pairs
+from gapcoref.eval.metrics.document_pairs import DocumentPair
+from gapcoref.eval.report.plots import calibration_plot
+from gapcoref.eval.report.section import Bar, Headline, Section, interval_note
+from gapcoref.eval.tables import cluster_table
 
 _CANDIDATES_SHOWN = 6
 

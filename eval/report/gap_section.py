@@ -1,12 +1,12 @@
 """The report's tab for GAP rows."""
 
-from eval.evaluation import Evaluation
-from eval.gap_errors import CLASSES, CORRECT, FACETS, find_gap_errors
-from eval.gap_scores import score_gap_pairs
-from eval.report.plots import calibration_plot
-from eval.report.section import Bar, Headline, Section, interval_note
-from eval.score_tables import gap_table
-from eval.wording import counted, number
+from gapcoref.data_prep.wording import counted, number
+from gapcoref.eval.errors.gap import CLASSES, CORRECT, FACETS, find_gap_errors
+from gapcoref.eval.evaluation import Evaluation
+from gapcoref.eval.metrics.gap_scores import score_gap_pairs
+from gapcoref.eval.report.plots import calibration_plot
+from gapcoref.eval.report.section import Bar, Headline, Section, interval_note
+from gapcoref.eval.tables import gap_table
 
 
 def gap_section(evaluation: Evaluation) -> Section:

@@ -9,12 +9,11 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from data_prep.atomic import write_text
-from eval.evaluation import Evaluation
-from eval.explanations import HistoryPoint
-from eval.report.cluster_section import cluster_section
-from eval.report.gap_section import gap_section
-from eval.report.plots import training_plots
+from gapcoref.data_prep.atomic import write_text
+from gapcoref.eval.evaluation import Evaluation, HistoryPoint
+from gapcoref.eval.report.cluster_section import cluster_section
+from gapcoref.eval.report.gap_section import gap_section
+from gapcoref.eval.report.plots import training_plots
 
 _SCRIPTS = ("common.js", "examples.js", "documents.js", "page.js")
 

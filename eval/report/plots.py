@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from eval.explanations import HistoryPoint
-from eval.wording import counted
+from gapcoref.data_prep.wording import counted
+from gapcoref.eval.evaluation import HistoryPoint
 
 _BINS = 10
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from eval.report.plots import Plot
-from eval.tables import Table
+from gapcoref.eval.report.plots import Plot
+from gapcoref.eval.tables import Table
 
 
 class Headline(NamedTuple):

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from e2e_coref.backend import Tensor, tf
-from e2e_coref.layers.basic import IMPOSSIBLE, Block, Dropout, Embedding, Linear
+from e2e_coref.decoding import IMPOSSIBLE
+from e2e_coref.layers.basic import Block, Dropout, Embedding, Linear
 from gap_head.ensemble.batches import Sequences, sequences_of
 from gap_head.ensemble.lstm import Lstm
+from gap_head.ensemble.mention_features import TAGS
 from gap_head.ensemble.network import Chooser, Network, WordProjection, batch_normalisation, pair_vectors
 from gap_head.ensemble.reading import Reader, Reading
 from gap_head.ensemble.settings import EnsembleSettings
-from gap_head.ensemble.tags import TAGS
 
 
 class WordAttention(Block):

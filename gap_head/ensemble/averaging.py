@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from data_prep.gap import GapAnswer, GapExample
+from gapcoref.data_prep.gap import GapAnswer, GapExample
 
 _ROUNDS = 1000
 

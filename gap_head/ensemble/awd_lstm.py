@@ -6,10 +6,10 @@ from e2e_coref.backend import Tensor, tf
 from e2e_coref.layers.basic import Block, Dropout, Embedding, Linear
 from gap_head.ensemble.batches import Layout, Sequences, sequences_of
 from gap_head.ensemble.lstm import LockedDropout, Lstm
+from gap_head.ensemble.mention_features import TAGS
 from gap_head.ensemble.network import Chooser, Network, WordProjection, batch_normalisation, pair_vectors
 from gap_head.ensemble.reading import Reader, Reading
 from gap_head.ensemble.settings import AwdLstmSettings, EnsembleSettings
-from gap_head.ensemble.tags import TAGS
 
 
 class Backbone(Block):

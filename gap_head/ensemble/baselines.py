@@ -8,8 +8,6 @@ from typing import Literal
 
 import numpy as np
 
-from data_prep.documents import Span
-from data_prep.gap import GapAnswer, GapExample
 from gap_head.ensemble.parsing import Passage, parse_groups
 from gap_head.ensemble.syntax import (
     head_of,
@@ -19,6 +17,8 @@ from gap_head.ensemble.syntax import (
     role_of,
     words_between,
 )
+from gapcoref.data_prep.documents import Span
+from gapcoref.data_prep.gap import GapAnswer, GapExample
 
 Spans = Literal["given", "detected"]
 SETTINGS: tuple[Spans, ...] = ("given", "detected")

@@ -5,7 +5,6 @@ from math import log1p
 
 import numpy as np
 
-from data_prep.documents import Span
 from gap_head.ensemble.baselines import CUE_RULES
 from gap_head.ensemble.mention_features import one_hot
 from gap_head.ensemble.parsing import Passage
@@ -20,6 +19,7 @@ from gap_head.ensemble.syntax import (
     sentences_between,
     words_between,
 )
+from gapcoref.data_prep.documents import Span
 
 _RELATIONS = ("nsubj", "nsubjpass", "dobj", "dative", "pobj", "poss", "attr", "appos", "conj", "compound")
 CUES = 2 * len(_RELATIONS) + 7 + 11 + 10 + 2 * len(CUE_RULES)

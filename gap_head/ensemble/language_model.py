@@ -6,15 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from e2e_coref.backend import Tensor, keras, tf
-from e2e_coref.graphs import compiled
-from e2e_coref.grouping import groups_of
+from e2e_coref.backend import Tensor, compiled, keras, tf
 from e2e_coref.layers.basic import Block
 from e2e_coref.training.trainer import Step, Verdict
 from gap_head.ensemble.awd_lstm import Backbone
 from gap_head.ensemble.batches import Layout, layout_of, shuffled_steps
 from gap_head.ensemble.reading import Reading
 from gap_head.ensemble.settings import AwdLstmSettings
+from gapcoref.data_prep.grouping import groups_of
 
 _LONGEST_SEQUENCE = 100
 _ACTIVATION_PENALTY, _CHANGE_PENALTY = 2.0, 1.0

@@ -6,14 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from e2e_coref.backend import Tensor, tf
-from e2e_coref.graphs import compiled
-from e2e_coref.grouping import groups_of
-from e2e_coref.layers.basic import IMPOSSIBLE
+from e2e_coref.backend import Tensor, compiled, tf
+from e2e_coref.decoding import IMPOSSIBLE
 from e2e_coref.training.trainer import Step, Task, Trainer, Verdict
 from e2e_coref.weights import named_variables
-from eval.explanations import HistoryPoint
-from eval.gap_scores import score_answers
 from gap_head.calibration import Calibration
 from gap_head.ensemble.attention_rnn import AttentionRnn
 from gap_head.ensemble.averaging import answers_from, outcomes_of
@@ -23,6 +19,9 @@ from gap_head.ensemble.cnn import MultiChannelCnn
 from gap_head.ensemble.language_model import LanguageModelTask
 from gap_head.ensemble.reading import Reader, Reading
 from gap_head.ensemble.settings import EnsembleSettings, Training
+from gapcoref.data_prep.grouping import groups_of
+from gapcoref.eval.evaluation import HistoryPoint
+from gapcoref.eval.metrics.gap_scores import score_answers
 
 _NETWORKS = {"attention_rnn": AttentionRnn, "cnn": MultiChannelCnn, "awd_lstm": AwdLstm}
 _WORDS_A_BATCH = 3000

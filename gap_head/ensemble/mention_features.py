@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from data_prep.documents import Span
-from data_prep.pronouns import PERSONAL
 from gap_head.ensemble.parsing import Passage
 from gap_head.ensemble.syntax import head_of, person_names, sentences_between
+from gapcoref.data_prep.documents import Span
+from gapcoref.data_prep.english import PERSONAL
 
 SLOTS = (
     *("head", "parent", "first", "last", "second before", "before", "after", "second after"),
@@ -86,3 +86,25 @@ def one_hot(value: object, choices: Sequence[object]) -> list[bool]:
 def bucketed(count: int) -> list[float]:
     """One of 0, 1, 2, 3, 4, 5-7, 8-15, 16-31, 32-63, 64+, and the count's logarithm."""
     return [*one_hot(bisect_left(_BUCKET_STARTS, count + 1), range(BUCKETS)), float(np.log1p(count))]
+
+
+_PARTS_OF_SPEECH = "ADJ ADP ADV AUX CCONJ DET NOUN NUM PART PRON PROPN PUNCT SCONJ VERB".split()  # noqa: SIM905
+_RELATIONS = (  # noqa: SIM905
+    "ROOT acl advcl advmod agent amod appos attr aux auxpass case cc ccomp compound conj dative det dobj "
+    "mark nmod npadvmod nsubj nsubjpass nummod oprd pcomp pobj poss prep punct relcl xcomp"
+).split()
+_MARKS = ("pronoun", "candidate", "a candidate's word", "the pronoun's word")
+_IDS = {tag: id for id, tag in enumerate((*_PARTS_OF_SPEECH, *_RELATIONS, *_MARKS), 1)}
+TAGS = len(_IDS) + 1
+
+
+def word_tags(passage: Passage) -> np.ndarray:
+    """[words, 3] rows of one table, whose row 0 is any other tag. A and B are marked alike."""
+    parse, (pronoun, *candidates) = passage.parse, passage.mentions
+    by_word = {token.lower_: "a candidate's word" for a, b in candidates for token in parse[a : b + 1]}
+    by_word[parse[pronoun[0]].lower_] = "the pronoun's word"
+    marks = [by_word.get(token.lower_, "") for token in parse]
+    for (first, last), mark in zip(passage.mentions, ("pronoun", "candidate", "candidate"), strict=True):
+        marks[first : last + 1] = [mark] * (last + 1 - first)
+    tags = ((token.pos_, token.dep_, mark) for token, mark in zip(parse, marks, strict=True))
+    return np.array([[_IDS.get(tag, 0) for tag in own] for own in tags], np.int32)

@@ -6,15 +6,15 @@ from typing import Literal
 
 import numpy as np
 
-from data_prep.errors import InputError
-from data_prep.gap import GapAnswer, GapExample
 from gap_head.ensemble.averaging import answers_from
 from gap_head.ensemble.member import Member
 from gap_head.ensemble.parsing import parse_groups
 from gap_head.ensemble.reading import Reader
 from gap_head.ensemble.settings import EnsembleSettings
 from gap_head.model import Model
-from gap_head.rows import prepare_rows
+from gap_head.questions import prepare_rows
+from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.gap import GapAnswer, GapExample
 
 
 @dataclass

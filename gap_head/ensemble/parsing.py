@@ -7,15 +7,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from data_prep.atomic import atomic_path
-from data_prep.documents import Document, Span
-from data_prep.errors import GapcorefError, InputError
-from data_prep.gap import GapExample, TextSpan
-from data_prep.home import features_folder
-from data_prep.progress import progress_bar
-from data_prep.tokenising import TokenisedText, tokenise
-from e2e_coref.encoder.pieces import plain_form
-from e2e_coref.grouping import groups_of
+from gapcoref.data_prep.atomic import atomic_path
+from gapcoref.data_prep.documents import Document, Span
+from gapcoref.data_prep.english import plain_form
+from gapcoref.data_prep.errors import GapcorefError, InputError
+from gapcoref.data_prep.gap import GapExample, TextSpan
+from gapcoref.data_prep.grouping import groups_of
+from gapcoref.data_prep.home import features_folder
+from gapcoref.data_prep.progress import progress_bar
+from gapcoref.data_prep.tokenising import TokenisedText, tokenise
 
 PIPELINE = "en_core_web_sm"
 _CHARACTERS_A_GROUP = 50_000

@@ -7,18 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from data_prep.errors import InputError, SettingError
-from data_prep.gap import GapExample
 from e2e_coref.encoder.cache import FeatureCache
 from e2e_coref.encoder.encoder import Encoder, EncoderInput, Encoding
 from e2e_coref.settings import ENCODER_TABLE, EncoderSettings
 from e2e_coref.static_vectors import VectorFile
 from gap_head.ensemble.cues import CUES, cues
-from gap_head.ensemble.mention_features import MEASURES, measures, slot_vectors
+from gap_head.ensemble.mention_features import MEASURES, measures, slot_vectors, word_tags
 from gap_head.ensemble.parsing import Passage, parse_groups
 from gap_head.ensemble.settings import InputSettings
-from gap_head.ensemble.tags import word_tags
 from gap_head.evidence import attention_between
+from gapcoref.data_prep.errors import InputError, SettingError
+from gapcoref.data_prep.gap import GapExample
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal, get_args
 
-from data_prep.errors import SettingError
 from e2e_coref.settings import Amount, Between, Count, Dropout, Positive, Schedule
 from e2e_coref.training.nt_asgd import NtAsgd
+from gapcoref.data_prep.errors import SettingError
 
 NetworkName = Literal["attention_rnn", "cnn", "awd_lstm"]
 RuleName = Literal["random", "token_distance", "topical_entity", "syntactic_distance", "parallelism"]

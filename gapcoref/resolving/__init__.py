@@ -1,1 +1,1 @@
-"""Resolving raw text: its input, its results, their display and the rewriting of pronouns."""
+"""Resolving raw text: its forms, its results and their display."""

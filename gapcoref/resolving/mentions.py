@@ -5,11 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from data_prep.documents import Span
-from data_prep.pronouns import PERSONAL
-from gap_head.names import DETERMINERS, NameFinder, word_set
+from gapcoref.data_prep.documents import Span
+from gapcoref.data_prep.english import DETERMINERS, NEOPRONOUNS, PERSONAL, NameFinder, word_set
 from gapcoref.resolving.passages import Passage
-from gapcoref.resolving.ungendered import NEOPRONOUNS
 
 if TYPE_CHECKING:  # It would import SciPy, which is slow.
     from e2e_coref.decoding import Decoded

@@ -8,20 +8,27 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from data_prep.documents import SCHEMES, Document
-from data_prep.errors import InputError
-from data_prep.gap import TextSpan
-from data_prep.tokenising import TokenisedText
 from e2e_coref.precision import Precision, asked_precision
 from e2e_coref.start_up import imports_unsearched
-from gapcoref.manifest import read_manifest
-from gapcoref.resolving.choices import Candidate, Choice, Place, locate_candidate, locate_pronoun
+from gapcoref.data_prep.documents import SCHEMES, Document
+from gapcoref.data_prep.english import GENDERED_FORMS, NEOPRONOUNS
+from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.gap import TextSpan
+from gapcoref.data_prep.tokenising import TokenisedText
+from gapcoref.resolving.choices import (
+    Candidate,
+    Choice,
+    Place,
+    gendered_readings,
+    locate_candidate,
+    locate_pronoun,
+)
 from gapcoref.resolving.limits import MAX_CHARACTERS
 from gapcoref.resolving.mentions import clusters_of
 from gapcoref.resolving.passages import Passage, Text, passage_of
 from gapcoref.resolving.results import Resolution
-from gapcoref.resolving.rewriting.grammar import is_plural
-from gapcoref.resolving.ungendered import GENDERED_FORMS, NEOPRONOUNS, gendered_readings
+from gapcoref.rewriting.grammar import is_plural
+from gapcoref.store.manifest import read_manifest
 
 if TYPE_CHECKING:
     from e2e_coref.decoding import Decoded
@@ -58,7 +65,7 @@ def load(
 
     with imports_unsearched():
         from e2e_coref.backend import has_gpu
-        from gapcoref.model_store import load_model
+        from gapcoref.store.models import load_model
 
         loaded = load_model(model, precision=precision or ("float32" if has_gpu() else "int8"))
     return Resolver(loaded, scheme=scheme or loaded.ranker.default_scheme, max_characters=max_characters)

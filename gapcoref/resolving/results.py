@@ -9,7 +9,7 @@ from gapcoref.resolving import display
 from gapcoref.resolving.limits import REWRITE_THRESHOLD
 from gapcoref.resolving.mentions import Cluster, Mention
 from gapcoref.resolving.passages import Passage
-from gapcoref.resolving.rewriting.edits import Edit, edited, find_edits
+from gapcoref.rewriting.edits import Edit, edited, find_edits
 
 
 @dataclass(frozen=True)

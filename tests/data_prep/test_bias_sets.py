@@ -1,6 +1,12 @@
 from collections import Counter
 
-from data_prep.bias_sets import WINOBIAS_ID, WINOGENDER_ID, load_gap_weights, load_winobias, load_winogender
+from gapcoref.data_prep.bias_sets import (
+    WINOBIAS_ID,
+    WINOGENDER_ID,
+    load_gap_weights,
+    load_winobias,
+    load_winogender,
+)
 
 
 def cells(row):

@@ -1,8 +1,8 @@
 import pytest
 
-from data_prep.errors import InputError
-from data_prep.reading import read
-from data_prep.writing import write_documents
+from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.reading import read
+from gapcoref.data_prep.writing import write_documents
 
 SENTENCES = (("Zoë", "saw", "her", "#", "dog", "."), ("Yes", "."), ("It", "ate", "2", "(", "bones"))
 MARKS = ["(7)", "", "(3|(7)", "", "3)", "", "", "", "(3)", "", "", "", ""]

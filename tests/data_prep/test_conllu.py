@@ -1,8 +1,8 @@
 import pytest
 
-from data_prep.errors import GapcorefWarning, InputError
-from data_prep.reading import read
-from data_prep.writing import write_documents
+from gapcoref.data_prep.errors import GapcorefWarning, InputError
+from gapcoref.data_prep.reading import read
+from gapcoref.data_prep.writing import write_documents
 
 
 def conllu(*lines):

@@ -4,8 +4,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from data_prep import download
-from data_prep.errors import DownloadError
+from gapcoref.data_prep import download
+from gapcoref.data_prep.errors import DownloadError
 
 CONTENT = b"a corpus\n" * 100
 FILE = download.RemoteFile(

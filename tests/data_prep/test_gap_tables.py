@@ -6,8 +6,8 @@ import unicodedata
 import openpyxl
 import pytest
 
-from data_prep.errors import InputError
-from data_prep.gap import GapAnswer, GapExample, TextSpan
+from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.gap import GapAnswer, GapExample, TextSpan
 
 HEADER = [
     "ID",

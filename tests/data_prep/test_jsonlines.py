@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from data_prep.documents import Document
-from data_prep.errors import GapcorefWarning, InputError
-from data_prep.gap import TextClusters, TextSpan
-from data_prep.writing import write_documents
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.errors import GapcorefWarning, InputError
+from gapcoref.data_prep.gap import TextClusters, TextSpan
+from gapcoref.data_prep.writing import write_documents
 
 FIELDS = {
     "doc_key": "nw/wsj/23/wsj_2300_0",

@@ -1,7 +1,7 @@
 import pytest
 
-from data_prep.documents import Document
-from data_prep.spacing import spaces_after
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.spacing import spaces_after
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,10 @@ import os
 
 import pytest
 
-from data_prep import text_files
-from data_prep.errors import GapcorefWarning, InputError
-from data_prep.reading import read
-from data_prep.text_files import decode, read_text, split_lines
+from gapcoref.data_prep import text_files
+from gapcoref.data_prep.errors import GapcorefWarning, InputError
+from gapcoref.data_prep.reading import read
+from gapcoref.data_prep.text_files import decode, read_text, split_lines
 
 TEXT = "Zoë said “no” to José.\r\nShe left.\n"
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from data_prep.gap import TextSpan
-from data_prep.tokenising import MAX_SENTENCE_WORDS, tokenise
+from gapcoref.data_prep.gap import TextSpan
+from gapcoref.data_prep.tokenising import MAX_SENTENCE_WORDS, tokenise
 
 
 def shown(text):

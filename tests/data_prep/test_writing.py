@@ -4,11 +4,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from data_prep.documents import Document
-from data_prep.errors import GapcorefWarning, InputError
-from data_prep.gap import GapAnswer, GapExample, TextSpan
-from data_prep.reading import read
-from data_prep.writing import check_output, write_answers, write_documents, write_examples
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.errors import GapcorefWarning, InputError
+from gapcoref.data_prep.gap import GapAnswer, GapExample, TextSpan
+from gapcoref.data_prep.reading import read
+from gapcoref.data_prep.writing import check_output, write_answers, write_documents, write_examples
 
 SUFFIXES = [".conll", ".conllu", ".jsonl"]
 WORDS = st.sampled_from(

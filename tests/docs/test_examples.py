@@ -38,7 +38,7 @@ def test_python_examples(page, monkeypatch):
 
 def test_command_examples(page, cli, monkeypatch):
     """Each `$ gapcoref resolve` line, against what follows it, as a terminal without colour shows it."""
-    monkeypatch.setattr("gapcoref.resolving.job.load", lambda *_, **__: load_once())
+    monkeypatch.setattr("gapcoref.batch.job.load", lambda *_, **__: load_once())
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
     monkeypatch.setenv("NO_COLOR", "1")
     pattern = re.compile(r"^\$ gapcoref (resolve .*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)

@@ -1,6 +1,6 @@
 import pytest
 
-from e2e_coref import cores
+from e2e_coref import runtime as cores
 
 
 @pytest.fixture

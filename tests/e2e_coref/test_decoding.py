@@ -5,7 +5,7 @@ import pytest
 
 from e2e_coref.decoding import SpanScores, decode
 from e2e_coref.network import Ranking
-from gap_head.partial_labels import same_entity
+from gap_head.ranker_tuning import same_entity
 
 
 def scores_from(beliefs, mention_scores=None):

@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from data_prep.documents import Document
-from data_prep.errors import GapcorefError, SettingError
-from data_prep.tokenising import tokenise
 from e2e_coref.encoder.cache import FeatureCache
 from e2e_coref.encoder.encoder import WORDS_BEFORE, Encoder
 from e2e_coref.encoder.pieces import windows
-from gapcoref.experiments import load_experiment
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.errors import GapcorefError, SettingError
+from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.training.experiments import load_experiment
 
 
 def encode(encoder, *texts):

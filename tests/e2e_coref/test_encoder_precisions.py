@@ -9,10 +9,6 @@ import pytest
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
-from data_prep.errors import GapcorefWarning, ModelError
-from data_prep.home import converted_folder, features_folder
-from data_prep.tokenising import tokenise
-from e2e_coref.cores import thread_count
 from e2e_coref.encoder.encoder import Encoder, _on_float16_steps
 from e2e_coref.encoder.gpu import GpuTransformer
 from e2e_coref.encoder.int8.rounding import _rounded
@@ -21,7 +17,11 @@ from e2e_coref.encoder.onnx_graphs.graph import Graph
 from e2e_coref.encoder.onnx_graphs.session import Session
 from e2e_coref.features import FeatureReader
 from e2e_coref.precision import PRECISIONS
+from e2e_coref.runtime import thread_count
 from e2e_coref.settings import EncoderSettings
+from gapcoref.data_prep.errors import GapcorefWarning, ModelError
+from gapcoref.data_prep.home import converted_folder, features_folder
+from gapcoref.data_prep.tokenising import tokenise
 
 TEXTS = (
     "Mary told Jane that she had won the Zugzwang prize, and her brother said that he knew it.",

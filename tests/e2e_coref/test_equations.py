@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
-from data_prep.tokenising import tokenise
 from e2e_coref.batching import Item
 from e2e_coref.ranker import Ranker
 from e2e_coref.weights import get_weights, set_weights
+from gapcoref.data_prep.tokenising import tokenise
 
 TEXT = "Mary told Jane that she had won. Jane thanked her. The prize, a small café, pleased them both."
 PUBLISHED = [

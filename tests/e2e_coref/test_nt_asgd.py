@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from data_prep.errors import GapcorefWarning
 from e2e_coref.backend import tf
 from e2e_coref.layers.basic import Linear
 from e2e_coref.training.nt_asgd import NtAsgd
 from e2e_coref.training.trainer import Step, Trainer, Verdict
+from gapcoref.data_prep.errors import GapcorefWarning
 
 
 @pytest.mark.parametrize(

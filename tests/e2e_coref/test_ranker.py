@@ -3,22 +3,22 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from data_prep.errors import InputError
-from data_prep.reading import read_documents
-from data_prep.tokenising import tokenise
 from e2e_coref.backend import keras
 from e2e_coref.batching import Item, make_batch
 from e2e_coref.layers.span_pruning import best_spans
-from e2e_coref.losses import Targets, antecedent_loss, coarse_loss, make_targets
 from e2e_coref.network import Ranking
 from e2e_coref.ranker import Ranker
 from e2e_coref.static_vectors import VectorFile
+from e2e_coref.training.losses import Targets, antecedent_loss, coarse_loss, make_targets
 from e2e_coref.training.optimiser import Optimiser
 from e2e_coref.training.ranker_task import RankerTask, TrainingCorpus
 from e2e_coref.training.trainer import Trainer
 from e2e_coref.weights import get_weights
 from gap_head.model import Model
-from gapcoref.model_store import load_model, save_model
+from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.reading import read_documents
+from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.store.models import load_model, save_model
 
 ABLATIONS = {
     "words": ["ranker.char_cnn=false", "ranker.static_vectors=[]", "ranker.lstm_layers=0"],

@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from data_prep.errors import GapcorefError, ModelError
 from e2e_coref.backend import keras, tf
 from e2e_coref.layers.basic import Block, Dropout, Linear
 from e2e_coref.training.optimiser import learning_rate
 from e2e_coref.training.trainer import Step, Trainer, Verdict
 from e2e_coref.weights import get_weights
+from gapcoref.data_prep.errors import GapcorefError, ModelError
 
 
 class Line(Block):

@@ -1,7 +1,7 @@
 import pytest
 
-from data_prep.documents import Document
-from data_prep.gap import GapExample, TextSpan
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.gap import GapExample, TextSpan
 
 
 @pytest.fixture(scope="session")

@@ -1,9 +1,9 @@
 import pytest
 
-from data_prep.gap import GapAnswer
-from eval.bias import audit_gap, audit_swap, audit_winobias, audit_winogender
-from eval.gap_pairs import GapPair
-from eval.gender_swap import swap_gender, swap_genders
+from gapcoref.data_prep.gap import GapAnswer
+from gapcoref.eval.bias.audit import audit_gap, audit_swap, audit_winobias, audit_winogender
+from gapcoref.eval.bias.gender_swap import swap_gender, swap_genders
+from gapcoref.eval.metrics.gap_pairs import GapPair
 
 
 def answered(example, choice):

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from eval.cluster_errors import CLASSES, find_cluster_errors
-from eval.document_pairs import pair_documents
-from eval.mending import MENDS, Mender
-from eval.mentions import Mentions
+from gapcoref.eval.errors.clusters import CLASSES, find_cluster_errors
+from gapcoref.eval.errors.corrections import MENDS, Mender
+from gapcoref.eval.errors.mentions import Mentions
+from gapcoref.eval.metrics.document_pairs import pair_documents
 
 pytestmark = pytest.mark.filterwarnings("ignore::data_prep.errors.GapcorefWarning")
 #       0   1   2   3   4   5   6     7   8    9  10    11 12     13 14  15

@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
-from data_prep.documents import Document
-from data_prep.errors import GapcorefWarning, InputError
-from eval.cluster_metrics import ROW, count
-from eval.cluster_scores import METRICS, score_document_pairs, score_documents
-from eval.document_pairs import pair_documents
-from eval.matching import heaviest_matching
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.errors import GapcorefWarning, InputError
+from gapcoref.eval.metrics.cluster_scores import METRICS, score_document_pairs, score_documents
+from gapcoref.eval.metrics.clusters import ROW, count
+from gapcoref.eval.metrics.document_pairs import pair_documents
+from gapcoref.eval.metrics.matching import heaviest_matching
 
 pytestmark = pytest.mark.filterwarnings("ignore::data_prep.errors.GapcorefWarning")
 seeded = settings(derandomize=True, max_examples=40, deadline=None, database=None)

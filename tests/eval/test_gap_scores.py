@@ -2,12 +2,12 @@ import math
 
 import pytest
 
-from data_prep.errors import GapcorefWarning, InputError
-from data_prep.gap import GapAnswer, TextClusters, TextSpan
-from eval.detected_answers import answers_from_documents, answers_from_text_clusters
-from eval.gap_errors import find_gap_errors, marked_text
-from eval.gap_pairs import pair_answers
-from eval.gap_scores import score_answers, score_gap_pairs
+from gapcoref.data_prep.errors import GapcorefWarning, InputError
+from gapcoref.data_prep.gap import GapAnswer, TextClusters, TextSpan
+from gapcoref.eval.errors.gap import find_gap_errors, marked_text
+from gapcoref.eval.metrics.detected_answers import answers_from_documents, answers_from_text_clusters
+from gapcoref.eval.metrics.gap_pairs import pair_answers
+from gapcoref.eval.metrics.gap_scores import score_answers, score_gap_pairs
 
 A, B, NEITHER, BOTH = (True, False), (False, True), (False, False), (True, True)
 

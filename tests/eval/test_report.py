@@ -2,11 +2,10 @@ import shutil
 
 import pytest
 
-from data_prep.gap import GapAnswer
-from eval.evaluation import Evaluation
-from eval.explanations import Explanation, HistoryPoint, Link, MentionExplanation
-from eval.report import write_report
-from eval.report.plots import calibration_plot, training_plots
+from gapcoref.data_prep.gap import GapAnswer
+from gapcoref.eval.evaluation import Evaluation, Explanation, HistoryPoint, Link, MentionExplanation
+from gapcoref.eval.report import write_report
+from gapcoref.eval.report.plots import calibration_plot, training_plots
 
 HOSTILE = "</script><script>window.ran=1</script><img/src=x/onerror=window.ran=1>\"'&amp;<!--"
 TEXT = f"Ann saw her old dog . | She fed it {HOSTILE} . | It liked her"

@@ -4,9 +4,6 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from data_prep.gap import TextSpan
-from data_prep.reading import read_examples
-from data_prep.tokenising import tokenise
 from e2e_coref.batching import Item, make_batch
 from e2e_coref.decoding import SpanScores, decode
 from e2e_coref.network import Ranking
@@ -15,11 +12,13 @@ from gap_head.calibration import Calibration
 from gap_head.evidence import EvidenceReader
 from gap_head.funnel import Funnel
 from gap_head.model import score_questions
-from gap_head.partial_labels import PartialLabels, make_partial_labels, partial_label_loss
-from gap_head.questions import ask, ask_of_example, stands_for
+from gap_head.questions import ask, ask_of_example, prepare_rows, stands_for
+from gap_head.ranker_tuning import PartialLabels, make_partial_labels, partial_label_loss
 from gap_head.rescoring import Judgement, judge_names, rescore
-from gap_head.rows import prepare_rows
-from gapcoref.model_store import load_model
+from gapcoref.data_prep.gap import TextSpan
+from gapcoref.data_prep.reading import read_examples
+from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.store.models import load_model
 
 NEVER = -1e9
 

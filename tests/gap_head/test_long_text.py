@@ -2,14 +2,14 @@ from dataclasses import replace
 
 import pytest
 
-from data_prep.documents import Document
-from data_prep.gap import TextSpan
-from data_prep.tokenising import tokenise
-from gap_head.long_text.entities import Entities
-from gap_head.long_text.stretches import load_of
-from gap_head.names import Name, NameFinder
+from e2e_coref.long_text.entities import Entities
+from e2e_coref.long_text.stretches import load_of
 from gap_head.questions import ask
-from gapcoref.model_store import load_model
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.english import Name, NameFinder
+from gapcoref.data_prep.gap import TextSpan
+from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.store.models import load_model
 
 FILLER = "Rain fell on the hills. A cart rolled slowly by. Bells rang at noon. Snow came late. "
 

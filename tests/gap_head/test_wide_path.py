@@ -3,8 +3,7 @@ import pytest
 from scipy.special import softmax
 
 from e2e_coref.weights import get_weights, set_weights
-from gap_head.funnel import Funnel
-from gap_head.wide_path import WidePath, fit_wide_path, relevance
+from gap_head.funnel import Funnel, WidePath, fit_wide_path, relevance
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 import pytest
 
-from data_prep.errors import InputError, SettingError
-from gapcoref.experiments import load_experiment
+from gapcoref.data_prep.errors import InputError, SettingError
+from gapcoref.training.experiments import load_experiment
 
 
 def test_the_paper_has_its_published_sizes():

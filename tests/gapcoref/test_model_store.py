@@ -5,10 +5,10 @@ import h5py
 import numpy as np
 import pytest
 
-from data_prep.errors import InputError, ModelError
-from data_prep.reading import read_examples
-from gapcoref.manifest import SHIPPED, read_manifest, shipped_models
-from gapcoref.model_store import load_model, save_model
+from gapcoref.data_prep.errors import InputError, ModelError
+from gapcoref.data_prep.reading import read_examples
+from gapcoref.store.manifest import SHIPPED, read_manifest, shipped_models
+from gapcoref.store.models import load_model, save_model
 
 
 def test_format_version_1_opens_and_gives_the_answers_that_it_always_gave(tiny_model, samples):

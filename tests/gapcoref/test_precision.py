@@ -4,8 +4,8 @@ import sys
 import pytest
 
 import gapcoref
-from data_prep.home import converted_folder
-from gapcoref.model_store import load_model
+from gapcoref.data_prep.home import converted_folder
+from gapcoref.store.models import load_model
 
 
 def precision_of(model):

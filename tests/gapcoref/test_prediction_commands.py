@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from data_prep.documents import Document
-from data_prep.reading import read_answers, read_documents
-from data_prep.writing import write_documents
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.reading import read_answers, read_documents
+from gapcoref.data_prep.writing import write_documents
 
 
 @pytest.mark.parametrize(

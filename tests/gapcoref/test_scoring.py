@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gapcoref
-from gapcoref import reference_scorer
+from gapcoref.cli import reference_scorer
 
 pytestmark = pytest.mark.filterwarnings("ignore::data_prep.errors.GapcorefWarning")
 HEADER = "ID\tText\tPronoun\tPronoun-offset\tA\tA-offset\tA-coref\tB\tB-offset\tB-coref\n"

@@ -1,12 +1,12 @@
 import json
 
-from data_prep.reading import read_documents
-from data_prep.writing import write_documents
 from e2e_coref.settings import Corpus
-from eval.cluster_scores import score_documents
-from gapcoref.manifest import read_manifest
-from gapcoref.teaching import as_taught
-from gapcoref.training_data import load_corpora
+from gapcoref.data_prep.reading import read_documents
+from gapcoref.data_prep.writing import write_documents
+from gapcoref.eval.metrics.cluster_scores import score_documents
+from gapcoref.store.manifest import read_manifest
+from gapcoref.training.data import load_corpora
+from gapcoref.training.stages import as_taught
 
 
 def test_a_teacher_labels_bare_text_and_leaves_the_dev_labels(cli, tiny_config, samples, tmp_path):

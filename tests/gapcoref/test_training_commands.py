@@ -8,14 +8,14 @@ from dataclasses import replace
 
 import pytest
 
-from data_prep.documents import Document
-from data_prep.errors import GapcorefWarning
-from data_prep.reading import read_answers, read_documents
-from data_prep.writing import write_documents
 from e2e_coref.settings import Corpus
-from gapcoref.manifest import read_manifest
-from gapcoref.stage_folder import StageFolder
-from gapcoref.training_data import LoadedCorpus, warn_of_long_documents
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.errors import GapcorefWarning
+from gapcoref.data_prep.reading import read_answers, read_documents
+from gapcoref.data_prep.writing import write_documents
+from gapcoref.store.manifest import read_manifest
+from gapcoref.training.data import LoadedCorpus, warn_of_long_documents
+from gapcoref.training.folder import StageFolder
 
 
 def settings(*overrides):

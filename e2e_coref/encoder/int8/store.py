@@ -5,8 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from data_prep.atomic import atomic_path
-from data_prep.errors import InputError, warn
+from gapcoref.data_prep.atomic import atomic_path
+from gapcoref.data_prep.errors import InputError, warn
 
 _CHECKSUM_BYTES = 4
 

@@ -8,8 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from data_prep.home import converted_folder
-from data_prep.progress import log
 from e2e_coref.encoder.files import Architecture
 from e2e_coref.encoder.int8.sample_text import SAMPLE_TEXTS
 from e2e_coref.encoder.int8.store import kept_or_made
@@ -18,6 +16,8 @@ from e2e_coref.encoder.pieces import PieceTokeniser
 from e2e_coref.encoder.readings import Reading, Request, reading_of
 from e2e_coref.encoder.tensors import fingerprint, open_weights, position_vectors
 from e2e_coref.settings import EncoderSettings
+from gapcoref.data_prep.home import converted_folder
+from gapcoref.data_prep.progress import log
 
 _RECIPE = 1
 """Raise it with any change to the conversion, so that older files are not used."""

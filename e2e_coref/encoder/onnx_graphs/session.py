@@ -6,8 +6,7 @@ from contextlib import nullcontext
 
 import numpy as np
 
-from e2e_coref.cores import thread_count
-from e2e_coref.native_noise import native_stderr_held
+from e2e_coref.runtime import native_stderr_held, thread_count
 
 # ONNX Runtime reports its use to its maker unless this is set before it starts.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

@@ -3,8 +3,8 @@ from importlib.util import find_spec
 
 import pytest
 
-from data_prep.gap import GapExample, TextSpan
 from gap_head.ensemble.parsing import parse
+from gapcoref.data_prep.gap import GapExample, TextSpan
 
 
 @pytest.fixture(scope="session")

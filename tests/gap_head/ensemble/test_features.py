@@ -3,7 +3,6 @@ import sys
 import numpy as np
 import pytest
 
-from data_prep.errors import GapcorefError
 from gap_head.ensemble import parsing
 from gap_head.ensemble.cues import CUES, cues
 from gap_head.ensemble.mention_features import (
@@ -15,6 +14,7 @@ from gap_head.ensemble.mention_features import (
     mention_type,
     slot_vectors,
 )
+from gapcoref.data_prep.errors import GapcorefError
 
 TEXT = "[Mary Jones] met {Susan}'s brother in Rome. It rained. Then <she> went home."
 

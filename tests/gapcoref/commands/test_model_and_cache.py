@@ -1,8 +1,8 @@
 import pytest
 
 import gapcoref
-from data_prep.download import corpus_folder
-from data_prep.home import features_folder
+from gapcoref.data_prep.download import corpus_folder
+from gapcoref.data_prep.home import features_folder
 
 
 def test_an_exported_model_needs_neither_network_nor_cache(cli, tiny_model, tmp_path, monkeypatch):

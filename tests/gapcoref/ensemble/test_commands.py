@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from data_prep.gap import TextSpan
-from data_prep.reading import read_answers, read_examples
 from e2e_coref.training.trainer import Trainer
-from gapcoref.any_model import load_any_model
-from gapcoref.ensemble import job
-from gapcoref.experiments import load_experiment
-from gapcoref.manifest import read_gap_manifest
+from gapcoref.data_prep.gap import TextSpan
+from gapcoref.data_prep.reading import read_answers, read_examples
+from gapcoref.store.any_model import load_any_model
+from gapcoref.store.manifest import read_gap_manifest
+from gapcoref.training import ensemble_run as job
+from gapcoref.training.experiments import load_experiment
 
 pytest.importorskip("en_core_web_sm", reason="needs spaCy's en_core_web_sm")
 

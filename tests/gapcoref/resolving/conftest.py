@@ -3,8 +3,8 @@ import re
 import pytest
 
 import gapcoref
-from data_prep.gap import TextSpan
 from e2e_coref.decoding import Decoded
+from gapcoref.data_prep.gap import TextSpan
 from gapcoref.resolving.mentions import clusters_of
 from gapcoref.resolving.passages import passage_of
 

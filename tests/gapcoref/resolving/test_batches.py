@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from gapcoref.resolving.batches.chunks import chunks_of, unpack
-from gapcoref.resolving.batches.ray_engine import Worker
-from gapcoref.resolving.batches.recipe import software_of
-from gapcoref.resolving.options import Options
+from gapcoref.batch.chunks import chunks_of, unpack
+from gapcoref.batch.options import Options
+from gapcoref.batch.ray_engine import Worker
+from gapcoref.batch.recipe import software_of
 
 LINES = [json.dumps({"id": n, "text": f"Mary lost her {n} keys."}) + "\n" for n in range(6)]
 PROGRESS = Path(".out.jsonl.progress")
@@ -40,9 +40,9 @@ class Watched:
 def watched(tiny_resolver, monkeypatch, tmp_path):
     """In a folder with six records, two to a chunk."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gapcoref.resolving.batches.chunks.CHUNK_BYTES", 2 * len(LINES[0]))
+    monkeypatch.setattr("gapcoref.batch.chunks.CHUNK_BYTES", 2 * len(LINES[0]))
     watched = Watched(tiny_resolver)
-    monkeypatch.setattr("gapcoref.resolving.job.load", lambda *_, **__: watched)
+    monkeypatch.setattr("gapcoref.batch.job.load", lambda *_, **__: watched)
     Path("in.jsonl").write_text("".join(LINES))
     return watched
 
@@ -161,8 +161,8 @@ def test_a_record_too_deep_to_send_is_rejected(cli, watched):
     ],
 )
 def test_bad_usage_is_refused_before_ray_starts(cli, watched, monkeypatch, arguments, cause):
-    monkeypatch.setattr("gapcoref.resolving.extras.find_spec", lambda _: True)
-    monkeypatch.delattr("gapcoref.resolving.batches.ray_engine.connected")
+    monkeypatch.setattr("gapcoref.batch.extras.find_spec", lambda _: True)
+    monkeypatch.delattr("gapcoref.batch.ray_engine.connected")
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(LINES[0].encode())))
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
@@ -179,7 +179,7 @@ def test_bad_usage_is_refused_before_ray_starts(cli, watched, monkeypatch, argum
     ],
 )
 def test_a_missing_extra_is_named(cli, watched, monkeypatch, arguments, extra):
-    monkeypatch.setattr("gapcoref.resolving.extras.find_spec", lambda _: None)
+    monkeypatch.setattr("gapcoref.batch.extras.find_spec", lambda _: None)
     Path("a.parquet").touch()
     code, _, err = cli("resolve", *arguments)
     assert (code, err.endswith(f"pip install 'gapcoref[{extra}]'\n")) == (2, True)
@@ -189,9 +189,7 @@ def test_a_worker_loads_the_model_once_and_only_the_command_s(watched, monkeypat
     pa = pytest.importorskip("pyarrow")
     loads = []
     monkeypatch.setattr("os.environ", dict(os.environ))
-    monkeypatch.setattr(
-        "gapcoref.resolving.batches.ray_engine.load", lambda *a, **_: loads.append(a) or watched
-    )
+    monkeypatch.setattr("gapcoref.batch.ray_engine.load", lambda *a, **_: loads.append(a) or watched)
     options = Options(str(tiny_model), None, 1000, None, None, rewrite=False, threshold=0.5)
     batches = [pa.table({"chunk": [pickle.dumps(c)]}) for c in chunks_of(options.records([Path("in.jsonl")]))]
     worker = Worker(options, software_of(options.model))

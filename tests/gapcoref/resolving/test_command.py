@@ -11,7 +11,7 @@ TEXT = "Mary lost her keys."
 def resolve(cli, resolver, monkeypatch, tmp_path):
     """The command in an empty folder, with the model that is already loaded."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gapcoref.resolving.job.load", lambda *_, **__: resolver)
+    monkeypatch.setattr("gapcoref.batch.job.load", lambda *_, **__: resolver)
 
     def run(*arguments, stdin=b""):
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin)))
@@ -108,7 +108,7 @@ def test_another_field_can_hold_the_text(resolve):
     ],
 )
 def test_bad_usage_is_refused_before_the_model_loads(resolve, monkeypatch, arguments, cause):
-    monkeypatch.delattr("gapcoref.resolving.job.load")
+    monkeypatch.delattr("gapcoref.batch.job.load")
     code, out, err = resolve(*arguments)
     assert (code, out, err.count("\n"), list(Path().iterdir())) == (2, "", 1, [])
     assert cause in err

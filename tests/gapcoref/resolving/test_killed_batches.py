@@ -13,7 +13,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from gapcoref.resolving.batches.chunks import CHUNK_BYTES
+from gapcoref.batch.chunks import CHUNK_BYTES
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's table of processes")
 needs_ray = pytest.mark.skipif(not find_spec("ray"), reason="needs the extra gapcoref[ray]")
@@ -25,7 +25,7 @@ ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NU
 }
 HOLD_A_LOCAL_RAY = """
 import sys
-from gapcoref.resolving.batches.ray_cluster import connected
+from gapcoref.batch.ray_cluster import connected
 with connected(None, 2) as context:
     print(context.address_info["gcs_address"], flush=True)
     sys.stdin.read()

@@ -31,7 +31,7 @@ TABLE = pa.table(
 @pytest.fixture
 def resolve(cli, tiny_resolver, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gapcoref.resolving.job.load", lambda *_, **__: tiny_resolver)
+    monkeypatch.setattr("gapcoref.batch.job.load", lambda *_, **__: tiny_resolver)
     return lambda *arguments: cli("resolve", *arguments)
 
 

@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from data_prep.errors import GapcorefWarning, InputError
+from gapcoref.batch.records import encoding_of, list_files, read_records
+from gapcoref.data_prep.errors import GapcorefWarning, InputError
 from gapcoref.resolving.passages import passage_of
-from gapcoref.resolving.records import encoding_of, list_files, read_records
 
 RECORDS = [{"id": 1, "text": "José won.\u2028He wept."}, {"id": 2, "text": "Hi"}]
 LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)

@@ -1,0 +1,61 @@
+"""Earlier mentions, kept with their features so that a later block can show them to the ranker again."""
+
+from collections import Counter
+from collections.abc import Container, Iterable
+from typing import NamedTuple
+
+from e2e_coref.features import Features
+from e2e_coref.long_text.entities import Entity
+from e2e_coref.long_text.stretches import snippet_of
+from gapcoref.data_prep.documents import Span
+from gapcoref.data_prep.english import NameFinder, word_set
+
+_MOST_REMEMBERED = 2000
+_WIDEST_MENTION = 12
+_MOST_A_WORD = 3
+_FOLLOWS_A_HEAD = word_set("of in on at to for from with by who whom whose which that , ( -- —")
+
+
+class Memo(NamedTuple):
+    features: Features
+    """The mention, with a word on each side."""
+    start: int
+    """Where those words begin in the document."""
+    span: Span
+
+
+class Memory:
+    def __init__(self, names: NameFinder):
+        self._names = names
+        self._memos: dict[tuple[str, Entity], Memo] = {}
+        """The latest mention of each entity by each head word, oldest first."""
+
+    def remember(self, span: Span, entity: Entity, features: Features, offset: int) -> None:
+        """`features` hold the span, and begin at the word `offset` of the document."""
+        if span[1] - span[0] >= _WIDEST_MENTION:
+            return
+        start, stop = max(offset, span[0] - 1), min(offset + len(features.static), span[1] + 2)
+        key = (self._head_word(span), entity)
+        self._memos.pop(key, None)
+        self._memos[key] = Memo(snippet_of(features, start - offset, stop - offset), start, span)
+        if len(self._memos) > _MOST_REMEMBERED:
+            del self._memos[next(iter(self._memos))]
+
+    def recall(self, coming: Iterable[str], *, before: int, words: int) -> list[Memo]:
+        """Earlier mentions, in order. Those whose head word comes again are preferred, then the latest."""
+        heads: Container[str] = {word.lower() for word in coming}
+        latest_first = [(head, memo) for (head, _), memo in reversed(self._memos.items())]
+        chosen, counts = [], Counter[str]()
+        for head, memo in sorted(latest_first, key=lambda entry: entry[0] not in heads):
+            size = len(memo.features.static)
+            if memo.span[1] < before and counts[head] < _MOST_A_WORD and size <= words:
+                chosen.append(memo)
+                counts[head] += 1
+                words -= size
+        return sorted(chosen, key=lambda memo: memo.span)
+
+    def _head_word(self, span: Span) -> str:
+        first, last = self._names.without_possessive(span)
+        words = self._names.words
+        stop = next((at for at in range(first + 1, last + 1) if words[at] in _FOLLOWS_A_HEAD), last + 1)
+        return words[stop - 1].lower()

@@ -1,0 +1,64 @@
+"""What the native libraries share: how many threads they use, and silence as they start."""
+
+import math
+import os
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+_LIMITS = ("TF_NUM_INTRAOP_THREADS", "OMP_NUM_THREADS")
+_QUOTA_FILES = (
+    (Path("/sys/fs/cgroup/cpu.max"),),
+    (Path("/sys/fs/cgroup/cpu/cpu.cfs_quota_us"), Path("/sys/fs/cgroup/cpu/cpu.cfs_period_us")),
+)
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on, within its container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for files in _QUOTA_FILES:
+        try:
+            quota, period = map(int, " ".join(file.read_text() for file in files).split())
+        except (OSError, ValueError):  # No such file, or the quota is "max".
+            continue
+        if quota > 0:
+            cores = min(cores, math.ceil(quota / period))
+    return cores
+
+
+def thread_count() -> int:
+    """Never more than the usable cores: idle threads spin, and would starve the busy ones."""
+    for variable in _LIMITS:
+        # OpenMP allows a list, with one number for each level of nesting.
+        asked = os.environ.get(variable, "").partition(",")[0].strip()
+        if asked.isdecimal() and int(asked):
+            return min(int(asked), usable_cores())
+    return usable_cores()
+
+
+_one_at_a_time = threading.RLock()
+
+
+@contextmanager
+def native_stderr_held() -> Iterator[None]:
+    """They log before they read their log level, or have none. What was said is shown only on failure."""
+    with _one_at_a_time, ExitStack() as stack:
+        try:
+            original = os.dup(2)
+            stack.callback(os.close, original)
+            held = stack.enter_context(tempfile.TemporaryFile())
+        except OSError:  # There is no standard error to protect, or no folder that can be written.
+            held = None
+        if held is None:
+            yield
+            return
+        os.dup2(held.fileno(), 2)
+        stack.callback(os.dup2, original, 2)
+        try:
+            yield
+        except BaseException:
+            held.seek(0)
+            os.write(original, held.read())
+            raise

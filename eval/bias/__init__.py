@@ -1,0 +1,1 @@
+"""The gender-bias audit."""

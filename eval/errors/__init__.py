@@ -1,0 +1,1 @@
+"""Error analysis: the classes of error, what they cost, and examples."""

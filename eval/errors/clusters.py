@@ -1,0 +1,137 @@
+"""A corpus's cluster errors: how many of each class, what they cost, and where they fall."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gapcoref.eval.errors.corrections import MENDS, Fault, Mender
+from gapcoref.eval.errors.mentions import MENTION_TYPES, Mentions
+from gapcoref.eval.metrics.clusters import conll_f1, count
+from gapcoref.eval.metrics.document_pairs import DocumentPair
+from gapcoref.eval.tables import Table
+
+
+class ErrorClass(NamedTuple):
+    label: str
+    meaning: str
+    mention: str
+    related: str
+    """`mention` and `related` introduce the two spans of an example."""
+
+
+CLASSES = {
+    "span_error": ErrorClass("Span error", "The right mention with the wrong edges.", "predicted", "gold"),
+    "conflated_entities": ErrorClass(
+        "Conflated entities", "Two entities were joined as one.", "mention", "wrongly linked to"
+    ),
+    "divided_entity": ErrorClass(
+        "Divided entity", "One entity was split in two.", "mention", "should link to"
+    ),
+    "extra_mention": ErrorClass(
+        "Extra mention", "A span that is no mention was put in a real entity.", "extra", "linked to"
+    ),
+    "extra_entity": ErrorClass("Extra entity", "No mention of this entity is real.", "extra", "along with"),
+    "missing_mention": ErrorClass(
+        "Missing mention", "The entity was found, but not this mention.", "missing", "should link to"
+    ),
+    "missing_entity": ErrorClass(
+        "Missing entity", "No mention of this entity was found.", "missing", "along with"
+    ),
+}
+_DISTANCES = {"same sentence": 0, "1 sentence": 1, "2-4 sentences": 4, "5+ sentences": float("inf")}
+_NO_LINK = "no link"
+FACETS = {"type": "Mention type", "distance": "Distance", "genre": "Genre"}
+_ORDER = {value: place for place, value in enumerate([*MENTION_TYPES, *_DISTANCES, _NO_LINK])}
+
+
+@dataclass(frozen=True)
+class ClusterError:
+    fault: Fault
+    facets: Mapping[str, str]
+    mentions: Mentions = field(repr=False)
+
+    @property
+    def kind(self) -> str:
+        return self.fault.kind
+
+    def to_json(self) -> dict[str, Any]:
+        _, mention, related = self.fault
+        return {
+            "class": self.kind,
+            "document": self.mentions.document.key,
+            **self.facets,
+            "mention": self.mentions.describe(mention),
+            "related": related and self.mentions.describe(related),
+        }
+
+
+@dataclass(frozen=True)
+class ClusterErrors:
+    errors: Sequence[ClusterError]
+    """In the order of the text."""
+    conll_f1: float
+    gains: Mapping[str, float]
+    """The CoNLL F1 that mending each class alone would add."""
+
+    def counts(self) -> dict[str, int]:
+        found = Counter(error.kind for error in self.errors)
+        return {kind: found[kind] for kind in CLASSES}
+
+    def breakdown(self, facet: str) -> dict[str, dict[str, int]]:
+        """Counts by the facet's value, then by class."""
+        found = Counter((error.facets[facet], error.kind) for error in self.errors)
+        values = sorted({value for value, _ in found}, key=lambda value: (_ORDER.get(value, -1), value))
+        return {value: {kind: found[value, kind] for kind in CLASSES} for value in values}
+
+    def class_table(self) -> Table:
+        rows = [
+            [CLASSES[kind].label, f"{n:,}", f"{self.gains[kind]:+.2f}"] for kind, n in self.counts().items()
+        ]
+        return Table(["Class", "Errors", "F1 if mended"], rows)
+
+    def breakdown_table(self, facet: str) -> Table:
+        headers = ["Span", "Conflated", "Divided", "Extra m.", "Extra e.", "Missing m.", "Missing e.", "All"]
+        rows = [
+            [value, *(f"{n:,}" for n in (*counts.values(), sum(counts.values())))]
+            for value, counts in self.breakdown(facet).items()
+        ]
+        return Table([FACETS[facet], *headers], rows)
+
+    def to_json(self, examples: Iterable[ClusterError]) -> dict[str, Any]:
+        return {
+            "conll_f1": self.conll_f1,
+            "classes": {kind: {"count": n, "gain": self.gains[kind]} for kind, n in self.counts().items()},
+            "breakdowns": {facet: self.breakdown(facet) for facet in FACETS},
+            "examples": [error.to_json() for error in examples],
+        }
+
+
+def _located(fault: Fault, mentions: Mentions) -> ClusterError:
+    distance = _NO_LINK
+    if fault.related and fault.kind != "span_error":
+        apart = abs(mentions.sentence_of(fault.mention) - mentions.sentence_of(fault.related))
+        distance = next(name for name, most in _DISTANCES.items() if apart <= most)
+    genre = mentions.document.genre or "unknown"
+    return ClusterError(
+        fault, {"type": mentions.type_of(fault.mention), "distance": distance, "genre": genre}, mentions
+    )
+
+
+def find_cluster_errors(pairs: Sequence[DocumentPair], *, drop_singletons: bool = False) -> ClusterErrors:
+    """With `drop_singletons`, those that a mend leaves behind are dropped too, as the scorer would."""
+    errors = []
+    counts = []
+    for pair in pairs:
+        mender = Mender(pair)
+        faults = sorted(mender.faults(), key=lambda fault: (fault.mention, fault.kind))
+        errors += [_located(fault, mender.mentions) for fault in faults]
+        response = [list(entity) for entity in pair.response]
+        versions = [response, *(mend(mender, response) for mend in MENDS.values())]
+        if drop_singletons:
+            versions = [[entity for entity in version if len(entity) > 1] for version in versions]
+        counts.append([count(pair.key, version, conll_only=True) for version in versions])
+    before, *after = conll_f1(np.sum(counts, axis=0)).tolist()
+    return ClusterErrors(errors, before, {kind: f1 - before for kind, f1 in zip(MENDS, after, strict=True)})

@@ -1,0 +1,131 @@
+"""GAP's scores: F1 over the A and B decisions, by gender; their ratio; and Kaggle's log loss."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.gap import GapAnswer, GapExample
+from gapcoref.eval.metrics.counts import (
+    Array,
+    Counts,
+    Interval,
+    Score,
+    defined,
+    interval,
+    rates,
+    ratio,
+    resampled_totals,
+)
+from gapcoref.eval.metrics.gap_pairs import GapPair, pair_answers
+
+GENDERS = ("masculine", "feminine", "other")
+_CLIP = 1e-15
+
+
+@dataclass(frozen=True)
+class GapScores:
+    """Recall, precision and F1 are in percent."""
+
+    overall: Score
+    masculine: Score
+    feminine: Score
+    other: Score | None
+    """Of pronouns such as "they" and "ze"; None if the key has none."""
+    bias: float | None
+    """Feminine F1 over masculine F1; None if the key lacks either gender, or masculine F1 is 0."""
+    log_loss: float | None
+    """None unless every row has probabilities."""
+    rows: Mapping[str, int] = field(repr=False)
+    """How many rows there are overall and of each gender."""
+    intervals: Mapping[str, Interval | None] = field(default_factory=dict, repr=False)
+    """If asked for: of the overall, masculine and feminine F1, and of the bias."""
+    groups: Mapping[str, "GapScores"] = field(default_factory=dict, repr=False)
+    """If asked for: the scores of the rows with each value of a column."""
+
+    def to_json(self) -> dict[str, Any]:
+        scores = {name: getattr(self, name) for name in ("overall", *GENDERS)}
+        result = {name: score.to_json() for name, score in scores.items() if score}
+        result |= {"bias": self.bias, "log_loss": self.log_loss, "rows": dict(self.rows)}
+        if self.intervals:
+            result["intervals"] = {name: ends and list(ends) for name, ends in self.intervals.items()}
+        if self.groups:
+            result["groups"] = {value: scores.to_json() for value, scores in self.groups.items()}
+        return result
+
+
+def _decisions(pair: GapPair) -> Counts:
+    if pair.answer is None:
+        return 0, 2, 0, 0
+    found = sum(gold and said for gold, said in zip(pair.gold, pair.answer.labels, strict=True))
+    return found, sum(pair.gold), found, sum(pair.answer.labels)
+
+
+def count_pairs(pairs: Sequence[GapPair]) -> Array:
+    """[row, gender, 5]: the counts of recall and precision, then 1 for the row itself."""
+    counts = np.zeros((len(pairs), len(GENDERS), 5))
+    for row, pair in enumerate(pairs):
+        counts[row, GENDERS.index(pair.example.gender)] = (*_decisions(pair), 1)
+    return counts
+
+
+def statistics(counts: Array) -> dict[str, Array]:
+    """The figures that get confidence intervals, from [..., gender, 5] counts. NaN where undefined."""
+    by_gender = np.where(counts[..., 4] > 0, 100 * rates(counts)[..., 2], np.nan)
+    masculine, feminine = by_gender[..., 0], by_gender[..., 1]
+    return {
+        "overall": 100 * rates(counts.sum(axis=-2))[..., 2],
+        "masculine": masculine,
+        "feminine": feminine,
+        "bias": ratio(feminine, masculine, undefined=np.nan),
+    }
+
+
+def _log_loss(pairs: Sequence[GapPair]) -> float | None:
+    chances = [chance for pair in pairs if (chance := pair.probability_of(pair.gold)) is not None]
+    if len(chances) < len(pairs):
+        return None
+    return -math.fsum(math.log(min(max(chance, _CLIP), 1 - _CLIP)) for chance in chances) / len(chances)
+
+
+def group_of(example: GapExample, column: str) -> str:
+    cells = {"id": example.id, "pronoun": example.text_of(example.pronoun), "gender": example.gender}
+    cells |= {header.strip().lower(): value for header, value in example.columns.items()}
+    if column.lower() not in cells:
+        known = ", ".join(example.columns or cells)
+        raise InputError(f"the key has no column {column!r} to group by; it has {known}")
+    value = cells[column.lower()].strip()
+    return value.lower() if column.lower() == "pronoun" else value
+
+
+def score_gap_pairs(
+    pairs: Sequence[GapPair], *, group_by: str | None = None, intervals: bool = False
+) -> GapScores:
+    counts = count_pairs(pairs)
+    totals = counts.sum(axis=0)
+    masculine, feminine, other = map(Score.from_rates, rates(totals))
+    rows = {gender: int(rows) for gender, rows in zip(GENDERS, totals[:, 4], strict=True)}
+    groups = defaultdict(list)
+    if group_by is not None:
+        for pair in pairs:
+            groups[group_of(pair.example, group_by)].append(pair)
+    samples = statistics(resampled_totals(counts)) if intervals else {}
+    return GapScores(
+        overall=Score.from_rates(rates(totals.sum(axis=0))),
+        masculine=masculine,
+        feminine=feminine,
+        other=other if rows["other"] else None,
+        bias=defined(statistics(totals)["bias"]),
+        log_loss=_log_loss(pairs),
+        rows={"overall": len(pairs), **rows},
+        intervals={name: interval(values) for name, values in samples.items()},
+        groups={value: score_gap_pairs(groups[value]) for value in sorted(groups)},
+    )
+
+
+def score_answers(key: Sequence[GapExample], answers: Sequence[GapAnswer]) -> GapScores:
+    return score_gap_pairs(pair_answers(key, answers))

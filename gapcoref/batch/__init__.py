@@ -1,0 +1,1 @@
+"""The work of `gapcoref resolve`: records in, results out, resumable, in one process or on Ray."""

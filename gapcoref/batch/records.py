@@ -1,0 +1,230 @@
+"""Reads what `resolve` is given: text files, folders, standard input, JSON lines and Parquet."""
+
+import codecs
+import gzip
+import io
+import json
+import sys
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from gapcoref.batch.extras import require_extra
+from gapcoref.data_prep.errors import InputError, warn
+from gapcoref.data_prep.formats.jsonlines import JSON_START, json_objects
+from gapcoref.data_prep.reading import files_below
+from gapcoref.data_prep.text_files import SIZE_LIMIT, check_size, decode
+
+STANDARD_INPUT, STANDARD_INPUT_NAME = Path("-"), "standard input"
+_JSON = (".jsonl", ".ndjson", ".jsonlines", ".json")
+_PROSE = ("", ".txt", ".text", ".md", ".markdown", ".rst")
+_TABLES = (".csv", ".tsv", ".conll", ".conllu")
+_BYTES_A_CHARACTER, _BYTES_AN_ESCAPE, _BYTES_OF_OTHER_FIELDS = 4, 12, 10_000_000
+_PARQUET_START = b"PAR1\x15"
+_DEEPEST = 100
+"""Far deeper, Python could parse a record and then fail to write it, or to send it to a worker."""
+
+
+@dataclass(frozen=True)
+class Record:
+    source: str
+    line: int | None
+    """None for a whole file of text."""
+    value: Any = None
+    """The text or the JSON object, or else the InputError that says why there is none."""
+    raw: bytes = b""
+
+
+def list_files(names: Sequence[Path], leave_out: Iterable[Path]) -> list[Path]:
+    """`leave_out` are the files to be written, which a folder may hold from an earlier run."""
+    written, files = {path.resolve() for path in leave_out}, []
+    for name in names:
+        if name != STANDARD_INPUT and not name.exists():
+            raise InputError("no such file or folder", name)
+        if name.resolve() in written and name.is_file():
+            raise InputError("this file is both read and written; name another output", name)
+        if not name.is_dir():
+            files.append(name)
+            continue
+        found = [file for file in files_below(name) if file.resolve() not in written]
+        if tables := [file for file in found if suffix_of(file.name) == ".parquet"]:
+            found = [file for file in found if not _is_a_marker(file)]
+            if part := next((part for file in tables for part in file.parent.parts if "=" in part), None):
+                warn(f"{name}: a folder's name, such as {part}, does not become a column")
+        files += (known := [file for file in found if suffix_of(file.name) in (*_JSON, *_PROSE, ".parquet")])
+        if not known:
+            raise InputError("there is no text, JSON lines or Parquet file in this folder", name)
+        if others := sorted(set(found) - set(known)):
+            listed = ", ".join(file.name for file in others[:5]) + ", ..." * (len(others) > 5)
+            warn(f"{name}: passed over {listed}; name a file to have it read as text")
+    return files
+
+
+def is_parquet(path: Path, kind: str | None) -> bool:
+    if kind or suffix_of(path.name) == ".parquet":
+        return kind in (None, "parquet")
+    with suppress(OSError):
+        if path != STANDARD_INPUT and path.is_file():
+            with path.open("rb") as file:
+                return file.read(len(_PARQUET_START)) == _PARQUET_START
+    return False
+
+
+def read_records(
+    path: Path,
+    *,
+    kind: str | None,
+    max_characters: int,
+    text_field: str | None = None,
+    all_columns: bool = True,
+) -> Iterator[Record]:
+    """`kind` is "text", "jsonl", "parquet", or None to tell from the name and the first line.
+
+    `text_field` and `all_columns` say which columns of a Parquet file are needed.
+    """
+    source = STANDARD_INPUT_NAME if path == STANDARD_INPUT else str(path)
+    try:
+        if (is_table := is_parquet(path, kind)) and path.is_file():
+            require_extra("parquet", f"reading {path}", "pyarrow")
+            from gapcoref.batch.parquet_reading import read_rows
+
+            yield from read_rows(path, text_field, all_columns=all_columns)
+            return
+        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as file:
+            stream: Any = file if hasattr(file, "peek") else io.BufferedReader(file)
+            if stream.peek(2).startswith(b"\x1f\x8b"):
+                stream = gzip.GzipFile(fileobj=stream)
+            if is_table or (kind is None and stream.peek(5).startswith(_PARQUET_START)):
+                raise InputError("Parquet cannot be read from a pipe or through gzip; name the file with -i")
+            yield from map(_if_shallow, _records(stream, source, kind, max_characters))
+    except InputError as error:
+        yield Record(source, error.line, error)
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or f"the gzip data is damaged or cut short ({error})"
+        yield Record(source, None, InputError(f"cannot read this: {cause}"))
+
+
+def encoding_of(record: Record) -> tuple[bytes, str]:
+    """The byte-order mark and the codec that give back a text file's own bytes."""
+    for codec in ("utf-8", "cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):
+        for mark in ("", "\ufeff"):
+            if (mark + record.value).encode(codec, "ignore") == record.raw:
+                return mark.encode(codec), codec
+    return b"", "utf-8"
+
+
+def suffix_of(name: str) -> str:
+    return Path(name.lower().removesuffix(".gz")).suffix
+
+
+def _is_a_marker(file: Path) -> bool:
+    """Such as the empty _SUCCESS that Spark leaves beside its Parquet files."""
+    return file.name.startswith("_") and not file.suffix
+
+
+def _if_shallow(record: Record) -> Record:
+    level = [record.value]
+    for _ in range(_DEEPEST):
+        containers = [value for value in level if isinstance(value, dict | list)]
+        if not containers:
+            return record
+        level = [
+            item for value in containers for item in (value.values() if isinstance(value, dict) else value)
+        ]
+    return Record(record.source, record.line, InputError("the JSON is nested too deeply"), record.raw)
+
+
+def _records(stream: io.BufferedIOBase, source: str, kind: str | None, limit: int) -> Iterator[Record]:
+    longest_line = _BYTES_AN_ESCAPE * limit + _BYTES_OF_OTHER_FIELDS
+    head, start = bytearray(), ""
+    # A lone bracket does not tell JSON from prose yet.
+    while (
+        start in ("", "[", "{", "[{") and len(head) < longest_line and (line := stream.readline(longest_line))
+    ):
+        head += line
+        start += line[:200].decode("utf-8", "ignore").replace("\0", "").strip("\ufeff \t\r\n")
+    is_json = suffix_of(source) in _JSON or JSON_START.match(start)
+    if kind == "text" or (kind is None and not is_json):
+        yield _text_record(bytes(head), stream, source, limit)
+    elif start.startswith("[") or suffix_of(source) == ".json" or not _can_stream(bytes(head)):
+        data = bytes(head) + stream.read(SIZE_LIMIT + 1)
+        check_size(len(data), source)
+        yield from _records_in_memory(decode(data, source), source)
+    else:
+        yield from _json_lines(chain(io.BytesIO(head), _lines(stream, longest_line)), source, longest_line)
+
+
+def _text_record(head: bytes, stream: io.BufferedIOBase, source: str, limit: int) -> Record:
+    most = min(SIZE_LIMIT, _BYTES_A_CHARACTER * (limit + 1))
+    data = head + stream.read(max(0, most + 1 - len(head)))
+    if len(data) > most:
+        raise InputError(f"the text has over {limit:,} characters; split it, or raise --max-characters")
+    if suffix_of(source) in _TABLES:
+        warn(f"{source} is read as plain text; for a corpus or GAP rows, use `gapcoref predict`")
+    return Record(source, None, decode(data, source), data)
+
+
+def _can_stream(head: bytes) -> bool:
+    """Not UTF-16, nor lines that end in a bare CR, nor an object spread over lines."""
+    head = head.removeprefix(codecs.BOM_UTF8).strip()
+    return (
+        b"\0" not in head[:8]
+        and b"}\r" not in head
+        and not head.removeprefix(b"{").startswith((b"\n", b"\r"))
+    )
+
+
+def _lines(stream: io.BufferedIOBase, longest: int) -> Iterator[bytes]:
+    while line := stream.readline(longest):
+        yield line
+
+
+def _records_in_memory(text: str, source: str) -> Iterator[Record]:
+    lines = text.encode("utf-8", "surrogatepass").splitlines(keepends=True)
+    first = next((line.strip() for line in lines if line.strip()), b"")
+    if first.startswith(b"{") and first.endswith(b"}"):
+        yield from _json_lines(lines, source, SIZE_LIMIT)
+        return
+    for line, fields in json_objects(text, source):
+        yield Record(source, line, fields)
+
+
+def _json_lines(lines: Iterable[bytes], source: str, longest: int) -> Iterator[Record]:
+    number, is_cut = 0, False
+    for line in lines:
+        continues, is_cut = is_cut, len(line) >= longest and not line.endswith(b"\n")
+        if continues:
+            continue
+        number += 1
+        if is_cut:
+            yield Record(
+                source, number, InputError("the line is too long; split it, or raise --max-characters")
+            )
+        elif line := line.removeprefix(codecs.BOM_UTF8).strip(b" \t\r\n\x1a"):
+            yield Record(source, number, _parsed(line), line)
+
+
+def _parsed(line: bytes) -> dict[str, Any] | InputError:
+    try:
+        value = json.loads(line.decode("utf-8"), object_pairs_hook=_without_repeats)
+    except InputError as error:
+        return error
+    except UnicodeDecodeError as error:
+        return InputError(f"byte 0x{line[error.start]:02X} is not valid UTF-8; save the file as UTF-8")
+    except json.JSONDecodeError as error:
+        return InputError(f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}")
+    except (ValueError, RecursionError):
+        return InputError("the JSON is nested too deeply or holds too long a number")
+    return value if isinstance(value, dict) else InputError('expected a JSON object, such as {"text": "..."}')
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(fields := dict(pairs)) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(f"the key {key!r} occurs twice")
+    return fields

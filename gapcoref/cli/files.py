@@ -1,0 +1,124 @@
+"""`convert`, `data`, `cache` and `model`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def convert(
+    source: Annotated[
+        str, typer.Argument(metavar="IN", help="A file, a folder, or a dataset such as ontogum:dev.")
+    ],
+    out: Annotated[Path, typer.Argument(metavar="OUT", help="The file to write: .conll, .conllu or .jsonl.")],
+) -> None:
+    """Convert between CoNLL, CoNLL-U and JSON lines.
+
+    Words, sentences, speakers and clusters are kept; what OUT's format would change is refused.
+    """
+    from gapcoref.data_prep.corpora import load_documents
+    from gapcoref.data_prep.progress import log
+    from gapcoref.data_prep.writing import check_output, write_documents
+
+    check_output(out, "documents")
+    documents = load_documents(source)
+    write_documents(out, documents)
+    log.info("Wrote %s document%s to %s", f"{len(documents):,}", "s" * (len(documents) != 1), out)
+
+
+def fetch(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[NAME]...",
+            help="ontogum, gum, litbank, gap, gap_weights, winobias, winogender or emma. By default, all.",
+        ),
+    ] = None,
+) -> None:
+    """Download the open corpora, and print their folders.
+
+    Other commands download what they need by themselves; this is for working offline later. Every file is
+    checked against its checksum. GAPCOREF_DATA_MIRROR names an address or folder to use in place of GitHub.
+    """
+    from gapcoref.data_prep import corpora, download
+
+    wanted = dict.fromkeys(
+        corpus for name in names or download.manifest() for corpus in corpora.needed_by(name)
+    )
+    for corpus in wanted:
+        typer.echo(f"{corpus}\t{download.fetch(corpus)}")
+
+
+def ontonotes(
+    folder: Annotated[
+        Path,
+        typer.Argument(
+            metavar="DIR",
+            help="A CoNLL-2012 tree of *gold_conll files; with --skeletons, the LDC's OntoNotes 5.0 release.",
+        ),
+    ],
+    skeletons: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The shared task's tree of *gold_skel files, to fill with words."),
+    ] = None,
+) -> None:
+    """Prepare your own copy of OntoNotes (CoNLL-2012).
+
+    Afterwards ontonotes:train, ontonotes:dev and ontonotes:test name its English gold splits. Your files are
+    not changed.
+    """
+    from gapcoref.data_prep.ontonotes import prepare_ontonotes
+
+    for split, count in prepare_ontonotes(folder, skeletons=skeletons).items():
+        typer.echo(f"ontonotes:{split}\t{count:,} document{'s' * (count != 1)}")
+
+
+def info() -> None:
+    """Show what is kept on disk, and where.
+
+    GAPCOREF_HOME moves the corpora, the features and the int8 encoders. HF_HOME moves the downloaded ones.
+    """
+    from gapcoref.store.disk_use import disk_use_text
+
+    typer.echo(disk_use_text())
+
+
+def clear(
+    corpora: Annotated[
+        bool, typer.Option("--corpora", help="Delete the downloaded corpora as well.")
+    ] = False,
+) -> None:
+    """Delete the encoders' cached output and their int8 forms, which are made again when needed.
+
+    Your prepared OntoNotes and Hugging Face's cache are never deleted.
+    """
+    from gapcoref.store.disk_use import clear_cache, size_text
+
+    typer.echo(f"Freed {size_text(clear_cache(corpora=corpora))}.")
+
+
+def export(
+    name: Annotated[str, typer.Argument(metavar="M", help="A shipped model's name, or a model folder.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder to write.")],
+) -> None:
+    """Copy a model with its encoder, for a machine that has no network.
+
+    Prints the folder. There, pass it as --model or to gapcoref.load; it may be read-only.
+    """
+    from gapcoref.store.manifest import system_of
+
+    system = system_of(name)  # A wrong name is refused before TensorFlow's slow import.
+
+    from gapcoref.store.ensemble import export_gap_model
+    from gapcoref.store.models import export_model
+
+    (export_model if system == "ranker" else export_gap_model)(name, folder)
+    typer.echo(folder)
+
+
+GROUPS: list[tuple[str, str, list[Callable[..., None]]]] = [
+    ("data", "Download the open corpora, or prepare OntoNotes.", [fetch, ontonotes]),
+    ("cache", "Show or free the disk space in use.", [info, clear]),
+    ("model", "Export a model for use with no network.", [export]),
+]

@@ -1,0 +1,157 @@
+"""`resolve`."""
+
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gapcoref.cli import options
+from gapcoref.resolving.limits import MAX_CHARACTERS, REWRITE_THRESHOLD
+
+if TYPE_CHECKING:
+    from gapcoref.batch.ray_engine import RayEngine
+
+
+class InputFormat(StrEnum):
+    text = "text"
+    jsonl = "jsonl"
+    parquet = "parquet"
+
+
+class EngineName(StrEnum):
+    local = "local"
+    ray = "ray"
+
+
+def resolve(
+    text: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[TEXT]", help="The text, in quotes. [default: standard input]"),
+    ] = None,
+    inputs: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--input", "-i", metavar="FILE...", help="Text, JSON lines or Parquet files, or folders."
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            "--out", "-o", metavar="OUT", help="Write to this file: Parquet if it ends in .parquet."
+        ),
+    ] = None,
+    model: options.ModelName = "base",
+    as_json: Annotated[
+        bool | None,
+        typer.Option("--json/--no-json", help="One line of JSON a text. [default: unless in a terminal]"),
+    ] = None,
+    rewrite: Annotated[
+        bool, typer.Option("--rewrite", help="Replace pronouns with their entity's main mention.")
+    ] = False,
+    threshold: Annotated[
+        float | None,
+        typer.Option(
+            metavar="P",
+            help=f"Rewrite only pronouns of this confidence, 0 to 1. [default: {REWRITE_THRESHOLD}]",
+        ),
+    ] = None,
+    scheme: options.Scheme = None,
+    input_format: Annotated[
+        InputFormat | None, typer.Option("--input-format", help="Read the input as this. [default: detected]")
+    ] = None,
+    text_field: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The field of a JSON record that holds its text.")
+    ] = None,
+    rejects: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Where a batch's bad records go. [default: OUT.rejects.jsonl]"),
+    ] = None,
+    max_characters: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Refuse a longer text.")
+    ] = MAX_CHARACTERS,
+    restart: Annotated[
+        bool, typer.Option("--restart", help="Discard what a stopped batch has done, and begin again.")
+    ] = False,
+    engine: Annotated[
+        EngineName, typer.Option(help="`local`: this process. `ray`: many workers, on Ray Data.")
+    ] = EngineName.local,
+    workers: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Ray workers, of one core each. [default: all that fit]"),
+    ] = None,
+    ray_address: Annotated[
+        str | None,
+        typer.Option(
+            metavar="HOST:PORT", help="A Ray cluster, or `auto`. [default: start Ray on this machine]"
+        ),
+    ] = None,
+) -> None:
+    """Find what the words of raw English text refer to.
+
+    Shows clusters in colour in a terminal, and writes JSON to a pipe or a file. With --rewrite, one text
+    comes out as plain text. A JSON record holds "text", "turns" or "sentences"; its other fields pass
+    through. In a batch, bad records are set aside, the rest go on, and the exit code is 2. A batch from
+    files to a file goes on from where it stopped when you run it again.
+    """
+    from gapcoref.data_prep.errors import InputError
+
+    if threshold is not None and not (rewrite and 0 <= threshold <= 1):
+        raise InputError("--threshold is a number from 0 to 1, and goes with --rewrite")
+    if engine is EngineName.local and (workers or ray_address is not None):
+        raise InputError("--workers and --ray-address go with --engine ray")
+    given = _given(text or [], inputs or [])
+
+    from e2e_coref.precision import asked_precision
+    from gapcoref.batch.job import ResolveJob
+    from gapcoref.batch.options import Options
+
+    ResolveJob(
+        Options(
+            model=model,
+            scheme=scheme and scheme.value,
+            max_characters=max_characters,
+            input_format=input_format and input_format.value,
+            text_field=text_field,
+            rewrite=rewrite,
+            threshold=REWRITE_THRESHOLD if threshold is None else threshold,
+            precision=asked_precision(),
+        ),
+        out=out,
+        rejects=rejects,
+        as_json=as_json,
+        restart=restart,
+        engine=_ray_engine(ray_address, workers) if engine is EngineName.ray else None,
+    ).run(given)
+
+
+def _ray_engine(address: str | None, workers: int | None) -> "RayEngine":
+    from gapcoref.batch.extras import require_extra
+    from gapcoref.batch.ray_cluster import check_address
+    from gapcoref.batch.ray_engine import RayEngine
+
+    require_extra("ray", "--engine ray", "ray", "pyarrow", "pandas")
+    if address is not None:
+        check_address(address)
+    return RayEngine(address, workers)
+
+
+def _given(arguments: list[str], inputs: list[Path]) -> str | list[Path]:
+    from gapcoref.data_prep.errors import InputError, warn
+
+    if inputs:  # `-i *.txt` leaves all but the first file as arguments.
+        for argument in arguments:
+            if " " in argument and not os.path.lexists(argument):
+                raise InputError("no such file; give either TEXT or -i FILE", argument[:60])
+        return [*inputs, *map(Path, arguments)]
+    if len(arguments) > 1:
+        raise InputError("put the text in quotes, or name files with -i")
+    if not arguments and (sys.stdin is None or sys.stdin.isatty()):
+        raise InputError('give a text in quotes, files with -i, or standard input: gapcoref resolve "TEXT"')
+    if arguments in ([], ["-"]):
+        return [Path("-")]
+    if os.path.isfile(arguments[0]):  # noqa: PTH113 (a Path would fail on a long text)
+        warn(f"reading {arguments[0]!r} as the text itself; to read that file, put -i before it")
+    return arguments[0]

@@ -1,0 +1,141 @@
+"""`score`, `errors` and `compare`."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gapcoref.cli import options
+
+
+def score(
+    key: options.Key,
+    response: options.Response,
+    as_json: options.AsJson = False,
+    drop_singletons: options.DropSingletons = False,
+    per_document: options.PerDocument = False,
+    intervals: options.Intervals = False,
+    group_by: options.GroupBy = None,
+    html: options.Html = None,
+) -> None:
+    """Score any system's clusters or GAP answers.
+
+    The kind of each file is detected. Scores are percentages.
+    """
+    from gapcoref.evaluating.scoring import score_output
+
+    output = score_output(
+        key,
+        response,
+        as_json=as_json,
+        drop_singletons=drop_singletons,
+        per_document=per_document,
+        intervals=intervals,
+        group_by=group_by,
+        html=html,
+    )
+    typer.echo(output)
+
+
+Classes = Annotated[
+    list[str] | None,
+    typer.Option("--class", metavar="CLASS", help="Only this class, such as divided_entity or wrong_name."),
+]
+Genders = Annotated[
+    list[str] | None,
+    typer.Option("--gender", metavar="GENDER", help="Only masculine, feminine or other GAP rows."),
+]
+Ids = Annotated[
+    list[str] | None,
+    typer.Option("--id", metavar="ID", help="Only this document, or this GAP row, right or wrong."),
+]
+
+
+def errors(
+    key: options.Key,
+    response: options.Response,
+    html: options.Html = None,
+    as_json: options.AsJson = False,
+    classes: Classes = None,
+    genders: Genders = None,
+    ids: Ids = None,
+    limit: options.Limit = None,
+    drop_singletons: options.DropSingletons = False,
+) -> None:
+    """Classify any system's errors, and show examples.
+
+    --class, --gender and --id choose the examples, and can be repeated. Counts and the report always
+    cover the whole key.
+    """
+    from gapcoref.evaluating.error_listing import Filters, errors_output
+    from gapcoref.evaluating.inputs import load_evaluation
+    from gapcoref.evaluating.scoring import report_title, write_html
+
+    evaluation = load_evaluation(
+        key, response, title=report_title(key, response), drop_singletons=drop_singletons
+    )
+    filters = Filters(classes or (), genders or (), ids or ())
+    output = errors_output(
+        evaluation, filters, limit=options.example_limit(limit, as_json=as_json), as_json=as_json
+    )
+    if html:
+        write_html(html, evaluation)
+    typer.echo(output)
+
+
+Responses = Annotated[
+    list[str],
+    typer.Argument(metavar="RESPONSE", help="Two or more systems' output, each as FILE or NAME=FILE."),
+]
+
+
+def _named(responses: list[str]) -> dict[str, str]:
+    """Files by system name: the one given, or the file's stem, or its path where stems clash."""
+    given = [
+        response.split("=", 1) if "=" in response[1:] and not os.path.lexists(response) else ["", response]
+        for response in responses
+    ]
+    short = [name or Path(path).stem for name, path in given]
+    systems: dict[str, str] = {}
+    for (name, path), stem in zip(given, short, strict=True):
+        chosen = name or (stem if stem and short.count(stem) == 1 else path)
+        if chosen in systems and name:
+            raise typer.BadParameter(f"two systems are named {name!r}", param_hint="RESPONSE")
+        while chosen in systems:
+            chosen += "'"
+        systems[chosen] = path
+    return systems
+
+
+def compare(
+    key: options.Key,
+    responses: Responses,
+    as_json: options.AsJson = False,
+    limit: options.Limit = None,
+    drop_singletons: options.DropSingletons = False,
+) -> None:
+    """Set two or more systems side by side.
+
+    Tests their differences with a paired bootstrap, and shows the examples that each alone gets right.
+    """
+    from gapcoref.data_prep.errors import InputError, warn
+    from gapcoref.eval import comparison
+    from gapcoref.eval.comparison import comparison_text
+    from gapcoref.evaluating.inputs import load_evaluation, load_key
+
+    if len(responses) < 2:
+        raise InputError("compare needs two or more responses; for one, use `gapcoref score`")
+    gold = load_key(key)
+    systems = []
+    for name, path in _named(responses).items():
+        with warnings.catch_warnings(record=True) as caught:
+            systems.append(load_evaluation(gold, path, title=name, drop_singletons=drop_singletons))
+        for warning in caught:
+            warn(f"{name}: {warning.message}")
+    if len(gold) == 1:
+        warn("the bootstrap resamples documents or rows, and the key has only one")
+    result = comparison.compare(systems)
+    limit = options.example_limit(limit, as_json=as_json)
+    typer.echo(options.json_text(result.to_json(limit)) if as_json else comparison_text(result, limit=limit))

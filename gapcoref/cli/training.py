@@ -1,0 +1,116 @@
+"""`train`, `finetune` and `run`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gapcoref.cli import options
+
+
+def train(
+    experiment: options.ExperimentName = "base",
+    start_from: Annotated[
+        str | None, typer.Option("--from", metavar="MODEL", help="Adapt this model instead of starting anew.")
+    ] = None,
+    train_data: options.TrainFile = None,
+    dev_data: options.DevFile = None,
+    scheme: options.Scheme = None,
+    out: options.Out = None,
+    config: options.Config = None,
+    overrides: options.Overrides = None,
+    restart: options.Restart = False,
+) -> None:
+    """Train the span-ranking model on CoNLL-style data.
+
+    Prints the model's folder. Run the same command again to go on from the last checkpoint. Without
+    --scheme, data that marks singletons is taken as `litbank`.
+    """
+    from e2e_coref.settings import Corpus
+    from gapcoref.data_prep.errors import InputError
+    from gapcoref.training.experiments import load_experiment
+
+    settings = load_experiment(experiment, config=config, overrides=overrides or (), start_from=start_from)
+    if settings.system != "ranker":
+        raise InputError(f"the {settings.system} model learns from GAP rows alone; use `gapcoref finetune`")
+    if train_data:
+        corpus = Corpus(train_data, dev_data or "", scheme.value if scheme else "auto", "")
+        settings = replace(settings, training=replace(settings.training, corpora=(corpus,)))
+    elif dev_data or scheme:
+        raise InputError("--dev and --scheme describe the data of --train, so pass that too")
+
+    from gapcoref.training import stages
+
+    typer.echo(stages.train(settings, out or Path("runs", experiment, "train"), restart=restart).model)
+
+
+def finetune(
+    experiment: options.ExperimentName = "base",
+    start_from: Annotated[
+        str | None,
+        typer.Option("--from", metavar="MODEL", help="The model to fine-tune. The GAP ensemble needs none."),
+    ] = None,
+    train_data: options.TrainFile = None,
+    dev_data: options.DevFile = None,
+    out: options.Out = None,
+    config: options.Config = None,
+    overrides: options.Overrides = None,
+    restart: options.Restart = False,
+) -> None:
+    """Fine-tune a model on GAP-style data.
+
+    Prints the new model's folder. Run the same command again to go on from the last checkpoint.
+    """
+    from gapcoref.data_prep.errors import InputError
+    from gapcoref.training.experiments import load_experiment
+
+    settings = load_experiment(experiment, config=config, overrides=overrides or (), start_from=start_from)
+    if train_data or dev_data:
+        gap = replace(settings.gap, train=train_data or settings.gap.train, dev=dev_data or "")
+        settings = replace(settings, gap=gap)
+
+    if settings.system == "ranker" and not settings.start_from:
+        raise InputError("name the model to fine-tune with --from, as in --from base")
+    out = out or Path("runs", experiment, "finetune")
+
+    from gapcoref.training import ensemble_stages, stages
+    from gapcoref.training.ensemble_stages import Workbench
+
+    if settings.system == "ranker":
+        typer.echo(stages.finetune(settings, out, restart=restart).model)
+    else:
+        typer.echo(ensemble_stages.finetune(Workbench(settings), out, restart=restart).model)
+
+
+def run(
+    experiment: options.ExperimentName,
+    out: options.Out = None,
+    test: Annotated[bool, typer.Option("--test", help="Score the test splits too.")] = False,
+    config: options.Config = None,
+    overrides: options.Overrides = None,
+    restart: options.Restart = False,
+) -> None:
+    """Do the whole job: data, train, fine-tune, score.
+
+    Ends with DIR/model, DIR/scores.json and DIR/report.html. Run it again to go on where it stopped.
+    """
+    from gapcoref.training.experiments import load_experiment
+
+    settings = load_experiment(experiment, config=config, overrides=overrides or ())
+
+    from gapcoref.eval.tables import scores_text
+    from gapcoref.training import ensemble_run as job
+    from gapcoref.training import run as whole_job
+    from gapcoref.training.data import SAMPLE_PREFIX
+
+    out = out or Path("runs", experiment)
+    if settings.system == "ranker":
+        for result in whole_job.run(settings, out, name=experiment, test=test, restart=restart):
+            typer.echo(f"== {result.evaluation.title}\n{scores_text(result.scores)}\n")
+    else:
+        for table in job.tables(job.run(settings, out, name=experiment, test=test, restart=restart)):
+            typer.echo(f"{table}\n")
+    if settings.gap.dev.startswith(SAMPLE_PREFIX):
+        typer.echo("The samples are small and model-labelled: these scores show the job, not the model.\n")
+    typer.echo(f"Model:  {out / 'model'}\nScores: {out / 'scores.json'}\nReport: {out / 'report.html'}")

@@ -1,1 +1,0 @@
-"""Batches that survive being killed, in one process or on Ray."""

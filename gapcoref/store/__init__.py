@@ -1,0 +1,1 @@
+"""Model folders: finding, checking, loading, saving and exporting them. See docs/models.md."""

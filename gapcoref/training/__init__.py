@@ -1,0 +1,1 @@
+"""Experiments, and the resumable stages that turn one into a model."""

@@ -1,0 +1,107 @@
+"""Reads and checks the corpora that an experiment names, before any long work begins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from e2e_coref.settings import Corpus
+from gap_head.settings import GapSettings
+from gapcoref.data_prep import corpora
+from gapcoref.data_prep.corpora import public_name, require_words, scheme_of
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.errors import InputError, SettingError, warn
+from gapcoref.data_prep.gap import GapExample
+from gapcoref.data_prep.progress import log
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+SAMPLE_PREFIX = "sample:"
+_LONGEST_TRAINED_WHOLE = 5000
+"""Words. No document of OntoNotes, GUM or LitBank is longer."""
+
+
+def locate(source: str) -> str:
+    """`sample:FILE` is one of the package's own samples."""
+    return str(SAMPLES / source.removeprefix(SAMPLE_PREFIX)) if source.startswith(SAMPLE_PREFIX) else source
+
+
+@dataclass(frozen=True)
+class LoadedCorpus:
+    source: Corpus
+    name: str
+    scheme: str
+    train: list[Document]
+    dev: list[Document]
+    extra_mentions: dict[str, Document]
+
+
+def load_corpora(sources: Sequence[Corpus]) -> list[LoadedCorpus]:
+    loaded: list[LoadedCorpus] = []
+    for source in sources:
+        corpus = _load_corpus(source)
+        taken = any(corpus.name == other.name for other in loaded)
+        loaded.append(replace(corpus, name=f"{corpus.name}-{len(loaded) + 1}") if taken else corpus)
+    return loaded
+
+
+def _load_corpus(source: Corpus) -> LoadedCorpus:
+    train, dev, extra = (
+        corpora.load_documents(locate(name)) if name else []
+        for name in (source.train, source.dev, source.extra_mentions)
+    )
+    if not source.teacher and not any(document.clusters for document in train):
+        raise InputError("there is nothing to learn from: no mention is marked", source.train)
+    require_words(train, source.train)
+    require_words(dev, source.dev)
+    warn_of_test_splits(source.train, source.dev)
+    scheme = scheme_of(train) if source.scheme == "auto" else source.scheme
+    if source.scheme == "auto":
+        reason = "marks singletons" if scheme == "litbank" else "marks few or no singletons"
+        log.info("%s %s, so its scheme is %s.", source.train, reason, scheme)
+    words = {document.key: document.words for document in train}
+    extra_mentions = {
+        document.key: document for document in extra if document.words == words.get(document.key)
+    }
+    if extra and not extra_mentions:
+        raise InputError(
+            f"none of its documents has the name and words of one in {source.train}", source.extra_mentions
+        )
+    name = source.train.partition(":")[0] if ":" in public_name(source.train) else Path(source.train).stem
+    return LoadedCorpus(source, name or "data", scheme, train, dev, extra_mentions)
+
+
+def warn_of_test_splits(*sources: str) -> None:
+    for source in sources:
+        if ":test" in source:
+            warn(f"{source} is a test split; do not report on it")
+
+
+def warn_of_long_documents(corpus: LoadedCorpus, *, cropped: bool) -> None:
+    """Training reads no document in blocks, and running out of memory leaves no message."""
+    for source, documents, remedy in (
+        (
+            corpus.source.train,
+            [] if cropped else corpus.train,
+            "split it or --set training.crop_sentences=100",
+        ),
+        (corpus.source.dev, corpus.dev, "split it"),
+    ):
+        longest = max(documents, key=lambda document: len(document.words), default=None)
+        if longest and len(longest.words) > _LONGEST_TRAINED_WHOLE:
+            warn(
+                f"{source}: {longest.key} has {len(longest.words):,} words and is read whole; "
+                f"if memory runs out, {remedy}"
+            )
+
+
+def load_gap_splits(settings: GapSettings) -> dict[str, list[GapExample]]:
+    if not settings.train:
+        raise SettingError("gap.train is empty; name GAP-style rows there, or pass --train")
+    return {"train": load_labelled_rows(settings.train), "dev": load_labelled_rows(settings.dev)}
+
+
+def load_labelled_rows(source: str) -> list[GapExample]:
+    examples = corpora.load_examples(locate(source)) if source else []
+    for example in examples:
+        if example.labels is None:
+            raise InputError(f"fine-tuning needs A-coref and B-coref, and row {example.id} has none", source)
+    return examples

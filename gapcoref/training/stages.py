@@ -1,0 +1,192 @@
+"""The two training stages, each of which fills a folder and goes on from where it stopped."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from e2e_coref.backend import device_name, keras
+from e2e_coref.encoder.encoder import Encoder
+from e2e_coref.ranker import Ranker
+from e2e_coref.training.ranker_task import RankerTask, TrainingCorpus
+from e2e_coref.training.trainer import Trainer
+from gap_head.finetuning import FineTuning
+from gap_head.model import Model
+from gap_head.questions import Row, prepare_rows
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.errors import SettingError, warn
+from gapcoref.data_prep.gap import GapExample
+from gapcoref.data_prep.progress import log
+from gapcoref.data_prep.writing import write_answers
+from gapcoref.evaluating.prediction import predict
+from gapcoref.store.files import require_replaceable
+from gapcoref.store.fingerprints import Records, summary, text_marks, warn_if_trained_on
+from gapcoref.store.manifest import read_manifest
+from gapcoref.store.models import load_model, save_model
+from gapcoref.training.data import (
+    LoadedCorpus,
+    load_corpora,
+    load_gap_splits,
+    public_name,
+    warn_of_long_documents,
+    warn_of_test_splits,
+)
+from gapcoref.training.experiments import Experiment
+from gapcoref.training.folder import StageFolder, require_start_kept
+
+
+def train(experiment: Experiment, out: Path, *, restart: bool = False) -> StageFolder:
+    """Trains the span ranker on CoNLL-style corpora."""
+    stage, corpora = StageFolder(out), load_corpora(experiment.training.corpora)
+    if not corpora:
+        raise SettingError("training.corpora is empty; name a corpus there, or pass --train")
+    require_start_kept(experiment.start_from, out)
+    require_replaceable(stage.model)
+    with stage.claimed(_recipe(experiment, corpora, leave_out="gap"), restart=restart):
+        if stage.is_done():
+            return stage
+        model = _starting_model(experiment)
+        for corpus in corpora:
+            warn_of_long_documents(corpus, cropped=experiment.training.crop_sentences > 0)
+            _note_training_data(model, corpus.source.train, corpus.train)
+        model.ranker.default_scheme = corpora[0].scheme
+        if not any(corpus.dev for corpus in corpora):
+            log.info("There is no dev set, so the last weights are kept.")
+        task = _ranker_task(model, experiment, corpora)
+        if not experiment.start_from:
+            task.adapt()
+        trainer = Trainer(
+            task,
+            experiment.training.schedule,
+            folder=out,
+            stage="ranker",
+            seed=experiment.seed,
+            on_best=lambda: save_model(model, stage.model),
+        )
+        history = trainer.train().history
+        task.tune_singleton_threshold()
+        save_model(model, stage.model)
+        stage.finish(history)
+    return stage
+
+
+def finetune(experiment: Experiment, out: Path, *, restart: bool = False) -> StageFolder:
+    """Fine-tunes `experiment.start_from` on GAP-style rows."""
+    stage, settings = StageFolder(out), experiment.gap
+    examples = finetuning_rows(experiment)
+    warn_of_test_splits(settings.train, settings.dev)
+    replays = settings.ranker.schedule.epochs and settings.ranker.replay
+    corpora = load_corpora(experiment.training.corpora) if replays else []
+    recipe = _recipe(experiment, corpora, leave_out="")
+    recipe["data"] |= {f"gap.{split}": summary(rows) for split, rows in examples.items()}
+    del recipe["training"]["schedule"]
+    require_start_kept(experiment.start_from, out)
+    require_replaceable(stage.model)
+    with stage.claimed(recipe, restart=restart):
+        if stage.is_done():
+            return stage
+        model = _starting_model(experiment)
+        warn_if_trained_on(model.trained_on, examples["train"], "the funnel will trust the ranker too much")
+        warn_if_trained_on(model.trained_on, examples["dev"], "the dev scores are too high")
+        if not examples["dev"] and not model.scorer:
+            warn("there is no dev set, so the model's probabilities will not be calibrated")
+        _note_training_data(model, settings.train, examples["train"])
+        rows = prepare_rows(model.ranker, examples["train"], public_name(settings.train))
+        dev = prepare_rows(model.ranker, examples["dev"], public_name(settings.dev))
+        replayed = _enough_to_replay(corpora, rows, experiment)
+        for corpus in replayed:
+            _note_training_data(model, corpus.source.train, corpus.train)
+        conll = _ranker_task(model, experiment, replayed)
+        outcome = FineTuning(model, conll, settings, folder=out, seed=experiment.seed).run(rows, dev)
+        if replayed == corpora:  # A share of a dev set is too little to tune on.
+            conll.tune_singleton_threshold()
+        save_model(model, stage.model)
+        for setting, answers in outcome.out_of_fold.items():
+            write_answers(stage.out_of_fold(setting), answers)
+        stage.finish(outcome.history)
+    return stage
+
+
+def finetuning_rows(experiment: Experiment) -> dict[str, list[GapExample]]:
+    """By split. Refuses whatever would stop `finetune` later."""
+    settings, layers = experiment.gap, experiment.encoder.layers
+    reads_a_layer = experiment.ranker.language_model and settings.funnel.input == "evidence"
+    if reads_a_layer and settings.funnel.layer not in layers:
+        raise SettingError(f"gap.funnel.layer must be among encoder.layers {list(layers)}")
+    return load_gap_splits(settings)
+
+
+def _recipe(experiment: Experiment, corpora: Sequence[LoadedCorpus], *, leave_out: str) -> dict[str, Any]:
+    unused = (leave_out, "system", "ensemble")
+    recipe = {key: value for key, value in asdict(experiment).items() if key not in unused}
+    if experiment.start_from:
+        recipe["start_from"] = read_manifest(experiment.start_from).weights_mark
+    recipe["data"] = {
+        f"{corpus.name}.{split}": summary(documents)
+        for corpus in corpora
+        for split, documents in (
+            ("train", corpus.train),
+            ("dev", corpus.dev),
+            ("extra_mentions", list(corpus.extra_mentions.values())),
+        )
+    }
+    for corpus in corpora:
+        if corpus.source.teacher:
+            recipe["data"][f"{corpus.name}.teacher"] = read_manifest(corpus.source.teacher).weights_mark
+    return recipe
+
+
+def _starting_model(experiment: Experiment) -> Model:
+    log.info("Device: %s", device_name())
+    keras.utils.set_random_seed(experiment.seed)
+    if experiment.start_from:
+        return load_model(experiment.start_from, encoder=experiment.encoder, ranker=experiment.ranker)
+    return Model(Ranker(Encoder(experiment.encoder), experiment.ranker))
+
+
+def _note_training_data(model: Model, source: str, records: Records) -> None:
+    name = public_name(source)
+    model.trained_on[name] = sorted({*model.trained_on.get(name, ()), *text_marks(records)})
+
+
+def _ranker_task(model: Model, experiment: Experiment, corpora: Sequence[LoadedCorpus]) -> RankerTask:
+    prepared = [
+        TrainingCorpus(
+            corpus.name,
+            corpus.scheme,
+            model.ranker.prepare_corpus(corpus.train, public_name(corpus.source.train)),
+            model.ranker.prepare_corpus(corpus.dev, public_name(corpus.source.dev)),
+            corpus.extra_mentions,
+        )
+        for corpus in map(as_taught, corpora)
+    ]
+    return RankerTask(model.ranker, prepared, experiment.training)
+
+
+def _enough_to_replay(
+    corpora: Sequence[LoadedCorpus], rows: Sequence[Row], experiment: Experiment
+) -> list[LoadedCorpus]:
+    """A random share of each corpus, so that a few GAP rows do not cost the encoding of whole corpora."""
+    tuning, random = experiment.gap.ranker, np.random.default_rng(experiment.seed)
+    wanted = tuning.replay * tuning.schedule.epochs * sum(row.question.words for row in rows)
+    share = wanted / max(1, sum(len(document.words) for corpus in corpora for document in corpus.train))
+
+    def some(documents: list[Document]) -> list[Document]:
+        chosen = random.permutation(len(documents))[: math.ceil(share * len(documents))]
+        return [documents[index] for index in sorted(chosen)]
+
+    return [replace(corpus, train=some(corpus.train), dev=some(corpus.dev)) for corpus in corpora]
+
+
+def as_taught(corpus: LoadedCorpus) -> LoadedCorpus:
+    """The teacher's clusters replace the training documents' own. Dev documents keep theirs."""
+    if not (teacher := corpus.source.teacher):
+        return corpus
+    name = public_name(corpus.source.train)
+    log.info("Labelling %s with %s, in the %s scheme.", name, public_name(teacher), corpus.scheme)
+    model = load_model(teacher, precision="float32")
+    labelled = predict(model, corpus.train, scheme=corpus.scheme, cache_as=name).response
+    return replace(corpus, train=cast(list[Document], labelled))
