@@ -1,17 +1,24 @@
 """Writes that either happen whole or not at all."""
 
+import errno
+import glob
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.errors import DiskFullError, GapcorefError, InputError
 
-
-def _sibling(path: Path, suffix: str) -> Path:
-    return path.with_name(f".{path.name[:100]}.{uuid.uuid4().hex[:8]}.{suffix}")
+_NO_ROOM = {
+    errno.ENOSPC: "the disk is full",
+    errno.EDQUOT: "the disk is full: your quota is used up",
+    errno.EFBIG: "the disk is full, or allows no file this large",
+}
+_QUOTED_ERRNO = re.compile(r"\berrno[ =]+(\d+)", re.IGNORECASE)
+_LONGEST_NAME = 100
 
 
 @contextmanager
@@ -20,24 +27,17 @@ def atomic_path(path: Path) -> Iterator[Path]:
     if path.is_dir():
         raise InputError("this is a folder; name a file to write", path)
     if path.exists() and not path.is_file():
-        yield path  # A pipe or a device, such as /dev/stdout, must be written and not replaced.
+        with reporting_full_disk(path):
+            yield path  # A pipe or a device, such as /dev/stdout, must be written and not replaced.
         return
     path = path.resolve()
-    partial = _sibling(path, "partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.touch()
-    except OSError as error:
-        raise InputError(f"cannot write here: {error.strerror}", path) from error
-    try:
+    with _partial(path, is_folder=False) as partial:
         yield partial
         with partial.open("rb+") as written:
             os.fsync(written.fileno())
         if path.exists():
             shutil.copymode(path, partial)
         partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -51,16 +51,78 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     if path.exists() and not path.is_dir():
         raise InputError("this is a file; name a folder to write", path)
     path = path.resolve()
-    partial, replaced = _sibling(path, "partial"), _sibling(path, "replaced")
+    replaced = _sibling(path, "replaced")
+    with _partial(path, is_folder=True) as partial:
+        yield partial
+        try:
+            if path.exists():
+                path.rename(replaced)
+            partial.rename(path)
+        finally:
+            if replaced.exists() and not path.exists():
+                replaced.rename(path)
+        _remove(replaced)
+
+
+def remove_partials(folder: Path, *, of: str | None = None) -> None:
+    """Removes what killed writers left in `folder`: all of it, or what was to be named `of`.
+
+    A live writer's file looks the same, so the caller must be the only one who writes there.
+    """
+    name = "*" if of is None else glob.escape(of[:_LONGEST_NAME])
+    for partial in folder.glob(f".{name}.{'[0-9a-f]' * 8}.partial"):
+        _remove(partial)
+
+
+@contextmanager
+def reporting_full_disk(target: Path | str) -> Iterator[None]:
+    """Turns any library's report of a full disk into a DiskFullError that names `target`."""
     try:
-        partial.mkdir(parents=True)
+        yield
+    except Exception as error:
+        if isinstance(error, GapcorefError) or (number := _no_room(error)) is None:
+            raise
+        raise DiskFullError(number, _NO_ROOM[number], os.fspath(target)) from error
+
+
+def _no_room(error: BaseException | None) -> int | None:
+    """h5py and `copytree` give the number only in their message, and closing may raise a second error."""
+    if error is None:
+        return None
+    number = getattr(error, "errno", None)
+    if number is None and (quoted := _QUOTED_ERRNO.search(str(error))):
+        number = int(quoted[1])
+    return number if number in _NO_ROOM else _no_room(error.__context__)
+
+
+@contextmanager
+def _partial(path: Path, *, is_folder: bool) -> Iterator[Path]:
+    partial = _sibling(path, "partial")
+    try:
+        with reporting_full_disk(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            (partial.mkdir if is_folder else partial.touch)()
+    except DiskFullError:
+        raise
     except OSError as error:
         raise InputError(f"cannot write here: {error.strerror}", path) from error
     try:
-        yield partial
-        if path.exists():
-            path.rename(replaced)
-        partial.rename(path)
-        shutil.rmtree(replaced, ignore_errors=True)
+        with reporting_full_disk(path):
+            yield partial
+    except DiskFullError as error:
+        if Path(error.filename).is_relative_to(partial):  # From an atomic write inside this one.
+            error.filename = str(path)
+        raise
     finally:
-        shutil.rmtree(partial, ignore_errors=True)
+        _remove(partial)
+
+
+def _sibling(path: Path, suffix: str) -> Path:
+    return path.with_name(f".{path.name[:_LONGEST_NAME]}.{uuid.uuid4().hex[:8]}.{suffix}")
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)

@@ -31,6 +31,13 @@ class DownloadError(GapcorefError):
     """A corpus or an encoder that could not be fetched."""
 
 
+class DiskFullError(GapcorefError, OSError):
+    """A write for which there was no room. It is built as an OSError is: number, cause, file."""
+
+    def __str__(self) -> str:
+        return f"{self.filename}: {self.strerror}"
+
+
 class GapcorefWarning(UserWarning):
     """Input that was used, but perhaps not as its author expects."""
 

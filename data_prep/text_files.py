@@ -1,13 +1,15 @@
 """From bytes to text: the size limit, gzip and encodings."""
 
-import codecs
 import gzip
 import io
+import math
 import os
-import re
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 from gapcoref.data_prep.errors import InputError, warn
 
@@ -17,14 +19,13 @@ SIZE_LIMIT = 1_000_000_000
 """Bytes of one file or folder, after decompression."""
 
 _CHUNK = 1 << 22
+_GZIP_START = b"\x1f\x8b"
+_MOST_EXPANSION, _ALWAYS_UNPACKED = 200, 50_000_000
+"""Text shrinks to a fifth or a tenth. Only a run of the same few bytes shrinks to a two-hundredth."""
 _MOST_THAT_GZIP_EXPANDS = 1032
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # Before UTF-16, whose mark begins this one.
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+_MARKS = {  # UTF-32 comes first, for UTF-16's mark begins its own.
+    "\ufeff".encode(codec): codec for codec in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
+}
 _NOT_TEXT = {
     b"PK\x03\x04": "a zip archive or an office document",
     b"%PDF-": "a PDF",
@@ -39,33 +40,25 @@ class NotText(InputError):
     """A file of binary data."""
 
 
+class Encoding(NamedTuple):
+    """`mark + text.encode(codec)` gives back a file's own bytes."""
+
+    mark: bytes
+    codec: str
+
+
 def read_text(path: FilePath) -> str:
     """The text of a file, which may be gzipped. Line ends are untouched."""
-    return _decode_plain(read_bytes(path), path)
+    return decode_with_encoding(read_bytes(path), path)[0]
 
 
 def decode(data: bytes, name: FilePath) -> str:
     """As `read_text`, for bytes from elsewhere; errors call them `name`."""
-    return _decode_plain(_decompress(data, name), name)
-
-
-def read_bytes(path: FilePath) -> bytes:
-    """The content of a file or a pipe, decompressed if it is gzip."""
-    try:
-        with Path(path).open("rb") as file:
-            check_size(os.fstat(file.fileno()).st_size, path)
-            return _decompress(b"".join(_chunks(file, path)), path)
-    except FileNotFoundError:
-        raise InputError("no such file", path) from None
-    except IsADirectoryError:
-        raise InputError("this is a folder; name a file", path) from None
-    except OSError as error:
-        raise InputError(f"cannot read this file: {error.strerror}", path) from error
-
-
-def check_size(size: int, name: FilePath) -> None:
-    if size > SIZE_LIMIT:
-        raise InputError(f"over the size limit of {SIZE_LIMIT:,} bytes, uncompressed; split it", name)
+    if data.startswith(_GZIP_START):
+        with unpacked(io.BytesIO(data), name) as stream:
+            data = read_rest(stream, name)
+    check_size(len(data), name)
+    return decode_with_encoding(data, name)[0]
 
 
 def split_lines(text: str) -> list[str]:
@@ -75,65 +68,125 @@ def split_lines(text: str) -> list[str]:
     return text.split("\n")
 
 
-def _chunks(file: io.BufferedIOBase, name: FilePath) -> Iterator[bytes]:
-    size = 0
-    while chunk := file.read(_CHUNK):
-        size += len(chunk)
-        check_size(size, name)
-        yield chunk
-
-
-def _decompress(data: bytes, name: FilePath) -> bytes:
-    check_size(len(data), name)
-    if not data.startswith(b"\x1f\x8b"):
-        return data
-    if SIZE_LIMIT < int.from_bytes(data[-4:], "little") <= len(data) * _MOST_THAT_GZIP_EXPANDS:
-        cause = f"by the size that it declares, this gzip file is over the size limit of {SIZE_LIMIT:,} bytes"
-        raise InputError(f"{cause}, unless it is cut short", name)
+def read_bytes(path: FilePath) -> bytes:
+    """The content of a file or a pipe, decompressed if it is gzip."""
     try:
-        if len(data) * _MOST_THAT_GZIP_EXPANDS > SIZE_LIMIT:
-            # The size that gzip declares wraps at 4 GB and may lie, so measure it, keeping nothing.
-            for _ in _chunks(gzip.GzipFile(fileobj=io.BytesIO(data)), name):
-                pass
-        return b"".join(_chunks(gzip.GzipFile(fileobj=io.BytesIO(data)), name))
-    except (OSError, EOFError, zlib.error) as error:
+        with Path(path).open("rb") as file, unpacked(file, path) as stream:
+            check_size(os.fstat(file.fileno()).st_size, path)
+            return read_rest(stream, path)
+    except FileNotFoundError:
+        raise InputError("no such file", path) from None
+    except IsADirectoryError:
+        raise InputError("this is a folder; name a file", path) from None
+    except OSError as error:
+        raise InputError(f"cannot read this file: {error.strerror}", path) from error
+
+
+@contextmanager
+def unpacked(file: Any, name: FilePath) -> Iterator[Any]:
+    """A binary file or pipe as a stream with `peek`, decompressed as it is read if it is gzip.
+
+    Read it in pieces of a bounded size, or whole with `read_rest`.
+    """
+    stream = file if hasattr(file, "peek") else io.BufferedReader(file)
+    try:
+        yield _Gunzipped(stream) if stream.peek(2).startswith(_GZIP_START) else stream
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"the gzip file is damaged or cut short ({error})", name) from error
 
 
-def _decode_plain(data: bytes, name: FilePath) -> str:
+def read_rest(stream: Any, name: FilePath) -> bytes:
+    """What is left of an `unpacked` stream. One past the limits is refused early, in little memory."""
+    if isinstance(stream, _Gunzipped) and stream.packed.seekable():
+        stream.measure(name)
+    return b"".join(_chunks(stream, name))
+
+
+def check_size(size: int, name: FilePath, *, packed: int | None = None) -> None:
+    """`packed` is the size that these bytes have in a compressed file."""
+    if size > SIZE_LIMIT:
+        raise InputError(f"over the size limit of {SIZE_LIMIT:,} bytes, uncompressed; split it", name)
+    if packed is not None and size > max(_ALWAYS_UNPACKED, _MOST_EXPANSION * packed):
+        cause = f"this unpacks to over {_MOST_EXPANSION} times its size, which is past the size limit"
+        raise InputError(f"{cause} for compressed files; if it is real data, unpack it first", name)
+
+
+class _Gunzipped(gzip.GzipFile):
+    def __init__(self, packed: io.BufferedReader):
+        self.packed, self.bytes_taken = packed, 0
+        source: Any = SimpleNamespace(read=self._take, seek=packed.seek)
+        super().__init__(fileobj=source, mode="rb")
+
+    def _take(self, size: int) -> bytes:
+        """A pipe cannot tell how much of it has been read."""
+        data = self.packed.read(size)
+        self.bytes_taken += len(data)
+        return data
+
+    def measure(self, name: FilePath) -> None:
+        """Checks the size of the content, keeping none of it."""
+        place = self.packed.tell()
+        size = self.packed.seek(0, os.SEEK_END)
+        self.packed.seek(max(0, size - 4))
+        declared = int.from_bytes(self.packed.read(4), "little")
+        if SIZE_LIMIT < declared <= size * _MOST_THAT_GZIP_EXPANDS:
+            cause = f"by the size that it declares, this gzip file is over the size limit of {SIZE_LIMIT:,}"
+            raise InputError(f"{cause} bytes, unless it is cut short", name)
+        if size * _MOST_EXPANSION > SIZE_LIMIT:  # The declared size wraps at 4 GB, and may lie.
+            self.packed.seek(0)
+            for _ in _chunks(_Gunzipped(self.packed), name):
+                pass
+        self.packed.seek(place)
+
+
+def _chunks(stream: Any, name: FilePath) -> Iterator[bytes]:
+    size = 0
+    while chunk := stream.read(_CHUNK):
+        size += len(chunk)
+        check_size(size, name, packed=stream.bytes_taken if isinstance(stream, _Gunzipped) else None)
+        yield chunk
+
+
+def decode_with_encoding(data: bytes, name: FilePath) -> tuple[str, Encoding]:
+    """The text of uncompressed bytes, and how it was saved."""
     for magic, kind in _NOT_TEXT.items():
         if data.startswith(magic):
             raise NotText(f"this is {kind}, not text; unpack it or save it as plain text", name)
-    declared = next((codec for mark, codec in _MARKS if data.startswith(mark)), None) or _bare_utf16(data)
+    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
+    codec = _MARKS[mark] if mark else _unmarked_codec(data)
     try:
-        text = data.decode(declared or "utf-8")
+        text = data[len(mark) :].decode(codec) if codec else "\0"
     except UnicodeDecodeError as error:
-        if declared is None and b"\0" in data:
-            raise NotText("this is binary data, not text", name) from None
-        if declared is not None or not _is_windows_1252(data):
-            line = error.object.count(b"\n", 0, error.start) + 1
-            cause = f"byte 0x{error.object[error.start]:02X} is not valid {error.encoding.upper()}"
-            raise InputError(f"{cause}; save the file as UTF-8", name, line) from None
-        warn(f"{os.fspath(name)} is not UTF-8; reading it as Windows-1252")
-        text = data.decode("cp1252")
-    if "\0" in text:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        cause = f"byte 0x{error.object[error.start]:02X} is not valid {error.encoding.upper()}"
+        raise InputError(f"{cause}; save the file as UTF-8", name, line) from None
+    if codec is None or "\0" in text:
         raise NotText("this is binary data, not text", name)
-    return text
+    if codec == "cp1252":
+        warn(f"{os.fspath(name)} is not UTF-8; reading it as Windows-1252")
+    return text, Encoding(mark, codec)
 
 
-def _bare_utf16(data: bytes) -> str | None:
-    """English in UTF-16 with no byte-order mark has a zero in every other byte."""
-    even, odd = data[0:4096:2].count(0), data[1:4096:2].count(0)
-    pairs = min(len(data), 4096) / 2
-    if max(even, odd) <= pairs / 2 or min(even, odd) > pairs / 10:
-        return None
-    return "utf-16-le" if odd > even else "utf-16-be"
+def _unmarked_codec(data: bytes) -> str | None:
+    """None for binary data. Damaged UTF-8 stays UTF-8, for Windows-1252 would garble its every accent."""
+    is_wide = b"\0" in data
+    if not is_wide and (data.isascii() or _is_mostly_utf8(data)):
+        return "utf-8"
+    from charset_normalizer import from_bytes
+
+    # English has a zero byte in most characters of UTF-16 and UTF-32, and in none of Windows-1252.
+    candidates = ["utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"] if is_wide else ["cp1252"]
+    matches = from_bytes(data, cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False)
+    english = (match for match in matches if not is_wide or _is_mostly_latin(str(match)[:2048]))
+    return next((match.encoding.replace("_", "-") for match in english), None if is_wide else "utf-8")
 
 
-def _is_windows_1252(data: bytes) -> bool:
-    """False for UTF-8 with a few damaged bytes, every accent of which Windows-1252 would garble."""
-    if re.search(rb"[\x81\x8d\x8f\x90\x9d]", data):
-        return False
+def _is_mostly_utf8(data: bytes) -> bool:
     readable = data.decode("utf-8", "ignore")
     damaged_bytes = len(data) - len(readable.encode())
-    return len(readable) - len(readable.encode("ascii", "ignore")) < damaged_bytes
+    return len(readable) - len(readable.encode("ascii", "ignore")) >= damaged_bytes
+
+
+def _is_mostly_latin(text: str) -> bool:
+    """Nearly any bytes are valid UTF-16, and those of the wrong order or of an image read as Chinese."""
+    return "\0" not in text and 2 * len(text.encode("latin-1", "ignore")) > len(text)

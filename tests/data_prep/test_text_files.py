@@ -1,13 +1,16 @@
 import bz2
 import gzip
 import os
+import tracemalloc
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from gapcoref.data_prep import text_files
 from gapcoref.data_prep.errors import GapcorefWarning, InputError
 from gapcoref.data_prep.reading import read
-from gapcoref.data_prep.text_files import decode, read_text, split_lines
+from gapcoref.data_prep.text_files import decode, decode_with_encoding, read_text, split_lines
 
 TEXT = "Zoë said “no” to José.\r\nShe left.\n"
 
@@ -69,3 +72,27 @@ def test_the_limit_counts_decompressed_bytes_and_whole_folders(saved, monkeypatc
 
 def test_only_real_line_ends_split_lines():
     assert split_lines("a\r\nb\rc\u2028d\x85e\n") == ["a", "b", "c\u2028d\x85e", ""]
+
+
+@pytest.mark.filterwarnings("ignore:.*Windows-1252")
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(
+    st.lists(st.sampled_from(["é", "Zoë", "I", "it’s", "£5", "she left.", "\r\n", "#$%"]), min_size=1),
+    st.sampled_from(["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be", "cp1252"]),
+    st.booleans(),
+)
+def test_a_text_however_short_comes_back_with_its_encoding(words, codec, marked):
+    text, mark = " ".join(words), "\ufeff".encode(codec, "ignore") * marked
+    data = mark + text.encode(codec)
+    decoded, encoding = decode_with_encoding(data, "notes")
+    assert (decoded, encoding.mark + decoded.encode(encoding.codec)) == (text, data)
+
+
+def test_a_small_gzip_that_inflates_hugely_is_refused_in_little_memory(saved):
+    path = saved(gzip.compress(b" " * 10_000_000) * 90)
+    tracemalloc.start()
+    with pytest.raises(InputError, match="over 200 times its size"):
+        read(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100_000_000
