@@ -1,54 +1,50 @@
-"""The hidden folder beside a batch's output that keeps its finished chunks until the output is whole."""
+"""The hidden folder beside a batch's output that keeps its finished chunks, and what they depend on."""
 
-import glob
 import gzip
-import json
+import hashlib
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import MISSING, asdict, fields
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from e2e_coref.precision import VARIABLE
+from gapcoref import __version__
+from gapcoref.batch.options import Options
+from gapcoref.data_prep.atomic import atomic_path, remove_partials
+from gapcoref.data_prep.errors import warn
+from gapcoref.store.manifest import MANIFEST, find_model
+from gapcoref.store.resumable import LOCK, Recipe, ResumableFolder
 
-from gapcoref.batch.recipe import differences
-from gapcoref.data_prep.atomic import atomic_path, write_text
-from gapcoref.data_prep.errors import GapcorefError, InputError, warn
-
-_FORMAT_VERSION = 1
-_RECIPE, _LOCK, _CHUNK = "job.json", ".lock", ".chunk.gz"
+_RECIPE, _CHUNK, _VERSION = "job.json", ".chunk.gz", "gapcoref"
+_NAMES = {"several": "several files", "output_format": "the output's format", "precision": VARIABLE}
 
 
 class ProgressFolder:
     def __init__(self, out: Path):
-        self._out = out
         self.path = out.with_name(f".{out.name}.progress")
+        self._folder = ResumableFolder(self.path, _RECIPE, (f"*{_CHUNK}",), out)
 
     @contextmanager
-    def claimed(self, recipe: Mapping[str, Any], *, restart: bool) -> Iterator[None]:
-        """Holds the folder for one process, after checking that what is there was made by `recipe`.
-
-        The folder is deleted if the block ends well, or if it holds nothing worth keeping.
-        """
-        lock = self._lock()
+    def claimed(self, recipe: Recipe, *, restart: bool) -> Iterator[None]:
+        """The folder is deleted if the block ends well, or if it holds nothing worth keeping."""
+        folder, out, is_spent = self._folder, self._folder.out.resolve(), False
+        defaults = {_shown(f.name): f.default for f in fields(Options) if f.default is not MISSING}
         try:
-            if restart:
-                self._delete_chunks()
-            if self._chunks():
-                self._check(recipe)
-            self._delete_partials()
-            write_text(
-                self.path / _RECIPE, json.dumps({"format_version": _FORMAT_VERSION, **recipe}, indent=1)
-            )
-            yield
-            self._delete_chunks()
+            with folder.locked():
+                try:
+                    folder.begin(recipe, restart=restart, defaults=defaults, ignored=(_VERSION,))
+                    remove_partials(out.parent, of=out.name)
+                    yield
+                    folder.discard()
+                finally:
+                    if is_spent := not folder.saved_work():
+                        (self.path / _RECIPE).unlink(missing_ok=True)
         finally:
-            if is_spent := not self._chunks():
-                (self.path / _RECIPE).unlink(missing_ok=True)
-            lock.release()
             if is_spent:
                 with suppress(OSError):
-                    (self.path / _LOCK).unlink(missing_ok=True)
+                    (self.path / LOCK).unlink(missing_ok=True)
                     self.path.rmdir()
 
     def has(self, name: str) -> bool:
@@ -67,40 +63,27 @@ class ProgressFolder:
         with atomic_path(self.path / (name + _CHUNK)) as partial:
             partial.write_bytes(packed)
 
-    def _lock(self) -> FileLock:
-        lock = FileLock(self.path / _LOCK)
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock.acquire(timeout=0)
-        except Timeout as error:
-            raise GapcorefError(f"{self._out}: another gapcoref is writing this file") from error
-        except OSError as error:
-            raise InputError(f"cannot write here: {error.strerror}", self._out) from error
-        return lock
 
-    def _check(self, recipe: Mapping[str, Any]) -> None:
-        try:
-            stored = json.loads((self.path / _RECIPE).read_bytes())
-        except (FileNotFoundError, ValueError):
-            stored = None
-        if not isinstance(stored, dict) or stored.pop("format_version", None) != _FORMAT_VERSION:
-            raise InputError("damaged or from a newer gapcoref; use --restart", self.path / _RECIPE)
-        if changes := differences(stored, recipe):
-            raise GapcorefError(
-                f"{self._out} was begun with another input, model or options:\n{changes}\n"
-                "Use --restart to discard that work, or name another --out."
-            )
+def recipe_of(paths: Sequence[Path], options: Options) -> dict[str, Any]:
+    settings = {_shown(name): value for name, value in asdict(options).items() if name != "model"}
+    order = hashlib.sha256(ascii(list(map(str, paths))).encode()).hexdigest()[:16]
+    inputs = {f"input {path}": _summary(path) for path in paths}
+    return software_of(options.model) | settings | inputs | {"the order of the inputs": order}
 
-    def _chunks(self) -> list[Path]:
-        return list(self.path.glob(f"*{_CHUNK}"))
 
-    def _delete_chunks(self) -> None:
-        for path in self._chunks():
-            path.unlink()
+def software_of(model: str) -> dict[str, Any]:
+    """The manifest holds the checksum of the weights, so a model may move but not change."""
+    return {_VERSION: __version__, "--model": _summary(find_model(model) / MANIFEST)}
 
-    def _delete_partials(self) -> None:
-        """A process that is killed as it writes a chunk or the output leaves these."""
-        out = self._out.resolve()
-        beside = out.parent.glob(f".{glob.escape(out.name)}.{'[0-9a-f]' * 8}.partial")
-        for path in [*self.path.glob(".*.partial"), *beside]:
-            path.unlink()
+
+def _shown(option: str) -> str:
+    return _NAMES.get(option, f"--{option.replace('_', '-')}")
+
+
+def _summary(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            checksum = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+            return f"{file.tell():,} bytes, checksum {checksum}"
+    except OSError:
+        return "unreadable"

@@ -15,13 +15,14 @@ from typing import Any
 
 from gapcoref.batch.chunks import chunks_left, resolve_chunk
 from gapcoref.batch.options import Options
+from gapcoref.batch.progress_folder import software_of
 from gapcoref.batch.ray_cluster import connected
-from gapcoref.batch.recipe import differences, software_of
 from gapcoref.batch.resuming import Work
 from gapcoref.data_prep.errors import GapcorefError, ModelError
 from gapcoref.data_prep.progress import log
 from gapcoref.resolving.resolver import Resolver, load
 from gapcoref.store.manifest import find_model, shipped_models
+from gapcoref.store.resumable import differences
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"), "1")
 _BYTES_A_WORKER = 2 * 2**30

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from gapcoref.batch.answers import Answer, AnswerSource, reject_of
 from gapcoref.batch.chunks import chunks_left, chunks_of, resolve_chunk, unpack
 from gapcoref.batch.options import Options
-from gapcoref.batch.progress_folder import ProgressFolder
-from gapcoref.batch.recipe import differences, recipe_of
+from gapcoref.batch.progress_folder import ProgressFolder, recipe_of
 from gapcoref.batch.records import STANDARD_INPUT, Record
 from gapcoref.batch.rejects import Reject
 from gapcoref.data_prep.errors import GapcorefError, InputError
 from gapcoref.data_prep.progress import log, progress_bar
 from gapcoref.resolving.resolver import Resolver
+from gapcoref.store.resumable import differences
 
 _OTHER_RECORDS = "  the records are not those that were counted at the start"
 

@@ -33,6 +33,10 @@ class Experiment:
     ensemble: EnsembleSettings
 
 
+def default_settings() -> dict[str, Any]:
+    return _read_blocks(None)["defaults"]
+
+
 def load_experiment(
     name: str, *, config: Path | None = None, overrides: Sequence[str] = (), start_from: str | None = None
 ) -> Experiment:

@@ -2,30 +2,22 @@
 
 import json
 import re
-import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
-
-from filelock import FileLock, Timeout
 
 from gapcoref.data_prep.atomic import write_text
-from gapcoref.data_prep.errors import GapcorefError, InputError, ModelError
+from gapcoref.data_prep.errors import InputError, ModelError
 from gapcoref.data_prep.progress import log
 from gapcoref.eval.evaluation import HistoryPoint
-from gapcoref.store.checked_settings import flattened
 from gapcoref.store.manifest import MANIFEST, find_model
+from gapcoref.store.resumable import Recipe, ResumableFolder
+from gapcoref.training.experiments import default_settings
 
 _SETTINGS, _HISTORY = "settings.json", "history.json"
-_FORMAT_VERSION = 1
 _OUR_SETTINGS = re.compile(rb'{\s*"format_version": \d+,\s*"seed"')
 """Other programs write a settings.json too."""
-
-
-class OtherRun(GapcorefError):
-    """The folder's checkpoints belong to other settings or data."""
 
 
 def require_start_kept(start_from: str, out: Path) -> None:
@@ -58,89 +50,37 @@ class StageFolder:
         write_text(self.path / _HISTORY, json.dumps([asdict(point) for point in history], indent=1) + "\n")
 
     def history(self) -> list[HistoryPoint]:
-        return [HistoryPoint(**point) for point in self._read(_HISTORY)]
+        try:
+            return [HistoryPoint(**point) for point in json.loads((self.path / _HISTORY).read_bytes())]
+        except ValueError as error:
+            raise ModelError(f"{self.path / _HISTORY}: damaged ({error}); use --restart") from error
 
     @contextmanager
-    def claimed(self, recipe: Mapping[str, Any], *, restart: bool) -> Iterator[None]:
+    def claimed(self, recipe: Recipe, *, restart: bool) -> Iterator[None]:
         """Holds the folder for one process, after checking that what is there was made by `recipe`."""
-        with self._locked():
-            self._check(json.loads(json.dumps(recipe)), restart=restart)
+        folder = self._resumable()
+        with folder.locked():
+            folder.begin(
+                recipe, restart=restart, defaults=default_settings(), ignored=("*.checkpoint_seconds",)
+            )
             yield
 
     def discard(self) -> None:
         """Deletes the run's progress. Its model stays until a new one replaces it."""
         if self.path.exists():
-            with self._locked():
-                self._delete_products()
+            with (folder := self._resumable()).locked():
+                folder.discard()
 
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
+    def _resumable(self) -> ResumableFolder:
+        """Refuses a folder in which somebody else's files would be lost."""
         if self.path.is_file():
             raise InputError("this is a file; name a folder to write", self.path)
-        self._require_ours()
-        self.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.path / ".lock")
-        try:
-            lock.acquire(timeout=0)
-        except Timeout as error:
-            raise GapcorefError(f"{self.path}: another gapcoref is training in this folder") from error
-        try:
-            yield
-        finally:
-            lock.release()
-
-    def _delete_products(self) -> None:
-        for path in self._products():
-            if path.is_dir():
-                shutil.rmtree(path)
-            path.unlink(missing_ok=True)
-
-    def _require_ours(self) -> None:
+        answers = (self.out_of_fold(setting).name for setting in ("given", "detected"))
+        folder = ResumableFolder(self.path, _SETTINGS, (_HISTORY, "checkpoints", "logs", *answers), self.path)
         settings = self.path / _SETTINGS
-        if settings.is_file() and _OUR_SETTINGS.match(settings.read_bytes()):
-            return
-        for path in (settings, *self._products(), self.model / MANIFEST, self.path / MANIFEST):
-            if path.exists():
-                name = path.relative_to(self.path)
-                raise InputError(f"{name} is not from this command; name another --out", self.path)
-
-    def _check(self, recipe: dict[str, Any], *, restart: bool) -> None:
-        if restart:
-            self._delete_products()
-        elif any(path.exists() for path in self._products()):
-            stored = self._read(_SETTINGS)
-            if not isinstance(stored, dict) or stored.pop("format_version", None) != _FORMAT_VERSION:
-                raise ModelError(f"{self.path / _SETTINGS}: damaged or from a newer gapcoref; use --restart")
-            if changes := _differences(stored, recipe):
-                raise OtherRun(
-                    f"{self.path} holds a run with other settings or data:\n{changes}\n"
-                    "Use --restart to discard that run, or name another --out."
-                )
-        for leftover in self.path.glob("checkpoints/.*.partial"):
-            leftover.unlink()
-        write_text(
-            self.path / _SETTINGS, json.dumps({"format_version": _FORMAT_VERSION, **recipe}, indent=2) + "\n"
-        )
-
-    def _products(self) -> list[Path]:
-        names = (_HISTORY, "checkpoints", "logs")
-        return [
-            *(self.path / name for name in names),
-            self.out_of_fold("given"),
-            self.out_of_fold("detected"),
-        ]
-
-    def _read(self, name: str) -> Any:
-        try:
-            return json.loads((self.path / name).read_text(encoding="utf-8"))
-        except ValueError as error:
-            raise ModelError(f"{self.path / name}: damaged ({error}); use --restart") from error
-
-
-def _differences(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> str:
-    before, now = dict(flattened(stored)), dict(flattened(wanted))
-    return "\n".join(
-        f"  {key}: was {json.dumps(before.get(key))}, is now {json.dumps(now.get(key))}"
-        for key in sorted(before.keys() | now.keys())
-        if before.get(key, []) != now.get(key, []) and not key.endswith(".checkpoint_seconds")
-    )
+        if not (settings.is_file() and _OUR_SETTINGS.match(settings.read_bytes())):
+            for path in (settings, *folder.saved_work(), self.model / MANIFEST, self.path / MANIFEST):
+                if path.exists():
+                    name = path.relative_to(self.path)
+                    raise InputError(f"{name} is not from this command; name another --out", self.path)
+        return folder

@@ -20,10 +20,11 @@ from gapcoref.evaluating.prediction import predict
 from gapcoref.store.files import require_replaceable
 from gapcoref.store.manifest import MANIFEST
 from gapcoref.store.models import copy_model, load_model
+from gapcoref.store.resumable import OtherRun
 from gapcoref.training import stages
 from gapcoref.training.data import load_corpora, load_labelled_rows, locate, public_name
 from gapcoref.training.experiments import Experiment
-from gapcoref.training.folder import OtherRun, StageFolder, require_start_kept
+from gapcoref.training.folder import StageFolder, require_start_kept
 
 
 class Result(NamedTuple):

@@ -12,8 +12,8 @@ from filelock import FileLock
 
 from gapcoref.batch.chunks import chunks_of, unpack
 from gapcoref.batch.options import Options
+from gapcoref.batch.progress_folder import software_of
 from gapcoref.batch.ray_engine import Worker
-from gapcoref.batch.recipe import software_of
 
 LINES = [json.dumps({"id": n, "text": f"Mary lost her {n} keys."}) + "\n" for n in range(6)]
 PROGRESS = Path(".out.jsonl.progress")
@@ -90,6 +90,15 @@ def test_other_options_are_never_mixed_in(cli, stopped, tiny_model, arguments, d
     assert (code, stopped.ids, difference in err, "--restart" in err) == (2, [], True, True)
     assert cli("resolve", *BATCH).code == 0
     assert stopped.ids == [2, 3, 4, 5]
+
+
+def test_a_later_release_resumes_the_batch(cli, stopped, monkeypatch):
+    recipe = json.loads((PROGRESS / "job.json").read_text())
+    del recipe["the output's format"]
+    (PROGRESS / "job.json").write_text(json.dumps(recipe))
+    monkeypatch.setattr("gapcoref.batch.progress_folder.__version__", "9.0")
+    assert 'format: was "json", is now "text"' in cli("resolve", *BATCH, "--no-json").err
+    assert (cli("resolve", *BATCH).code, stopped.ids) == (0, [2, 3, 4, 5])
 
 
 def test_two_precisions_are_never_mixed(cli, stopped, monkeypatch):
@@ -196,3 +205,5 @@ def test_a_worker_loads_the_model_once_and_only_the_command_s(watched, monkeypat
     answers = [answer for batch in batches for answer in unpack(worker(batch)["packed"][0].as_py())[0]]
     assert ([answer.line for answer in answers], len(batches), len(loads)) == ([1, 2, 3, 4, 5, 6], 3, 1)
     assert "--model: was" in Worker(options, software_of("base"))(batches[0])["error"][0].as_py()
+    older = software_of(options.model) | {"gapcoref": "0.0"}
+    assert 'gapcoref: was "0.0"' in Worker(options, older)(batches[0])["error"][0].as_py()
