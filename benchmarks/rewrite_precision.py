@@ -11,10 +11,9 @@ from dataclasses import replace
 from itertools import accumulate
 
 from gapcoref.data_prep.corpora import load_documents
-from gapcoref.data_prep.documents import Document, Span
+from gapcoref.data_prep.documents import Document, Span, spaces_after
 from gapcoref.data_prep.english import PERSONAL, NameFinder
 from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.spacing import spaces_after
 from gapcoref.data_prep.tokenising import TokenisedText
 from gapcoref.resolving.mentions import clusters_of
 from gapcoref.resolving.passages import Passage

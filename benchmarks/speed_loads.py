@@ -8,9 +8,8 @@ import numpy as np
 from e2e_coref.encoder.onnx_graphs.graph import Graph
 from e2e_coref.encoder.onnx_graphs.session import Session
 from gapcoref.data_prep.corpora import load_documents, load_examples
-from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.documents import Document, spaces_after
 from gapcoref.data_prep.download import fetch
-from gapcoref.data_prep.spacing import spaces_after
 from gapcoref.data_prep.text_files import read_text
 
 _PIECES, _WIDTH, _WIDENED = 512, 768, 3072

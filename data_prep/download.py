@@ -1,4 +1,4 @@
-"""Fetches the open corpora from pinned commits, and checks every file against its checksum."""
+"""The folder of downloads and caches, and the open corpora, fetched into it from pinned commits."""
 
 import hashlib
 import json
@@ -13,9 +13,10 @@ from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
 
+import platformdirs
+
 from gapcoref.data_prep.atomic import atomic_path
 from gapcoref.data_prep.errors import DownloadError, InputError
-from gapcoref.data_prep.home import home
 from gapcoref.data_prep.progress import log, progress_bar
 
 UPSTREAM = "https://raw.githubusercontent.com"
@@ -23,6 +24,18 @@ _SECONDS_BEFORE_RETRIES = (0.5, 2.0, 6.0)
 _TIMEOUT_SECONDS = 30
 _CONNECTIONS = 6
 _PASSING_STATUSES = (408, 429)
+
+
+def home() -> Path:
+    return Path(os.environ.get("GAPCOREF_HOME") or platformdirs.user_cache_dir("gapcoref")).expanduser()
+
+
+def features_folder() -> Path:
+    return home() / "features"
+
+
+def converted_folder() -> Path:
+    return home() / "converted"
 
 
 class RemoteFile(NamedTuple):

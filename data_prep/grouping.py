@@ -1,6 +1,8 @@
-"""Groups a stream into batches of a bounded size."""
+"""Work on many items: batches of a bounded size, and a pause in garbage collection."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -18,3 +20,15 @@ def groups_of(items: Iterable[Item], limit: int, size: Callable[[Item], int]) ->
         total += size(item)
     if group:
         yield group
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Searching the objects again and again would double the time of reading a corpus."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

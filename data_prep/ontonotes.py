@@ -1,7 +1,12 @@
-"""Prepares a user's own CoNLL-2012 data as the datasets `ontonotes:train`, `:dev` and `:test`."""
+"""Prepares a user's own CoNLL-2012 data as the datasets `ontonotes:train`, `:dev` and `:test`.
+
+The shared task's `*_skel` files have their words masked; those come from the LDC's parse trees.
+"""
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 
 from gapcoref.data_prep.atomic import atomic_folder
@@ -11,14 +16,17 @@ from gapcoref.data_prep.errors import InputError, warn
 from gapcoref.data_prep.formats.conll import format_conll, parse_conll
 from gapcoref.data_prep.progress import progress_bar
 from gapcoref.data_prep.reading import files_below
-from gapcoref.data_prep.skeletons import fill_skeleton
-from gapcoref.data_prep.text_files import read_text
+from gapcoref.data_prep.text_files import read_text, split_lines
 
 PUBLISHED_COUNTS = {"train": 2802, "dev": 343, "test": 348}
 """Documents in the shared task's English splits, counting each part as one."""
 
 _SPLIT_OF_FOLDER = {"train": "train", "development": "dev", "dev": "dev", "test": "test"}
 _OTHER_LANGUAGES = {"arabic", "chinese"}
+_TOKEN = re.compile(r"\(\s*([^\s()]+)\s+([^\s()]+)\s*\)|\(\s*([^\s()]*)|\)", re.ASCII)
+_WORD_COLUMN = re.compile(r"\s*(?:\S+\s+){3}(\S+)")
+_EMPTIED_SENTENCE = "nullp"
+"""The word that the shared task gives a sentence of which nothing is left."""
 
 
 def prepare_ontonotes(folder: Path, *, skeletons: Path | None = None) -> dict[str, int]:
@@ -110,3 +118,58 @@ def _documents(path: Path, parses: dict[tuple[str, ...], Path] | None) -> Iterat
         if "[WORD]" in document.words:
             raise InputError("the words are masked as [WORD]; fill them in with --skeletons", path)
         yield document
+
+
+@dataclass
+class _Tree:
+    spoken: list[str] = field(default_factory=list)
+    fluent: list[str] = field(default_factory=list)
+    """Without the false starts marked EDITED, which the shared task leaves out."""
+
+
+def fill_skeleton(skeleton: Path, parse: Path) -> str:
+    """The text of the `*_conll` file. One parse file serves all the parts of a document."""
+    lines = split_lines(read_text(skeleton))
+    runs = groupby(range(len(lines)), lambda n: lines[n].strip()[:1] not in ("", "#"))
+    sentences = [list(numbers) for is_sentence, numbers in runs if is_sentence]
+    trees = _read_trees(parse)
+    if len(trees) != len(sentences):
+        raise InputError(f"this has {len(sentences)} sentences, but {parse} has {len(trees)} trees", skeleton)
+    for count, (numbers, tree) in enumerate(zip(sentences, trees, strict=True), 1):
+        fluent = tree.fluent or [_EMPTIED_SENTENCE]
+        words = next((words for words in (fluent, tree.spoken) if len(words) == len(numbers)), None)
+        if words is None:
+            raise InputError(
+                f"this sentence has {len(numbers)} words, but tree {count} of {parse} has {len(fluent)}; "
+                "the skeletons fit OntoNotes 5.0",
+                skeleton,
+                numbers[0] + 1,
+            )
+        for number, word in zip(numbers, words, strict=True):
+            if not (mask := _WORD_COLUMN.match(lines[number])):
+                raise InputError("too few columns: the word should be in column 4", skeleton, number + 1)
+            lines[number] = lines[number][: mask.start(1)] + word + lines[number][mask.end(1) :]
+    return "\n".join(lines)
+
+
+def _read_trees(path: Path) -> list[_Tree]:
+    text = read_text(path)
+    trees: list[_Tree] = []
+    open_labels: list[str] = []
+    for token in _TOKEN.finditer(text):
+        tag, word, label = token.groups()
+        if not open_labels:
+            if token[0] == ")":
+                raise InputError("this bracket closes nothing", path, text.count("\n", 0, token.start()) + 1)
+            trees.append(_Tree())
+        if label is not None:
+            open_labels.append(label.partition("-")[0])
+        elif word is None:
+            open_labels.pop()
+        elif tag != "-NONE-":
+            trees[-1].spoken.append(word)
+            if "EDITED" not in open_labels:
+                trees[-1].fluent.append(word)
+    if open_labels:
+        raise InputError(f"tree {len(trees)} is never closed", path)
+    return trees

@@ -16,8 +16,7 @@ from gapcoref.data_prep.errors import GapcorefWarning, InputError
 from gapcoref.data_prep.formats.conll import format_conll, parse_conll
 from gapcoref.data_prep.formats.conllu import format_conllu, parse_conllu
 from gapcoref.data_prep.formats.conventions import known_speakers, unescape
-from gapcoref.data_prep.formats.gap_answers import format_labels, format_probabilities
-from gapcoref.data_prep.formats.gap_examples import format_examples
+from gapcoref.data_prep.formats.gap_rows import format_examples, format_labels, format_probabilities
 from gapcoref.data_prep.formats.jsonlines import format_json, parse_json
 from gapcoref.data_prep.gap import GapAnswer, GapExample
 from gapcoref.data_prep.text_files import FilePath

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
-from gapcoref.data_prep.collector import collector_paused
+from gapcoref.data_prep.grouping import collector_paused
 
 
 @contextmanager

@@ -6,17 +6,17 @@ from itertools import islice
 from typing import NamedTuple
 
 from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.formats.gap_answers import parse_answers
-from gapcoref.data_prep.formats.gap_cells import (
+from gapcoref.data_prep.formats.gap_rows import (
     EXAMPLE_HEADER,
     LABEL_HEADER,
     PROBABILITY_HEADER,
     Record,
+    parse_answers,
+    parse_examples,
     parse_label,
     parse_number,
     standard_name,
 )
-from gapcoref.data_prep.formats.gap_examples import parse_examples
 from gapcoref.data_prep.formats.tables import (
     DELIMITERS,
     Row,

@@ -10,9 +10,9 @@ import h5py
 
 from e2e_coref.encoder.encoder import BAND, Encoder, EncoderInput, Encoding
 from gapcoref.data_prep.atomic import atomic_path
+from gapcoref.data_prep.download import features_folder
 from gapcoref.data_prep.errors import GapcorefError
 from gapcoref.data_prep.grouping import groups_of
-from gapcoref.data_prep.home import features_folder
 from gapcoref.data_prep.progress import log, progress_bar
 
 _LAYOUT = 1

@@ -7,10 +7,9 @@ from itertools import chain
 import numpy as np
 
 from e2e_coref.features import FeatureReader, Features
-from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.documents import Document, spaces_after
 from gapcoref.data_prep.english import MAX_WORD_LENGTH
 from gapcoref.data_prep.grouping import groups_of
-from gapcoref.data_prep.spacing import spaces_after
 from gapcoref.data_prep.tokenising import cut_sentences
 
 BLOCK_WORDS = 4000

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gapcoref.eval.errors.corrections import MENDS, Fault, Mender
+from gapcoref.eval.errors.corrections import CORRECTIONS, Corrector, Fault
 from gapcoref.eval.errors.mentions import MENTION_TYPES, Mentions
 from gapcoref.eval.metrics.clusters import conll_f1, count
 from gapcoref.eval.metrics.document_pairs import DocumentPair
@@ -74,7 +74,7 @@ class ClusterErrors:
     """In the order of the text."""
     conll_f1: float
     gains: Mapping[str, float]
-    """The CoNLL F1 that mending each class alone would add."""
+    """The CoNLL F1 that correcting each class alone would add."""
 
     def counts(self) -> dict[str, int]:
         found = Counter(error.kind for error in self.errors)
@@ -90,7 +90,7 @@ class ClusterErrors:
         rows = [
             [CLASSES[kind].label, f"{n:,}", f"{self.gains[kind]:+.2f}"] for kind, n in self.counts().items()
         ]
-        return Table(["Class", "Errors", "F1 if mended"], rows)
+        return Table(["Class", "Errors", "F1 if corrected"], rows)
 
     def breakdown_table(self, facet: str) -> Table:
         headers = ["Span", "Conflated", "Divided", "Extra m.", "Extra e.", "Missing m.", "Missing e.", "All"]
@@ -121,17 +121,19 @@ def _located(fault: Fault, mentions: Mentions) -> ClusterError:
 
 
 def find_cluster_errors(pairs: Sequence[DocumentPair], *, drop_singletons: bool = False) -> ClusterErrors:
-    """With `drop_singletons`, those that a mend leaves behind are dropped too, as the scorer would."""
+    """With `drop_singletons`, those that a correction leaves behind are dropped too, as the scorer would."""
     errors = []
     counts = []
     for pair in pairs:
-        mender = Mender(pair)
-        faults = sorted(mender.faults(), key=lambda fault: (fault.mention, fault.kind))
-        errors += [_located(fault, mender.mentions) for fault in faults]
+        corrector = Corrector(pair)
+        faults = sorted(corrector.faults(), key=lambda fault: (fault.mention, fault.kind))
+        errors += [_located(fault, corrector.mentions) for fault in faults]
         response = [list(entity) for entity in pair.response]
-        versions = [response, *(mend(mender, response) for mend in MENDS.values())]
+        versions = [response, *(correct(corrector, response) for correct in CORRECTIONS.values())]
         if drop_singletons:
             versions = [[entity for entity in version if len(entity) > 1] for version in versions]
         counts.append([count(pair.key, version, conll_only=True) for version in versions])
     before, *after = conll_f1(np.sum(counts, axis=0)).tolist()
-    return ClusterErrors(errors, before, {kind: f1 - before for kind, f1 in zip(MENDS, after, strict=True)})
+    return ClusterErrors(
+        errors, before, {kind: f1 - before for kind, f1 in zip(CORRECTIONS, after, strict=True)}
+    )

@@ -19,8 +19,8 @@ class Fault(NamedTuple):
     """The key's span for a span error; otherwise the mention that it is, or should be, linked to."""
 
 
-class Mender:
-    """Finds one document's faults. Each kind can be mended alone; all in `MENDS` order give the key."""
+class Corrector:
+    """Finds one document's faults. Each of `CORRECTIONS` works alone; all, in order, give the key."""
 
     def __init__(self, pair: DocumentPair):
         self.pair = pair
@@ -76,7 +76,7 @@ class Mender:
             yield from _joins("divided_entity", scattered[owner])
             yield from _strays("missing", entity, self._found.__contains__)
 
-    def mend_spans(self, entities: Entities) -> Entities:
+    def correct_spans(self, entities: Entities) -> Entities:
         return [[self._near_misses.get(span, span) for span in entity] for entity in entities]
 
     def split(self, entities: Entities) -> Entities:
@@ -117,14 +117,14 @@ class Mender:
         return list(merged.values())
 
 
-MENDS: dict[str, Callable[[Mender, Entities], Entities]] = {
-    "span_error": Mender.mend_spans,
-    "conflated_entities": Mender.split,
-    "extra_mention": Mender.remove_mentions,
-    "extra_entity": Mender.remove_entities,
-    "missing_mention": Mender.add_mentions,
-    "missing_entity": Mender.add_entities,
-    "divided_entity": Mender.merge,
+CORRECTIONS: dict[str, Callable[[Corrector, Entities], Entities]] = {
+    "span_error": Corrector.correct_spans,
+    "conflated_entities": Corrector.split,
+    "extra_mention": Corrector.remove_mentions,
+    "extra_entity": Corrector.remove_entities,
+    "missing_mention": Corrector.add_mentions,
+    "missing_entity": Corrector.add_entities,
+    "divided_entity": Corrector.merge,
 }
 
 

@@ -11,9 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gapcoref.data_prep.atomic import write_text
 from gapcoref.eval.evaluation import Evaluation, HistoryPoint
-from gapcoref.eval.report.cluster_section import cluster_section
-from gapcoref.eval.report.gap_section import gap_section
 from gapcoref.eval.report.plots import training_plots
+from gapcoref.eval.report.sections import cluster_section, gap_section
 
 _SCRIPTS = ("common.js", "examples.js", "documents.js", "page.js")
 

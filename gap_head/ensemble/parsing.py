@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from gapcoref.data_prep.atomic import atomic_path
 from gapcoref.data_prep.documents import Document, Span
+from gapcoref.data_prep.download import features_folder
 from gapcoref.data_prep.english import plain_form
 from gapcoref.data_prep.errors import GapcorefError, InputError
 from gapcoref.data_prep.gap import GapExample, TextSpan
 from gapcoref.data_prep.grouping import groups_of
-from gapcoref.data_prep.home import features_folder
 from gapcoref.data_prep.progress import progress_bar
 from gapcoref.data_prep.tokenising import TokenisedText, tokenise
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from gapcoref.data_prep.collector import collector_paused
 from gapcoref.data_prep.corpora import load
 from gapcoref.data_prep.documents import Cluster, Document
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.gap import GapAnswer, GapExample, TextClusters
+from gapcoref.data_prep.grouping import collector_paused
 from gapcoref.data_prep.reading import KINDS
 from gapcoref.eval.evaluation import Evaluation, Explanation
 from gapcoref.eval.metrics.detected_answers import answers_from_documents, answers_from_text_clusters

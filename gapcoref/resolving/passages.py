@@ -5,10 +5,9 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain
 from typing import Any, NamedTuple, TypeAlias
 
-from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.documents import Document, spaces_after
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.spacing import spaces_after
 from gapcoref.data_prep.tokenising import TokenisedText, cut_sentences, tokenise
 
 Text: TypeAlias = str | Sequence[Sequence[str]] | Sequence[Mapping[str, Any]] | Mapping[str, Any]

@@ -1,7 +1,6 @@
 import pytest
 
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.spacing import spaces_after
+from gapcoref.data_prep.documents import Document, spaces_after
 
 
 @pytest.mark.parametrize(

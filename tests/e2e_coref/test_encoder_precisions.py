@@ -19,8 +19,8 @@ from e2e_coref.features import FeatureReader
 from e2e_coref.precision import PRECISIONS
 from e2e_coref.runtime import thread_count
 from e2e_coref.settings import EncoderSettings
+from gapcoref.data_prep.download import converted_folder, features_folder
 from gapcoref.data_prep.errors import GapcorefWarning, ModelError
-from gapcoref.data_prep.home import converted_folder, features_folder
 from gapcoref.data_prep.tokenising import tokenise
 
 TEXTS = (

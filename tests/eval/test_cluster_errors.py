@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gapcoref.eval.errors.clusters import CLASSES, find_cluster_errors
-from gapcoref.eval.errors.corrections import MENDS, Mender
+from gapcoref.eval.errors.corrections import CORRECTIONS, Corrector
 from gapcoref.eval.errors.mentions import Mentions
 from gapcoref.eval.metrics.document_pairs import pair_documents
 
@@ -80,11 +80,11 @@ def test_errors_carry_type_distance_genre_and_context(analyse):
 @given(clusterings, clusterings)
 def test_mending_every_class_gives_the_key(document, key, response):
     (pair,) = pair_documents([document(TEXT, *key)], [document(TEXT, *response)])
-    mender = Mender(pair)
-    kinds = {fault.kind for fault in mender.faults()}
+    corrector = Corrector(pair)
+    kinds = {fault.kind for fault in corrector.faults()}
     entities = [list(entity) for entity in pair.response]
-    for kind, mend in MENDS.items():
-        before, entities = entities, mend(mender, entities)
+    for kind, correct in CORRECTIONS.items():
+        before, entities = entities, correct(corrector, entities)
         assert (sorted(map(sorted, before)) != sorted(map(sorted, entities))) == (kind in kinds)
     assert tuple(sorted(tuple(sorted(entity)) for entity in entities)) == pair.key
 

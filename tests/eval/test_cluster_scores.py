@@ -9,9 +9,8 @@ from scipy.optimize import linear_sum_assignment
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.errors import GapcorefWarning, InputError
 from gapcoref.eval.metrics.cluster_scores import METRICS, score_document_pairs, score_documents
-from gapcoref.eval.metrics.clusters import ROW, count
+from gapcoref.eval.metrics.clusters import ROW, count, heaviest_matching
 from gapcoref.eval.metrics.document_pairs import pair_documents
-from gapcoref.eval.metrics.matching import heaviest_matching
 
 pytestmark = pytest.mark.filterwarnings("ignore::data_prep.errors.GapcorefWarning")
 seeded = settings(derandomize=True, max_examples=40, deadline=None, database=None)

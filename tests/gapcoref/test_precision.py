@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import gapcoref
-from gapcoref.data_prep.home import converted_folder
+from gapcoref.data_prep.download import converted_folder
 from gapcoref.store.models import load_model
 
 

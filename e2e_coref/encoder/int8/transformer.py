@@ -16,7 +16,7 @@ from e2e_coref.encoder.pieces import PieceTokeniser
 from e2e_coref.encoder.readings import Reading, Request, reading_of
 from e2e_coref.encoder.tensors import fingerprint, open_weights, position_vectors
 from e2e_coref.settings import EncoderSettings
-from gapcoref.data_prep.home import converted_folder
+from gapcoref.data_prep.download import converted_folder
 from gapcoref.data_prep.progress import log
 
 _RECIPE = 1

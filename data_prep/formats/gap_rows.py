@@ -1,17 +1,142 @@
-"""GAP rows: a text, a pronoun and two names, with offsets that are checked or inferred."""
+"""One row of a GAP table: how its cells are spelled, and the example or the answer that they make."""
 
+import math
+import re
 import unicodedata
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.formats.gap_cells import EXAMPLE_HEADER, Record, standard_name
+from gapcoref.data_prep.errors import InputError, warn
 from gapcoref.data_prep.formats.tables import format_table, unguard_formula
-from gapcoref.data_prep.gap import GapExample, TextSpan
+from gapcoref.data_prep.gap import GapAnswer, GapExample, TextSpan
+from gapcoref.data_prep.text_files import FilePath
 
+EXAMPLE_HEADER = (
+    *("ID", "Text", "Pronoun", "Pronoun-offset"),
+    *("A", "A-offset", "A-coref", "B", "B-offset", "B-coref"),
+)
+LABEL_HEADER = ("ID", "A-coref", "B-coref")
+PROBABILITY_HEADER = ("ID", "A", "B", "NEITHER")
+
+# A spreadsheet saves TRUE and FALSE in the language of its menus.
+_TRUE = ("true", "t", "yes", "y", "1", "1.0", "1,0", "wahr", "vrai", "verdadero", "vero", "waar")
+_FALSE = ("false", "f", "no", "n", "0", "0.0", "0,0", "falsch", "faux", "falso", "onwaar")
+_LABELS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
+_MISSING = ("", "na", "n/a", "nan", "null", "none")
 _MENTIONS = ("Pronoun", "A", "B")
 _MOST_ROWS_LISTED = 20
 _AS_TYPED = str.maketrans("\xa0\u202f\n\t‘’“”", "    ''\"\"")
 """Editors swap these in a text and not in the name beside it. One for one, so offsets hold."""
+
+
+def _squeezed(header: str) -> str:
+    return re.sub(r"[\W_]", "", header.lower())
+
+
+_STANDARD = {_squeezed(name): name for name in (*EXAMPLE_HEADER, *PROBABILITY_HEADER)}
+
+
+def standard_name(header: str) -> str | None:
+    """`a_coref` and `A coref` are both `A-coref`. None for a column that GAP does not have."""
+    return _STANDARD.get(_squeezed(header)) if len(header) < 40 else None
+
+
+def parse_label(cell: str) -> bool | None:
+    return _LABELS.get(cell.strip().lower())
+
+
+def parse_number(cell: str) -> float | None:
+    digits = cell.strip().replace(",", ".")
+    try:
+        return float(digits.removesuffix("%")) / (100 if digits.endswith("%") else 1)
+    except ValueError:
+        return None
+
+
+class Record(NamedTuple):
+    """One row of a table."""
+
+    path: FilePath
+    line: int
+    standard: dict[str, str]
+    """The cells of GAP's own columns, by standard name."""
+    columns: dict[str, str]
+    """Every cell, by its header as the file spells it."""
+
+    def error(self, cause: str) -> InputError:
+        return InputError(cause, self.path, self.line)
+
+    def required(self, column: str) -> str:
+        if not (cell := unguard_formula(self.standard[column].strip())):
+            raise self.error(f"the {column} cell is empty")
+        return cell
+
+    def is_missing(self, column: str) -> bool:
+        return self.standard.get(column, "").strip().lower() in _MISSING
+
+    def label(self, column: str) -> bool:
+        if (label := parse_label(cell := self.required(column))) is None:
+            raise self.error(f"{column} is {cell[:40]!r}, not TRUE or FALSE")
+        return label
+
+    def probability(self, column: str) -> float:
+        number = parse_number(cell := self.required(column))
+        if number is None or not 0 <= number < math.inf:
+            raise self.error(f"{column} is {cell[:40]!r}, not a probability")
+        return number
+
+    def offset(self, column: str) -> int | None:
+        if self.is_missing(column):
+            return None
+        cell = self.standard[column].strip()
+        if found := re.fullmatch(r"(\d{1,12}|\d{1,3}(?:[,.'\s]\d{3}){1,2})(?:[.,]00?)?", cell):
+            return int(re.sub(r"\D", "", found[1]))
+        if "e" in cell.lower() and (number := parse_number(cell)) and number > 0 and number.is_integer():
+            return int(number)
+        raise self.error(f"{column} is {cell[:40]!r}, not a whole number of characters from 0")
+
+
+def parse_answers(records: Sequence[Record]) -> list[GapAnswer]:
+    return [_parse_answer(record) for record in records]
+
+
+def _parse_answer(record: Record) -> GapAnswer:
+    id = record.required("ID")
+    probabilities = None
+    if record.standard.keys() >= set(PROBABILITY_HEADER):
+        probabilities = (record.probability("A"), record.probability("B"), record.probability("NEITHER"))
+        if not 0 < sum(probabilities) < math.inf:
+            raise record.error(
+                f"A, B and NEITHER add up to {sum(probabilities):g}, so they are no probabilities"
+            )
+    if "A-coref" in record.standard:
+        return GapAnswer(id, (record.label("A-coref"), record.label("B-coref")), probabilities)
+    if probabilities:
+        return GapAnswer.from_probabilities(id, probabilities)
+    if any(parse_label(cell := record.required(name)) is None and parse_number(cell) for name in "AB"):
+        raise record.error("A and B look like probabilities, but the header has no column NEITHER")
+    return GapAnswer(id, (record.label("A"), record.label("B")))
+
+
+def format_labels(answers: Sequence[GapAnswer]) -> str:
+    """GAP's system format, which has no header."""
+    rows = [[answer.id, *("TRUE" if label else "FALSE" for label in answer.labels)] for answer in answers]
+    return format_table(rows, "\t")
+
+
+def format_probabilities(answers: Sequence[GapAnswer]) -> str:
+    if both := sum(answer.probabilities is None and all(answer.labels) for answer in answers):
+        warn(
+            f"{both} answer(s) are TRUE for both A and B, which Kaggle's format cannot say; "
+            "they are written as 0.5 each, and a .tsv file would keep them"
+        )
+    rows = [[answer.id, *(repr(float(p)) for p in _probabilities(answer))] for answer in answers]
+    return format_table([list(PROBABILITY_HEADER), *rows], ",")
+
+
+def _probabilities(answer: GapAnswer) -> Sequence[float]:
+    chosen = (*answer.labels, not any(answer.labels))
+    return answer.probabilities or [choice / sum(chosen) for choice in chosen]
 
 
 class _Ambiguous(Exception):

@@ -1,30 +1,64 @@
-"""The report's tab for documents with clusters."""
+"""What a tab of the report shows, for documents with clusters and for GAP rows."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from gapcoref.data_prep.spacing import spaces_after
-from gapcoref.data_prep.wording import counted
-from gapcoref.eval.errors.clusters import CLASSES, FACETS, find_cluster_errors
+from gapcoref.data_prep.documents import spaces_after
+from gapcoref.data_prep.wording import counted, number
+from gapcoref.eval.errors import clusters, gap
 from gapcoref.eval.evaluation import Evaluation, Explanation, Link, MentionExplanation
 from gapcoref.eval.metrics.cluster_scores import score_document_pairs
 from gapcoref.eval.metrics.document_pairs import DocumentPair
-from gapcoref.eval.report.plots import calibration_plot
-from gapcoref.eval.report.section import Bar, Headline, Section, interval_note
-from gapcoref.eval.tables import cluster_table
+from gapcoref.eval.metrics.gap_scores import score_gap_pairs
+from gapcoref.eval.report.plots import Plot, calibration_plot
+from gapcoref.eval.tables import Table, cluster_table, gap_table
 
 _CANDIDATES_SHOWN = 6
+
+
+class Headline(NamedTuple):
+    label: str
+    value: str
+    note: str = ""
+
+
+class Bar(NamedTuple):
+    """An error class."""
+
+    kind: str
+    label: str
+    meaning: str
+    errors: int
+    gain: float | None = None
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    is_gap: bool
+    headlines: Sequence[Headline]
+    scores: Table
+    bars: Sequence[Bar]
+    breakdowns: Sequence[Table]
+    calibration: Plot | None
+    data: dict[str, Any]
+    """For the page's script: `classes`, `facets` and `examples`, and for clusters `documents`."""
+
+
+def _interval_note(ends: Sequence[float] | None, form: str = ".1f") -> str:
+    return f"95% interval {ends[0]:{form}} to {ends[1]:{form}}" if ends else ""
 
 
 def cluster_section(evaluation: Evaluation) -> Section:
     pairs, explanations = evaluation.document_pairs, evaluation.explanations
     scores = score_document_pairs(pairs, per_document=True, intervals=len(pairs) > 1)
-    analysis = find_cluster_errors(pairs, drop_singletons=evaluation.drop_singletons)
+    analysis = clusters.find_cluster_errors(pairs, drop_singletons=evaluation.drop_singletons)
     size = counted(sum(len(pair.document.words) for pair in pairs), "word")
     headlines = [
-        Headline("CoNLL F1", f"{scores.conll_f1:.1f}", interval_note(scores.intervals.get("conll_f1"))),
-        Headline("Mention F1", f"{scores.mentions.f1:.1f}", interval_note(scores.intervals.get("mentions"))),
+        Headline("CoNLL F1", f"{scores.conll_f1:.1f}", _interval_note(scores.intervals.get("conll_f1"))),
+        Headline("Mention F1", f"{scores.mentions.f1:.1f}", _interval_note(scores.intervals.get("mentions"))),
         Headline(
             "Errors", f"{len(analysis.errors):,}", "singletons dropped" if evaluation.drop_singletons else ""
         ),
@@ -32,13 +66,15 @@ def cluster_section(evaluation: Evaluation) -> Section:
         *_pruning_headline(pairs, explanations),
     ]
     bars = [
-        Bar(kind, CLASSES[kind].label, CLASSES[kind].meaning, errors, analysis.gains[kind])
+        Bar(kind, clusters.CLASSES[kind].label, clusters.CLASSES[kind].meaning, errors, analysis.gains[kind])
         for kind, errors in analysis.counts().items()
     ]
     place = {pair.document.key: index for index, pair in enumerate(pairs)}
     data = {
-        "classes": {kind: names._asdict() for kind, names in CLASSES.items()},
-        "facets": {facet: [label, list(analysis.breakdown(facet))] for facet, label in FACETS.items()},
+        "classes": {kind: names._asdict() for kind, names in clusters.CLASSES.items()},
+        "facets": {
+            facet: [label, list(analysis.breakdown(facet))] for facet, label in clusters.FACETS.items()
+        },
         "examples": [
             {**error.fault._asdict(), **error.facets, "document": place[error.mentions.document.key]}
             for error in analysis.errors
@@ -54,7 +90,7 @@ def cluster_section(evaluation: Evaluation) -> Section:
         headlines=headlines,
         scores=cluster_table(scores),
         bars=sorted(bars, key=lambda bar: -(bar.gain or 0)),
-        breakdowns=[analysis.breakdown_table(facet) for facet in FACETS],
+        breakdowns=[analysis.breakdown_table(facet) for facet in clusters.FACETS],
         calibration=calibration_plot(list(_link_outcomes(pairs, explanations)), "link"),
         data=data,
     )
@@ -130,3 +166,39 @@ def _document(pair: DocumentPair, f1: float, explanation: Explanation | None) ->
 
 def _rounded(value: float) -> float:
     return round(float(value), 3) if math.isfinite(value) else 0.0
+
+
+def gap_section(evaluation: Evaluation) -> Section:
+    scores = score_gap_pairs(evaluation.gap_pairs, intervals=True)
+    analysis = gap.find_gap_errors(evaluation.gap_pairs)
+    headlines = [
+        Headline("F1", f"{scores.overall.f1:.1f}", _interval_note(scores.intervals["overall"])),
+        Headline(
+            "Bias, feminine over masculine",
+            number(scores.bias),
+            _interval_note(scores.intervals["bias"], ".2f"),
+        ),
+        Headline("Errors", f"{len(analysis.errors):,}", f"in {counted(len(analysis.outcomes), 'row')}"),
+    ]
+    if scores.log_loss is not None:
+        headlines.append(Headline("Log loss", f"{scores.log_loss:.3f}", "over A, B and neither"))
+    counts = analysis.listed_counts()
+    labels = {kind: gap.CLASSES[kind] for kind in counts} | {gap.CORRECT: "Correct"}
+    data = {
+        "classes": {kind: {"label": label} for kind, label in labels.items()},
+        "facets": {facet: [label, list(analysis.breakdown(facet))] for facet, label in gap.FACETS.items()},
+        "examples": [{"kind": each.kind, **each.facets, "row": each.to_json()} for each in analysis.outcomes],
+    }
+    outcomes = [
+        (each.confidence, each.pair.correct) for each in analysis.outcomes if each.confidence is not None
+    ]
+    return Section(
+        title=evaluation.title,
+        is_gap=True,
+        headlines=headlines,
+        scores=gap_table(scores),
+        bars=[Bar(kind, gap.CLASSES[kind], "", errors) for kind, errors in counts.items()],
+        breakdowns=[analysis.breakdown_table(facet) for facet in gap.FACETS],
+        calibration=calibration_plot(outcomes, "answer"),
+        data=data,
+    )
