@@ -1,0 +1,71 @@
+"""What was written for release 0.1.0 still runs: later releases may add names, and never remove one."""
+
+import json
+
+import pytest
+
+from . import observing as see
+
+OLD = see.recorded("interface")
+pytestmark = pytest.mark.filterwarnings("ignore:the response has . singletons")
+
+
+def accepts_old_calls(old, new):
+    positional = [parameter for parameter in old if parameter[1] != "KEYWORD_ONLY"]
+    added = [parameter for parameter in new if parameter not in old]
+    return (
+        new[: len(positional)] == positional
+        and all(parameter in new for parameter in old)
+        and all(default != "required" or kind.startswith("VAR_") for _, kind, default in added)
+    )
+
+
+def test_public_names_keep_their_arguments_and_attributes():
+    old, new = OLD["python"], see.python_interface()
+    assert see.differences(old["bases"], new["bases"]) == []
+    for name, parameters in old["functions"].items():
+        assert accepts_old_calls(parameters, new["functions"][name]), name
+    for owner, members in old["members"].items():
+        assert members.keys() <= new["members"][owner].keys(), owner
+        for name, parameters in members.items():
+            if parameters is not None:
+                assert accepts_old_calls(parameters, new["members"][owner][name]), f"{owner}.{name}"
+
+
+@pytest.mark.parametrize("command", OLD["flags"])
+def test_a_command_keeps_its_flags(cli, command):
+    assert set(OLD["flags"][command]) <= set(see.flags(cli, *command.split()))
+
+
+def test_what_commands_write_keeps_its_keys(cli, tmp_path):
+    new = see.written_keys(cli, tmp_path)
+    gone = [f"{name}: {key}" for name, keys in OLD["keys"].items() for key in keys if key not in new[name]]
+    assert gone == []
+
+
+@pytest.fixture
+def settings_are_accepted(cli, tmp_path):
+    """Settings are checked before data is read, so good ones get as far as a missing file."""
+
+    def run(*arguments):
+        code, _, err = cli(*arguments, "--train", tmp_path / "absent.txt", "--out", tmp_path / "run")
+        assert code == 2
+        return "absent.txt" in err
+
+    return run
+
+
+def test_every_setting_keeps_its_key(settings_are_accepted):
+    every = see.settings(*(f"{key}={json.dumps(value)}" for key, value in OLD["settings"].items()))
+    assert settings_are_accepted("train", "base", *every)
+    assert not settings_are_accepted("train", "base", *see.settings("ranker.no_such_key=1"))
+
+
+@pytest.mark.parametrize("config", [[], ["--config", see.RELEASE / "experiments.conf"]], ids=["ours", "old"])
+def test_every_experiment_is_still_known(settings_are_accepted, config):
+    refused = [
+        name
+        for name, system in OLD["experiments"].items()
+        if not settings_are_accepted("train" if system == "ranker" else "finetune", name, *config)
+    ]
+    assert refused == []

@@ -1,0 +1,68 @@
+"""What release 0.1.0 saved still opens: model folders, stopped work and pickled results."""
+
+import gzip
+import json
+import shutil
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import h5py
+import pytest
+
+import gapcoref
+
+from . import observing as see
+from .observing import RELEASE, differences
+
+FOLDERS, PICKLES = see.recorded("folders"), see.recorded("pickles")
+needs_a_parser = pytest.mark.skipif(not find_spec("en_core_web_sm"), reason="needs spaCy's English pipeline")
+
+
+@pytest.mark.parametrize("name", ["model-v1", pytest.param("ensemble-v1", marks=needs_a_parser)])
+def test_a_format_1_folder_answers_gap_rows_as_it_did(cli, name, tmp_path):
+    assert differences(FOLDERS[name], see.gap_probabilities(cli, see.FIXTURES / name, tmp_path), 0.002) == []
+
+
+def test_a_format_1_folder_chooses_as_it_did():
+    assert differences(FOLDERS["choices"], see.choices(gapcoref.load(see.TINY_MODEL)), 0.002) == []
+
+
+def test_a_stopped_training_resumes_to_the_same_losses(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.unpack_archive(RELEASE / "stopped-train.zip")
+    shutil.copy(see.KEY, tmp_path)
+    # A run begun anew would reach the same losses too, but would lose this mark.
+    with h5py.File("run/checkpoints/ranker.h5", "r+") as checkpoint:
+        progress = json.loads(checkpoint["progress"][()])
+        progress["history"][0]["values"]["loss"] = 12345
+        checkpoint["progress"][()] = json.dumps(progress)
+    see.output_of(cli, *see.TRAIN)
+    expected = dict(see.recorded("stopped")["losses"]) | {1: 12345}
+    assert dict(see.losses(Path("run"))) == pytest.approx(expected, rel=0.002)
+    assert gapcoref.load("run").resolve("Mary ran.").words == ("Mary", "ran", ".")
+
+
+def test_a_stopped_batch_resumes_and_keeps_its_finished_records(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.unpack_archive(RELEASE / "stopped-batch.zip")
+    see.write_batch_input(tmp_path)
+    # A mark in the saved answers shows that they are used, and not made again.
+    [chunk] = tmp_path.glob(".out.jsonl.progress/*.chunk.gz")
+    chunk.write_bytes(gzip.compress(gzip.decompress(chunk.read_bytes()).replace(b"Mary", b"Kept")))
+    outcome = cli(*see.BATCH)
+    assert outcome.code == 2
+    assert Path("out.jsonl").exists(), outcome.err
+    results = [(result["id"], result["text"][:4]) for result in see.lines_of(Path("out.jsonl"))]
+    assert results == [(0, "Kept"), (2, "Mary"), (3, "Mary"), (4, "Mary"), (5, "Mary")]
+    assert [reject["line"] for reject in see.lines_of(Path("out.rejects.jsonl"))] == [2]
+    assert not Path(".out.jsonl.progress").exists()
+
+
+@pytest.mark.parametrize("name", PICKLES)
+def test_a_pickled_result_opens_in_a_new_process(name, tmp_path):
+    command = [sys.executable, Path(__file__).with_name("open_pickle.py"), RELEASE / f"pickles/{name}.pickle"]
+    process = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert process.returncode == 0, process.stderr
+    assert differences(PICKLES[name], json.loads(process.stdout)) == []
