@@ -3,15 +3,13 @@
 import hashlib
 import json
 import os
-import time
-from collections.abc import Iterator
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, urlsplit
-from urllib.request import url2pathname
 
 import platformdirs
 
@@ -20,7 +18,7 @@ from gapcoref.data_prep.errors import DownloadError, InputError
 from gapcoref.data_prep.progress import log, progress_bar
 
 UPSTREAM = "https://raw.githubusercontent.com"
-_SECONDS_BEFORE_RETRIES = (0.5, 2.0, 6.0)
+_RETRIES = 3
 _TIMEOUT_SECONDS = 30
 _CONNECTIONS = 6
 _PASSING_STATUSES = (408, 429)
@@ -45,12 +43,10 @@ class RemoteFile(NamedTuple):
     size: int
     sha256: str
 
-    def matches(self, content: bytes) -> bool:
-        return hashlib.sha256(content).hexdigest() == self.sha256
-
-
-class _PassingFailure(Exception):
-    """A failure that another try may not meet."""
+    def is_at(self, path: Path) -> bool:
+        if not path.is_file() or path.stat().st_size != self.size:
+            return False
+        return hashlib.sha256(path.read_bytes()).hexdigest() == self.sha256
 
 
 @cache
@@ -83,7 +79,7 @@ def fetch(corpus: str) -> Path:
     """The corpus's local folder, laid out as upstream. Missing and damaged files are downloaded first."""
     check_corpus(corpus)
     folder = corpus_folder(corpus)
-    wanted = [file for file in manifest()[corpus] if not _is_intact(file, folder / file.path)]
+    wanted = [file for file in manifest()[corpus] if not file.is_at(folder / file.path)]
     if not wanted:
         return folder
     size = sum(file.size for file in wanted)
@@ -91,76 +87,65 @@ def fetch(corpus: str) -> Path:
     pool = ThreadPoolExecutor(_CONNECTIONS)
     try:
         with progress_bar(corpus, size, unit="B") as bar:
-            for file, content in zip(wanted, pool.map(_obtain, wanted), strict=True):
-                with atomic_path(folder / file.path) as partial:
-                    partial.write_bytes(content)
+            for file in pool.map(lambda file: _obtain(file, folder / file.path), wanted):
                 bar.update(file.size)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     return folder
 
 
-def _is_intact(file: RemoteFile, path: Path) -> bool:
-    return path.is_file() and path.stat().st_size == file.size and file.matches(path.read_bytes())
+def _obtain(file: RemoteFile, target: Path) -> RemoteFile:
+    from urllib.request import url2pathname
 
-
-def _obtain(file: RemoteFile) -> bytes:
     mirror = os.environ.get("GAPCOREF_DATA_MIRROR") or UPSTREAM
-    if mirror.lower().startswith(("http://", "https://")):
-        return _download(file, f"{mirror.rstrip('/')}/{file.origin}/{quote(file.path)}")
-    folder = url2pathname(urlsplit(mirror).path) if mirror.startswith("file:") else mirror
-    path = Path(folder).expanduser() / file.origin / file.path
-    if not path.is_file():
-        raise DownloadError(f"{path} does not exist; check GAPCOREF_DATA_MIRROR")
-    if not _is_intact(file, path):
-        raise DownloadError(f"{path} does not match its checksum; check GAPCOREF_DATA_MIRROR")
-    return path.read_bytes()
+    with atomic_path(target) as partial:
+        if mirror.lower().startswith(("http://", "https://")):
+            _download(file, f"{mirror.rstrip('/')}/{file.origin}/{quote(file.path)}", partial)
+        else:
+            folder = url2pathname(urlsplit(mirror).path) if mirror.startswith("file:") else mirror
+            source = Path(folder).expanduser() / file.origin / file.path
+            if not file.is_at(source):
+                fault = "does not match its checksum" if source.is_file() else "does not exist"
+                raise DownloadError(f"{source} {fault}; check GAPCOREF_DATA_MIRROR")
+            shutil.copyfile(source, partial)
+    return file
 
 
-def _download(file: RemoteFile, address: str) -> bytes:
-    pauses = iter(_SECONDS_BEFORE_RETRIES)
-    while True:
-        try:
-            return _request(file, address)
-        except _PassingFailure as failure:
-            if (pause := next(pauses, None)) is None:
-                raise _failure(address, f"{failure} ({len(_SECONDS_BEFORE_RETRIES) + 1} tries)") from failure
-            time.sleep(pause)
-
-
-def _request(file: RemoteFile, address: str) -> bytes:
+def _download(file: RemoteFile, address: str, target: Path) -> None:
+    import pooch
     import requests
 
+    def receive(url: str, path: str, _: object) -> None:
+        """Unlike pooch's own downloader, gives up on a lasting refusal and stops at the expected size."""
+        with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response:
+            if 400 <= response.status_code < 500 and response.status_code not in _PASSING_STATUSES:
+                raise _failure(address, f"the server answered {response.status_code} {response.reason}")
+            response.raise_for_status()
+            with Path(path).open("wb") as received:
+                for chunk in response.iter_content(1 << 16):
+                    received.write(chunk)
+                    if received.tell() > file.size:
+                        break
+        shutil.copymode(target, path)  # A temporary file is private, but a cache may be shared.
+
+    pooch.get_logger().setLevel("WARNING")  # It would print each address, with any password.
+    names = {"registry": {target.name: file.sha256}, "urls": {target.name: address}}
     try:
-        with requests.get(address, stream=True, timeout=_TIMEOUT_SECONDS) as response:
-            status = f"the server answered {response.status_code} {response.reason}"
-            if response.status_code >= 500 or response.status_code in _PASSING_STATUSES:
-                raise _PassingFailure(status)
-            if not response.ok:
-                raise _failure(address, status)
-            content = _at_most(response.iter_content(1 << 16), file.size)
-    except requests.Timeout as error:
-        raise _PassingFailure("the server did not answer in time") from error
+        pooch.Pooch(target.parent, "", retry_if_failed=_RETRIES, **names).fetch(
+            target.name, downloader=receive
+        )
+    except requests.HTTPError as error:
+        raise _failure(address, f"the server kept answering {error.response.status_code}") from error
     except requests.RequestException as error:
-        raise _PassingFailure(f"the connection failed: {type(error).__name__}") from error
-    if not file.matches(content):
-        raise _PassingFailure("what arrived does not match its checksum")
-    return content
-
-
-def _at_most(chunks: Iterator[bytes], size: int) -> bytes:
-    content = bytearray()
-    for chunk in chunks:
-        content += chunk
-        if len(content) > size:
-            break
-    return bytes(content)
+        raise _failure(address, f"the connection failed: {type(error).__name__}") from error
+    except ValueError as error:
+        raise _failure(address, "what arrived does not match its checksum") from error
 
 
 def _failure(address: str, cause: str) -> DownloadError:
     parts = urlsplit(address)
     without_password = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
     return DownloadError(
-        f"cannot download {without_password}: {cause}. Run the command again to go on, "
+        f"cannot download {without_password}: {cause}. Run the command again to resume, "
         "or set GAPCOREF_DATA_MIRROR to an address or folder that holds the corpora"
     )

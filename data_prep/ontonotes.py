@@ -4,6 +4,7 @@ The shared task's `*_skel` files have their words masked; those come from the LD
 """
 
 import re
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -15,7 +16,7 @@ from gapcoref.data_prep.download import corpus_folder
 from gapcoref.data_prep.errors import InputError, warn
 from gapcoref.data_prep.formats.conll import format_conll, parse_conll
 from gapcoref.data_prep.progress import progress_bar
-from gapcoref.data_prep.reading import files_below
+from gapcoref.data_prep.reading import files_below, read_documents
 from gapcoref.data_prep.text_files import read_text, split_lines
 
 PUBLISHED_COUNTS = {"train": 2802, "dev": 343, "test": 348}
@@ -33,8 +34,9 @@ def prepare_ontonotes(folder: Path, *, skeletons: Path | None = None) -> dict[st
     """Returns the documents found in each split.
 
     `folder` is a CoNLL-2012 tree or, if `skeletons` is that tree with its words masked, the LDC's release.
+    A split that is not found stays as an earlier call left it.
     """
-    files = _gold_files(skeletons, "skel") if skeletons else _gold_files(folder, "conll")
+    files = _gold_files(skeletons or folder, with_skeletons=skeletons is not None)
     parses = _parse_files(folder) if skeletons else None
     counts = dict.fromkeys(PUBLISHED_COUNTS, 0)
     seen: dict[str, Path] = {}
@@ -50,6 +52,12 @@ def prepare_ontonotes(folder: Path, *, skeletons: Path | None = None) -> dict[st
                     joined.write(format_conll(document))
                     counts[split] += 1
             bar.update()
+        for split in counts:
+            earlier = corpus_folder("ontonotes") / f"{split}.conll"
+            if not counts[split] and earlier.is_file():
+                shutil.copy2(earlier, prepared)
+                counts[split] = len(read_documents(earlier))
+                warn(f"there are no files for ontonotes:{split} here, so it stays as it was prepared before")
     for split, expected in PUBLISHED_COUNTS.items():
         if counts[split] != expected:
             warn(
@@ -67,27 +75,38 @@ def _english_files(folder: Path) -> list[Path]:
     ]
 
 
-def _gold_files(folder: Path, suffix: str) -> dict[Path, str]:
-    """Each file's split. Of several versions in a split, the shared task's own (v4) is taken."""
-    english = _english_files(folder)
+def _gold_files(folder: Path, *, with_skeletons: bool) -> dict[Path, str]:
+    """Each file's split. The shared task masks train and dev, but gives the test key with its words."""
+    filled, masked = (_files_by_split(folder, suffix) for suffix in ("gold_conll", "gold_skel"))
+    chosen = {}
+    for split in PUBLISHED_COUNTS:
+        offered = masked[split] * with_skeletons + filled[split]
+        # Of several versions, the shared task's own (v4) is taken; of both kinds, the skeletons.
+        paths = [path for path in offered if ".v4_" in path.name] or offered
+        chosen |= dict.fromkeys([path for path in paths if _is_skeleton(path)] or paths, split)
+    advice = "*_skel files have no words, so run `gapcoref data ontonotes LDC_RELEASE --skeletons DIR`"
+    unfilled = [split for split in masked if masked[split] and split not in chosen.values()]
+    if not chosen:
+        kind = "*gold_skel" if with_skeletons else "*gold_conll"
+        cause = f"no English {kind} files in a folder named train, development or test"
+        raise InputError(f"{cause}; its {advice}" if unfilled else cause, folder)
+    if unfilled:
+        warn(f"{folder}: passed over {' and '.join(unfilled)}, whose {advice}")
+    return chosen
+
+
+def _files_by_split(folder: Path, suffix: str) -> dict[str, list[Path]]:
     by_split: dict[str, list[Path]] = {split: [] for split in PUBLISHED_COUNTS}
-    for path in english:
+    for path in _english_files(folder):
         folders = (folder.resolve().name, *path.relative_to(folder).parent.parts)
         splits = [_SPLIT_OF_FOLDER[name] for name in folders if name in _SPLIT_OF_FOLDER]
-        if splits and path.name.removesuffix(".gz").endswith(f"gold_{suffix}"):
+        if splits and path.name.removesuffix(".gz").endswith(suffix):
             by_split[splits[-1]].append(path)
-    if not any(by_split.values()):
-        masked = suffix == "conll" and any(path.name.endswith("_skel") for path in english)
-        advice = (
-            "; its *_skel files have no words, so run `gapcoref data ontonotes LDC_RELEASE --skeletons DIR`"
-        )
-        cause = f"no English *gold_{suffix} files in a folder named train, development or test"
-        raise InputError(cause + advice * masked, folder)
-    return {
-        path: split
-        for split, paths in by_split.items()
-        for path in [path for path in paths if ".v4_" in path.name] or paths
-    }
+    return by_split
+
+
+def _is_skeleton(path: Path) -> bool:
+    return path.name.removesuffix(".gz").endswith("_skel")
 
 
 def _parse_files(folder: Path) -> dict[tuple[str, ...], Path]:
@@ -105,10 +124,10 @@ def _document_path(path: Path) -> tuple[str, ...]:
 
 
 def _documents(path: Path, parses: dict[tuple[str, ...], Path] | None) -> Iterator[Document]:
-    if parses is None:
+    if parses is None or not _is_skeleton(path):
         text = read_text(path)
     elif parse := parses.get(_document_path(path)):
-        text = fill_skeleton(path, parse)
+        text = _fill_skeleton(path, parse)
     else:
         raise InputError(f"the release has no {'/'.join(_document_path(path))}.parse for this skeleton", path)
     documents = parse_conll(text, path)
@@ -116,7 +135,9 @@ def _documents(path: Path, parses: dict[tuple[str, ...], Path] | None) -> Iterat
         raise InputError("this file is empty", path)
     for document in documents:
         if "[WORD]" in document.words:
-            raise InputError("the words are masked as [WORD]; fill them in with --skeletons", path)
+            raise InputError(
+                "the words are masked as [WORD]; only *_skel files, with --skeletons, are filled", path
+            )
         yield document
 
 
@@ -127,7 +148,7 @@ class _Tree:
     """Without the false starts marked EDITED, which the shared task leaves out."""
 
 
-def fill_skeleton(skeleton: Path, parse: Path) -> str:
+def _fill_skeleton(skeleton: Path, parse: Path) -> str:
     """The text of the `*_conll` file. One parse file serves all the parts of a document."""
     lines = split_lines(read_text(skeleton))
     runs = groupby(range(len(lines)), lambda n: lines[n].strip()[:1] not in ("", "#"))

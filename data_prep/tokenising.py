@@ -4,15 +4,12 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import pairwise
-from typing import Any
+from itertools import accumulate, pairwise
 
 import regex
 
 from gapcoref.data_prep.documents import Document, Span
 from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.punkt import punkt_module
 
 MAX_SENTENCE_WORDS = 150
 """Longer stretches are cut, so that text without punctuation costs no more than ordinary text."""
@@ -43,6 +40,18 @@ _WORD = regex.compile(
 )
 _PLAIN_QUOTES = str.maketrans("“”‘’", "\"\"''")
 _TITLE = re.compile(rf"(?:{_TITLES}|e\.g|i\.e|[a-z])\.", re.IGNORECASE)
+
+# Sentences end as Punkt (Kiss and Strunk, 2006) would end them, given abbreviations and no training.
+_PARTING = r"""[][(){}"'«»;:*@?!]"""
+_RUN = r"-{2,}|\.{2,}|(?:\.\s){2,}\."
+_LAST_STOP = regex.compile(rf"(?<!\S)\S*[.?!](?=({_PARTING}|\s+\S+))")
+"""Unspaced text up to its last mark that could end a sentence, and what follows that mark."""
+_PIECE = regex.compile(rf"""{_RUN}|[^][(){{}}"`:;&#*@,\s-]\S*?(?=,?(?:\s|$|{_PARTING}|{_RUN}))|\S""")
+"""A word with its full stop, or a mark."""
+_ABBREVIATION = regex.compile(rf"(?:.*-)?(?:{_TITLES}|{_ABBREVIATIONS}|u\.[sk]|[ap]\.m)\.")
+_INITIAL = regex.compile(r"[^\W\d]\.")
+_ORDINAL = regex.compile(r"\.?\d[\d,.-]*")
+_CLOSERS = regex.compile(r"""\s*[])}"'«»]+(?=\s|--|$)""")
 
 
 @dataclass(frozen=True)
@@ -88,32 +97,35 @@ def _ends_at_dashes(words: Sequence[str], space_after: Sequence[bool]) -> Iterat
                 yield index + 1
 
 
-@cache
-def _sentence_splitter() -> Any:
-    punkt = punkt_module()
-    parameters = punkt.PunktParameters()
-    parameters.abbrev_types = {*_TITLES.split("|"), *_ABBREVIATIONS.split("|"), "u.s", "u.k", "a.m", "p.m"}
-    return punkt.PunktSentenceTokenizer(parameters)
+def _sentence_ends(words: Sequence[str], space_after: Sequence[bool]) -> Iterator[int]:
+    """The index after each sentence's last word."""
+    parts = [_simplified(word) + " " * space for word, space in zip(words, space_after, strict=True)]
+    text, starts = "".join(parts), list(accumulate(map(len, parts), initial=0))
+    for stop in _LAST_STOP.finditer(text):
+        if any(_is_final(*pair) for pair in pairwise(_PIECE.findall(stop[0] + stop[1]))):
+            following = bisect_left(starts, (_CLOSERS.match(text, stop.end()) or stop).end())
+            if (
+                following < len(words)
+                and space_after[following - 1]
+                and not words[following][0].islower()
+                and not _TITLE.fullmatch(words[following - 1])
+            ):
+                yield following
+    yield len(words)
 
 
-def _for_punkt(word: str) -> str:
-    # A lone letter is doubled, or Punkt would take "So did I." to end in an initial.
+def _simplified(word: str) -> str:
+    # A lone letter is doubled, or "So did I." would seem to end in an initial.
     return word * 2 if len(word) == 1 and word.isalpha() else word[-40:].translate(_PLAIN_QUOTES)
 
 
-def _sentence_ends(words: Sequence[str], space_after: Sequence[bool]) -> Iterator[int]:
-    """The index after each sentence's last word."""
-    parts = [_for_punkt(word) + " " * space for word, space in zip(words, space_after, strict=True)]
-    starts = [0]
-    for part in parts:
-        starts.append(starts[-1] + len(part))
-    for _, end in _sentence_splitter().span_tokenize("".join(parts)):
-        following = bisect_left(starts, end)
-        if (
-            following < len(words)
-            and space_after[following - 1]
-            and not words[following][0].islower()
-            and not _TITLE.fullmatch(words[following - 1])
-        ):
-            yield following
-    yield len(words)
+def _is_final(piece: str, following: str) -> bool:
+    """False for the full stop of an ellipsis or an abbreviation, and mostly of an initial or an ordinal."""
+    if not piece.endswith("."):
+        return piece in ("?", "!")
+    if piece.endswith("..") or _ABBREVIATION.fullmatch(piece.lower()):
+        return False
+    continues = following[0].islower() or following in tuple(";:,.!?")
+    if _INITIAL.fullmatch(piece):
+        return not (continues or following[0].isupper())
+    return not (continues and _ORDINAL.fullmatch(piece))

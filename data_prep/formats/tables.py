@@ -6,12 +6,16 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
-from typing import NamedTuple
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.text_files import SIZE_LIMIT, FilePath, check_size, split_lines
 
 DELIMITERS = "\t,;|"
+_USUAL_COLUMNS = 256
+_MOST_CELLS = 100_000_000
+"""Of a workbook's grids, empty cells included: each takes time to pass over, as a row does for 50."""
 _QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')
 _FORMULA = re.compile(r"'*[=+@\t\r-]")
 _NUMBER = re.compile(r"[+-]?[0-9]+(?:\.[0-9]+)?")
@@ -88,21 +92,34 @@ def worksheets(data: bytes, path: FilePath) -> dict[str, list[Row]]:
     import openpyxl
 
     try:
-        check_size(sum(item.file_size for item in zipfile.ZipFile(io.BytesIO(data)).infolist()), path)
+        size = sum(item.file_size for item in zipfile.ZipFile(io.BytesIO(data)).infolist())
+        check_size(size, path, packed=len(data))
         with warnings.catch_warnings(action="ignore"):  # Of styles and extensions, which do not matter here.
-            sheets = {}
-            for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
-                if sheet.sheet_state == "visible":
-                    sheet.reset_dimensions()
-                    rows = enumerate(sheet.iter_rows(values_only=True), 1)
-                    sheets[sheet.title] = _without_blanks(
-                        [Row(n, list(map(_cell_text, row))) for n, row in rows]
-                    )
-            return sheets
+            workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            return _filled_rows([s for s in workbook.worksheets if s.sheet_state == "visible"], path)
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise.
         raise InputError(f"the workbook is damaged ({error})", path) from error
+
+
+def _filled_rows(sheets: list[Any], path: FilePath) -> dict[str, list[Row]]:
+    """One formatted cell at a sheet's far edge makes its row 16,384 cells wide."""
+    filled: dict[str, list[Row]] = {sheet.title: [] for sheet in sheets}
+    cells = 0
+    for sheet in sheets:
+        sheet.reset_dimensions()
+        for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+            cells += max(len(values), 50)
+            if count := len(values) - values.count(None):
+                usual = values[:_USUAL_COLUMNS]
+                kept = usual if len(usual) - usual.count(None) == count else values
+                cells += 10 * max(0, len(kept) - _USUAL_COLUMNS)  # These take memory too.
+                filled[sheet.title] += _without_blanks([Row(number, list(map(_cell_text, kept)))])
+            if cells > _MOST_CELLS:
+                cause = f"the sheet {sheet.title!r} spans too vast a grid, counting its empty cells"
+                raise InputError(f"{cause}; copy the table to a new workbook, or save it as CSV", path)
+    return filled
 
 
 def _cell_text(value: object) -> str:
@@ -130,9 +147,7 @@ def format_table(rows: list[list[str]], delimiter: str) -> str:
         re.search("[\t\r\n]", c) or _QUOTED_CELL.fullmatch(c.strip(" ")) for c in cells
     ):
         return "".join("\t".join(row) + "\n" for row in rows)
-    special = re.compile(f'[{delimiter}"\r\n]')
-    return "".join(
-        delimiter.join('"' + cell.replace('"', '""') + '"' if special.search(cell) else cell for cell in row)
-        + "\n"
-        for row in rows
-    )
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append), delimiter=delimiter).writerows(rows)
+    # Told to end lines with LF alone, the writer of an older Python leaves a CR unquoted.
+    return "".join(line.removesuffix("\r\n") + "\n" for line in lines)

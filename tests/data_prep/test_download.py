@@ -1,6 +1,9 @@
 import hashlib
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -18,7 +21,7 @@ def toy_corpus(monkeypatch, tmp_path):
     monkeypatch.setenv("GAPCOREF_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(download, "manifest", lambda: {"toy": [FILE]})
-    monkeypatch.setattr(download, "_SECONDS_BEFORE_RETRIES", (0, 0, 0))
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
 
 
 @pytest.fixture
@@ -62,8 +65,13 @@ def test_passing_failures_are_retried(server):
 
 @pytest.mark.parametrize(
     ("answer", "message", "tries"),
-    [((404, b""), "404", 1), ((200, CONTENT * 2), "checksum", 4), ((200, b"a"), "connection failed", 4)],
-    ids=["absent", "wrong", "cut short"],
+    [
+        ((404, b""), "404", 1),
+        ((503, b""), "503", 4),
+        ((200, CONTENT * 2), "checksum", 4),
+        ((200, b"a"), "connection failed", 4),
+    ],
+    ids=["absent", "busy", "wrong", "cut short"],
 )
 def test_a_failure_names_its_cause_and_leaves_no_file(server, tmp_path, answer, message, tries):
     server.script = [answer] * 4
@@ -84,3 +92,17 @@ def test_a_folder_as_mirror(saved, monkeypatch, tmp_path):
     saved(CONTENT, f"{FILE.origin}/{FILE.path}")
     monkeypatch.setenv("GAPCOREF_DATA_MIRROR", tmp_path.as_uri())
     assert (download.fetch("toy") / FILE.path).read_bytes() == CONTENT
+
+
+def test_a_fetched_file_is_as_readable_as_any_and_its_next_use_imports_no_downloader(server, saved, capfd):
+    path = download.fetch("toy") / FILE.path
+    assert path.stat().st_mode == saved("").stat().st_mode
+    assert "secret" not in capfd.readouterr().err
+    script = f"""
+import sys
+from gapcoref.data_prep import download
+download.manifest = lambda: dict(toy=[download.{FILE!r}])
+download.fetch("toy")
+assert not set(sys.modules) & set(["pooch", "requests"])
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -23,6 +23,9 @@ def shown(text):
         ("See https://a.org/it?x=1, or a@b.org.", "See https://a.org/it?x=1 , or a@b.org ."),
         ("\ufeffMa\xadry \u200ewon\x00 3.5 Jose\u0301 👩‍👩‍👧🇬🇧", "Ma\xadry won 3.5 Jose\u0301 👩‍👩‍👧 🇬🇧"),
         ("\x1b[32mAnn\x1b[0m won", "Ann won"),
+        ("Ask Li & Co. They know... Or not?! Yes.", "Ask Li & Co. They know ... Or not ? ! | Yes ."),
+        ('(He left.) "Why?" In 1990. Then', '( He left . ) | " Why ? " | In 1990 . | Then'),
+        ("On the 3. , he came. 4 went.", "On the 3 . , he came . | 4 went ."),
         ("Title " + "=" * 60, "Title " + "=" * 60),
     ],
 )

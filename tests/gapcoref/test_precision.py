@@ -56,8 +56,7 @@ import gc, sys, gapcoref
 gapcoref.load({str(tiny_model)!r}).resolve("Mary lost her keys. She found them.")
 assert gc.isenabled() and not gc.get_freeze_count()
 assert not {{"nltk", "scipy.signal", "scipy.stats"}} & set(sys.modules)
-import nltk, scipy
-assert nltk.tokenize.wordpunct_tokenize("a b") == ["a", "b"]
+import scipy
 assert scipy.signal is sys.modules["scipy.signal"]
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)

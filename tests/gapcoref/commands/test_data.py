@@ -60,6 +60,18 @@ def test_ontonotes_is_prepared(cli, arguments):
     assert load_documents("ontonotes:test")[0].genre == ""
 
 
+def test_the_shared_tasks_layout_gives_all_three_splits_and_no_later_run_deletes_one(cli, tmp_path):
+    skeleton = next((tmp_path / "masked").rglob("new_0003.*"))
+    save(skeleton.with_suffix(".v4_gold_conll"), shared_task_file(NAMES["test"], masked=False))
+    skeleton.rename(skeleton.with_suffix(".v9_gold_parse_skel"))
+    for arguments in (["ldc", "--skeletons", "masked"], ["masked"]):
+        result = cli("data", "ontonotes", *arguments)
+        assert (result.code, result.out.count("\t2 documents")) == (0, 3)
+        for split in ("train", "dev", "test"):
+            assert load_documents(f"ontonotes:{split}")[1].words == ("She", "ran")
+    assert "passed over train and dev" in result.err
+
+
 def test_the_published_counts_bring_no_warning(cli, monkeypatch):
     monkeypatch.setattr(ontonotes, "PUBLISHED_COUNTS", {"train": 2, "dev": 2, "test": 2})
     assert cli("data", "ontonotes", "filled").err == ""
