@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from importlib.util import find_spec
 
 
 class GapcorefError(Exception):
@@ -44,3 +45,9 @@ class GapcorefWarning(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(message, GapcorefWarning, stacklevel=3)
+
+
+def require_extra(extra: str, purpose: str, *modules: str) -> None:
+    for module in modules:
+        if not find_spec(module):
+            raise GapcorefError(f"{purpose} needs {module}; install it with: pip install 'gapcoref[{extra}]'")

@@ -13,6 +13,7 @@ from gapcoref.data_prep.errors import InputError, warn
 from gapcoref.data_prep.formats.conventions import genre_of, known_speakers, name_from_path, unescape
 from gapcoref.data_prep.gap import TextClusters, TextSpan
 from gapcoref.data_prep.text_files import FilePath
+from gapcoref.data_prep.wording import CONTROLS
 
 JSON_START = re.compile(r'\s*(?:(?:\[\s*)?\{\s*["\'}]|\[\s*\]\s*$)')
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff]*")
@@ -192,9 +193,21 @@ def format_json(document: Document) -> str:
     if not fields.keys() & {"doc_key", "doc_id", "id", "ID"}:
         fields["doc_key"] = document.key
     fields[cluster_key(fields)] = [[[int(start), int(end)] for start, end in c] for c in document.clusters]
-    # Some readers break lines at Unicode's separators, and UTF-8 cannot hold a lone surrogate.
-    line = json.dumps(fields, ensure_ascii=False)
-    return re.sub("[\x85\u2028\u2029\ud800-\udfff]", lambda found: f"\\u{ord(found[0]):04x}", line) + "\n"
+    return json_line(fields)
+
+
+def json_line(data: object) -> str:
+    """One line of valid JSON. It has no NaN or Infinity, so these become null."""
+    try:
+        line = json.dumps(data, ensure_ascii=False, allow_nan=False)
+    except ValueError:
+        line = json.dumps(json.loads(json.dumps(data), parse_constant=lambda _: None), ensure_ascii=False)
+    return CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", line) + "\n"
+
+
+def json_text(data: object) -> str:
+    """Indented, and in ASCII, which every console can show."""
+    return json.dumps(data, indent=2, allow_nan=False)
 
 
 def _fields(document: Document) -> dict[str, Any]:

@@ -11,8 +11,10 @@ from typing import Any, NamedTuple
 
 from gapcoref.batch.options import Options
 from gapcoref.batch.records import STANDARD_INPUT_NAME, Record, encoding_of
-from gapcoref.batch.rejects import Reject, json_line
+from gapcoref.batch.rejects import Reject
 from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.formats.jsonlines import json_line
+from gapcoref.data_prep.wording import without_controls
 from gapcoref.resolving import display
 from gapcoref.resolving.passages import Passage, passage_of
 from gapcoref.resolving.resolver import Resolver
@@ -88,22 +90,22 @@ def _passage(record: Record, options: Options) -> Passage:
 
 def _rendered(record: Record, result: Resolution, options: Options) -> bytes:
     if options.output_format == "json":
-        return json_line(result.to_json(rewrite=options.rewrite, threshold=options.threshold))
+        return json_line(result.to_json(rewrite=options.rewrite, threshold=options.threshold)).encode()
     if options.output_format == "parquet":
-        return json_line(_for_parquet(result, options))
+        return f"{json.dumps(_for_parquet(result, options))}\n".encode()  # Parquet can hold NaN.
     terminal, is_batch = options.output_format == "terminal", options.is_batch(record)
     if options.rewrite and not terminal and not is_batch and record.source != ARGUMENT:
         mark, codec = encoding_of(record)
         return mark + result.rewrite(threshold=options.threshold).encode(codec, "replace")
     if options.rewrite:
         text = result.rewrite(threshold=options.threshold)
-        text = display.without_controls(text).removesuffix("\n") if terminal else text
+        text = without_controls(text).removesuffix("\n") if terminal else text
     else:
         colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         text = display.for_terminal(result.text, result.clusters, colour=colour)
     if is_batch:
         name = result.fields.get("id", f"{record.source}, line {record.line}")
-        text = f"==> {display.without_controls(str(name))} <==\n{text}\n"
+        text = f"==> {without_controls(str(name))} <==\n{text}\n"
     return f"{text}\n".encode(sys.stdout.encoding if terminal else "utf-8", "backslashreplace")
 
 

@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from gapcoref.batch.answers import ARGUMENT, answers_to
-from gapcoref.batch.extras import require_extra
 from gapcoref.batch.options import Options
 from gapcoref.batch.outputs import Output
 from gapcoref.batch.records import Record, list_files, suffix_of
 from gapcoref.batch.rejects import default_rejects_path, holds_rejects
 from gapcoref.batch.resuming import Engine, can_be_read_again, in_this_process, resolved_batch
-from gapcoref.data_prep.errors import InputError, warn
+from gapcoref.data_prep.errors import InputError, require_extra, warn
 from gapcoref.resolving.resolver import load
 from gapcoref.store.manifest import read_manifest
 

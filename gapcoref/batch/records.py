@@ -14,8 +14,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from gapcoref.batch.extras import require_extra
-from gapcoref.data_prep.errors import InputError, warn
+from gapcoref.data_prep.errors import InputError, require_extra, warn
 from gapcoref.data_prep.formats.jsonlines import JSON_START, json_objects
 from gapcoref.data_prep.reading import files_below
 from gapcoref.data_prep.text_files import SIZE_LIMIT, check_size, decode

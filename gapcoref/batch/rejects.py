@@ -1,16 +1,14 @@
 """The file that takes a batch's bad records, so that the rest go on."""
 
-import json
-import re
 from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from gapcoref.data_prep.atomic import atomic_path
 from gapcoref.data_prep.errors import InputError, warn
+from gapcoref.data_prep.formats.jsonlines import json_line
 
 _WARNINGS_SHOWN = 10
-_BREAKS_A_LINE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
 class Reject(NamedTuple):
@@ -18,12 +16,6 @@ class Reject(NamedTuple):
     line: int | None
     cause: str
     record: str | None
-
-
-def json_line(data: object) -> bytes:
-    """UTF-8, with escapes for what some readers take for a line's end and for what UTF-8 cannot hold."""
-    line = json.dumps(data, ensure_ascii=False)
-    return (_BREAKS_A_LINE.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n").encode()
 
 
 def default_rejects_path(out: Path | None) -> Path:
@@ -61,7 +53,7 @@ class Rejects:
         if self.count <= _WARNINGS_SHOWN or not self._file:
             warn(str(InputError(reject.cause, reject.file, reject.line)))
         if self._file:
-            self._file.write(json_line(reject._asdict()))
+            self._file.write(json_line(reject._asdict()).encode())
 
     def summary(self, accepted: int) -> str:
         where = f"; see {self.path}" if self._file else ""

@@ -7,6 +7,7 @@ import typer
 
 from gapcoref.cli import options
 from gapcoref.cli.options import Spans
+from gapcoref.data_prep.formats.jsonlines import json_text
 
 Key = Annotated[
     str | None,
@@ -57,7 +58,7 @@ def bias(
     rows = bias_audit.gather(key, wanted)
     if export:
         written = dict(zip(rows, map(str, bias_audit.export(rows, export, key=key)), strict=True))
-        typer.echo(options.json_text(written) if as_json else "\n".join(written.values()))
+        typer.echo(json_text(written) if as_json else "\n".join(written.values()))
         return
     system = {}
     if responses:
@@ -68,7 +69,7 @@ def bias(
         answers = bias_audit.model_answers(rows, system["model"], spans=setting)
     audits = bias_audit.audit(rows, answers)
     if as_json:
-        typer.echo(options.json_text(system | {audit.name: audit.to_json() for audit in audits}))
+        typer.echo(json_text(system | {audit.name: audit.to_json() for audit in audits}))
     else:
         heading = [f"Model {system['model']}, spans {system['spans']}"] if system else []
         typer.echo("\n\n".join([*heading, *(str(audit.table()) for audit in audits)]))

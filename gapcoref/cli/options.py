@@ -1,16 +1,9 @@
 """The arguments and options that commands share. Imported at every start, so it stays light."""
 
-import json
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
-
-
-class SpanSetting(StrEnum):
-    given = "given"
-    detected = "detected"
 
 
 def _report_path(path: Path | None) -> Path | None:
@@ -63,15 +56,6 @@ def example_limit(limit: int | None, *, as_json: bool) -> int | None:
     return 5 if limit is None and not as_json else limit
 
 
-def json_text(data: object) -> str:
-    return json.dumps(data, indent=2, allow_nan=False)
-
-
-class SchemeName(StrEnum):
-    ontonotes = "ontonotes"
-    litbank = "litbank"
-
-
 ExperimentName = Annotated[
     str, typer.Argument(metavar="EXPERIMENT", help="An experiment of experiments.conf or of --config.")
 ]
@@ -95,14 +79,14 @@ ModelName = Annotated[
     str, typer.Option("--model", metavar="M", help="A shipped model's name, or a model folder.")
 ]
 Spans = Annotated[
-    SpanSetting | None,
+    Literal["given", "detected"] | None,
     typer.Option(
         "--spans",
         help="For GAP: `given` shows the model A and B; `detected` shows it the text alone. [default: given]",
     ),
 ]
 Scheme = Annotated[
-    SchemeName | None,
+    Literal["ontonotes", "litbank"] | None,
     typer.Option(
         "--scheme",
         help="`ontonotes`: all entities, no singletons. `litbank`: people and places, with singletons.",

@@ -2,9 +2,8 @@
 
 import os
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -13,17 +12,6 @@ from gapcoref.resolving.limits import MAX_CHARACTERS, REWRITE_THRESHOLD
 
 if TYPE_CHECKING:
     from gapcoref.batch.ray_engine import RayEngine
-
-
-class InputFormat(StrEnum):
-    text = "text"
-    jsonl = "jsonl"
-    parquet = "parquet"
-
-
-class EngineName(StrEnum):
-    local = "local"
-    ray = "ray"
 
 
 def resolve(
@@ -60,7 +48,8 @@ def resolve(
     ] = None,
     scheme: options.Scheme = None,
     input_format: Annotated[
-        InputFormat | None, typer.Option("--input-format", help="Read the input as this. [default: detected]")
+        Literal["text", "jsonl", "parquet"] | None,
+        typer.Option("--input-format", help="Read the input as this. [default: detected]"),
     ] = None,
     text_field: Annotated[
         str | None, typer.Option(metavar="NAME", help="The field of a JSON record that holds its text.")
@@ -76,8 +65,8 @@ def resolve(
         bool, typer.Option("--restart", help="Discard what a stopped batch has done, and begin again.")
     ] = False,
     engine: Annotated[
-        EngineName, typer.Option(help="`local`: this process. `ray`: many workers, on Ray Data.")
-    ] = EngineName.local,
+        Literal["local", "ray"], typer.Option(help="`local`: this process. `ray`: many workers, on Ray Data.")
+    ] = "local",
     workers: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", help="Ray workers, of one core each. [default: all that fit]"),
@@ -100,7 +89,7 @@ def resolve(
 
     if threshold is not None and not (rewrite and 0 <= threshold <= 1):
         raise InputError("--threshold is a number from 0 to 1, and goes with --rewrite")
-    if engine is EngineName.local and (workers or ray_address is not None):
+    if engine == "local" and (workers or ray_address is not None):
         raise InputError("--workers and --ray-address go with --engine ray")
     given = _given(text or [], inputs or [])
 
@@ -111,9 +100,9 @@ def resolve(
     ResolveJob(
         Options(
             model=model,
-            scheme=scheme and scheme.value,
+            scheme=scheme,
             max_characters=max_characters,
-            input_format=input_format and input_format.value,
+            input_format=input_format,
             text_field=text_field,
             rewrite=rewrite,
             threshold=REWRITE_THRESHOLD if threshold is None else threshold,
@@ -123,14 +112,14 @@ def resolve(
         rejects=rejects,
         as_json=as_json,
         restart=restart,
-        engine=_ray_engine(ray_address, workers) if engine is EngineName.ray else None,
+        engine=_ray_engine(ray_address, workers) if engine == "ray" else None,
     ).run(given)
 
 
 def _ray_engine(address: str | None, workers: int | None) -> "RayEngine":
-    from gapcoref.batch.extras import require_extra
     from gapcoref.batch.ray_cluster import check_address
     from gapcoref.batch.ray_engine import RayEngine
+    from gapcoref.data_prep.errors import require_extra
 
     require_extra("ray", "--engine ray", "ray", "pyarrow", "pandas")
     if address is not None:

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from gapcoref.cli import options
+from gapcoref.data_prep.formats.jsonlines import json_text
 
 
 def score(
@@ -138,4 +139,4 @@ def compare(
         warn("the bootstrap resamples documents or rows, and the key has only one")
     result = comparison.compare(systems)
     limit = options.example_limit(limit, as_json=as_json)
-    typer.echo(options.json_text(result.to_json(limit)) if as_json else comparison_text(result, limit=limit))
+    typer.echo(json_text(result.to_json(limit)) if as_json else comparison_text(result, limit=limit))

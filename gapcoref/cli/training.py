@@ -35,7 +35,7 @@ def train(
     if settings.system != "ranker":
         raise InputError(f"the {settings.system} model learns from GAP rows alone; use `gapcoref finetune`")
     if train_data:
-        corpus = Corpus(train_data, dev_data or "", scheme.value if scheme else "auto", "")
+        corpus = Corpus(train_data, dev_data or "", scheme or "auto", "")
         settings = replace(settings, training=replace(settings.training, corpora=(corpus,)))
     elif dev_data or scheme:
         raise InputError("--dev and --scheme describe the data of --train, so pass that too")

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from gapcoref.cli.options import json_text
 from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.formats.jsonlines import json_text
 from gapcoref.data_prep.wording import listed
 from gapcoref.eval.errors import clusters as cluster_errors
 from gapcoref.eval.errors import gap as gap_errors

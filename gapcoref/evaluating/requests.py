@@ -3,7 +3,6 @@
 from typing import Literal, NamedTuple, cast
 
 from gap_head.ensemble.settings import RULES
-from gapcoref.cli.options import SchemeName, SpanSetting
 from gapcoref.data_prep import corpora
 from gapcoref.data_prep.corpora import require_words
 from gapcoref.data_prep.documents import Document
@@ -23,15 +22,15 @@ class Request(NamedTuple):
     """Only named datasets are cached: they are read again and again, and a user's files may be huge."""
 
 
-def read_request(source: str, spans: SpanSetting | None, scheme: SchemeName | None) -> Request:
+def read_request(source: str, spans: str | None, scheme: str | None) -> Request:
     records = corpora.load(source)
     first = records[0]
     if not isinstance(first, Document | GapExample):
         raise InputError("this is a system's output; a corpus or GAP rows are needed here", source)
     is_gap = isinstance(first, GapExample)
-    if is_gap and scheme is SchemeName.litbank:
+    if is_gap and scheme == "litbank":
         raise InputError("--scheme is for documents with clusters, and these are GAP rows", source)
-    if not is_gap and spans is SpanSetting.given:
+    if not is_gap and spans == "given":
         raise InputError("--spans given is for GAP rows; in documents the model finds the mentions", source)
     if not is_gap:
         require_words(cast(list[Document], records), source)
@@ -40,8 +39,8 @@ def read_request(source: str, spans: SpanSetting | None, scheme: SchemeName | No
     return Request(
         cast(Records, records),
         is_gap,
-        "detected" if spans is SpanSetting.detected else "given",
-        scheme.value if scheme else by_name,
+        "detected" if spans == "detected" else "given",
+        scheme or by_name,
         source if named else None,
     )
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from gapcoref.cli.options import json_text
 from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.formats.jsonlines import json_text
 from gapcoref.data_prep.gap import GapExample
 from gapcoref.data_prep.progress import log
 from gapcoref.eval.evaluation import Evaluation, Explanation

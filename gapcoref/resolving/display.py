@@ -1,22 +1,16 @@
 """A text with its mentions marked, for a terminal or a notebook."""
 
 import html
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
+from gapcoref.data_prep.wording import without_controls
 from gapcoref.resolving.mentions import Cluster
 
 _TERMINAL_COLOURS = (36, 35, 32, 33, 34, 31, 96, 95, 92, 93, 94, 91)
-_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 _FORMS_LISTED = 12
 _NOTEBOOK_CHARACTERS = 50_000
-
-
-def without_controls(text: str) -> str:
-    """A terminal would obey them."""
-    return _CONTROLS.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def for_terminal(text: str, clusters: Sequence[Cluster], *, colour: bool) -> str:

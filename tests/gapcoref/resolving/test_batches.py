@@ -170,7 +170,7 @@ def test_a_record_too_deep_to_send_is_rejected(cli, watched):
     ],
 )
 def test_bad_usage_is_refused_before_ray_starts(cli, watched, monkeypatch, arguments, cause):
-    monkeypatch.setattr("gapcoref.batch.extras.find_spec", lambda _: True)
+    monkeypatch.setattr("gapcoref.data_prep.errors.find_spec", lambda _: True)
     monkeypatch.delattr("gapcoref.batch.ray_engine.connected")
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(LINES[0].encode())))
     with socket.socket() as deaf:
@@ -188,7 +188,7 @@ def test_bad_usage_is_refused_before_ray_starts(cli, watched, monkeypatch, argum
     ],
 )
 def test_a_missing_extra_is_named(cli, watched, monkeypatch, arguments, extra):
-    monkeypatch.setattr("gapcoref.batch.extras.find_spec", lambda _: None)
+    monkeypatch.setattr("gapcoref.data_prep.errors.find_spec", lambda _: None)
     Path("a.parquet").touch()
     code, _, err = cli("resolve", *arguments)
     assert (code, err.endswith(f"pip install 'gapcoref[{extra}]'\n")) == (2, True)
