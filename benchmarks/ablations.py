@@ -33,7 +33,7 @@ def ranker_row(name: str, folder: Path, epochs: int) -> str:
     training = replace(experiment.training, corpora=experiment.training.corpora[:1])
     stage = stages.train(replace(experiment, training=training), folder / name.replace(" ", "-"))
     key = corpora.load_documents("ontogum:dev")
-    response = predict(load_model(stage.model), key, cache_as="ontogum:dev").response
+    response = predict(load_model(stage.model, cache=True), key, cache_as="ontogum:dev").response
     return f"| {name} | {score_documents(key, response).conll_f1:.1f} |"
 
 
@@ -42,7 +42,9 @@ def funnel_row(name: str, folder: Path) -> str:
     experiment = load_experiment(FUNNELS[name], overrides=alone, start_from=str(folder / "whole"))
     stage = stages.finetune(experiment, folder / f"funnel-{name}")
     key = corpora.load_examples("gap:validation")
-    scores = score_answers(key, predict(load_model(stage.model), key, cache_as="gap:validation").response)
+    scores = score_answers(
+        key, predict(load_model(stage.model, cache=True), key, cache_as="gap:validation").response
+    )
     return f"| {name} | {scores.overall.f1:.1f} | {scores.log_loss:.3f} |"
 
 

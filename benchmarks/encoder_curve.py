@@ -32,10 +32,10 @@ DEPTHS = {BASE.encoder: (4, 6, 8, 12), FAST.encoder: (6, 8, 9), MINILM: (9,)}
 
 def attention_features(settings, examples):
     """[rows, A and B, kinds, layers, heads]"""
-    ranker, found = Ranker(Encoder(settings), BASE.ranker), []
+    ranker, found = Ranker(Encoder(settings, cache=True), BASE.ranker), []
     for row in prepare_rows(ranker, examples, "gap:development"):
         text, pronoun, candidates = row.question
-        [features] = ranker.reader.read([text], cached=True)
+        [features] = ranker.reader.read([text])
         band = features.attention[np.searchsorted(features.pronouns, pronoun[0])]
         found.append([attention_between(band, pronoun, candidate) for candidate in candidates])
     return np.reshape(found, (len(examples), 2, 4, settings.depth, -1))

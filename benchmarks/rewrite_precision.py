@@ -43,7 +43,7 @@ def wording(span: Span, names: NameFinder) -> str:
 
 
 documents = [replace(document, genre="", speakers=None) for document in load_documents("ontogum:dev")]
-analyses = load_model(arguments.model).analyse(documents, "ontonotes", cached=True)
+analyses = load_model(arguments.model, cache=True).analyse(documents, "ontonotes")
 made, right, possible = Counter(), Counter(), Counter()
 for document, analysis in zip(documents, analyses, strict=True):
     passage, names = passage_of(document), NameFinder(document)

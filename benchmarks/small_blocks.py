@@ -13,11 +13,11 @@ parser.add_argument("--data", default="litbank:dev")
 parser.add_argument("--blocks", type=int, nargs="+", default=[1000, 500], help="sizes in words")
 arguments = parser.parse_args()
 
-model, documents = load_model(arguments.model), load_documents(arguments.data)
+model, documents = load_model(arguments.model, cache=True), load_documents(arguments.data)
 scheme = "litbank" if arguments.data.startswith("litbank") else "ontonotes"
 key = {document.key: document.clusters for document in documents}
 for model.block_words in (BLOCK_WORDS, *arguments.blocks):
-    analyses = list(model.analyse(documents, scheme, cached=True))
+    analyses = list(model.analyse(documents, scheme))
     response = {name: analysis.decoded.clusters for name, analysis in zip(key, analyses, strict=True)}
     in_blocks = sum(analysis.scores is None for analysis in analyses)
     f1 = gapcoref.score(key, response).to_json()["conll_f1"]

@@ -4,12 +4,12 @@ import argparse
 from typing import Any
 
 from e2e_coref.precision import PRECISIONS
-from gap_head.model import Model
 from gapcoref.data_prep import corpora
 from gapcoref.eval.evaluation import Evaluation
 from gapcoref.eval.metrics.cluster_scores import score_document_pairs
 from gapcoref.eval.metrics.gap_scores import score_gap_pairs
 from gapcoref.evaluating.prediction import predict
+from gapcoref.model import Model
 from gapcoref.store.models import load_model
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -33,7 +33,7 @@ def measure(model: Model, dataset: str, spans: Any) -> tuple[dict[str, float], l
     return {f"F1, {spans}": scores["overall"]["f1"], **loss}, [answer.labels for answer in response]
 
 
-models = {precision: load_model(arguments.model, precision=precision) for precision in PRECISIONS}
+models = {precision: load_model(arguments.model, precision=precision, cache=True) for precision in PRECISIONS}
 print("| Data | float32 | int8 | Change | Rows or documents that differ |\n|---|---|---|---|---|")
 for dataset in arguments.data:
     for spans in ("given", "detected") if dataset.startswith("gap") else ("detected",):

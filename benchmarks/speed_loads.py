@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from e2e_coref.encoder.onnx_graphs.graph import Graph
-from e2e_coref.encoder.onnx_graphs.session import Session
+from e2e_coref.encoder.graph import Graph
+from e2e_coref.encoder.session import Session
 from gapcoref.data_prep.corpora import load_documents, load_examples
 from gapcoref.data_prep.documents import Document, spaces_after
 from gapcoref.data_prep.download import fetch
 from gapcoref.data_prep.text_files import read_text
 
-_PIECES, _WIDTH, _WIDENED = 512, 768, 3072
+_PIECES, _WIDTH, _INTERMEDIATE = 512, 768, 3072
 
 
 def word_count(texts: Iterable[str]) -> int:
@@ -35,17 +35,17 @@ def product_rates() -> dict[str, float]:
     """Multiply-adds a second, at the size of an encoder's widest product."""
     chance = np.random.default_rng(0)
     rows = chance.standard_normal((_PIECES, _WIDTH), np.float32)
-    weight = chance.integers(-127, 128, (_WIDENED, _WIDTH), np.int8)
+    weight = chance.integers(-127, 128, (_INTERMEDIATE, _WIDTH), np.int8)
     rates = {}
     for name in ("float32", "int8"):
-        graph, ones = Graph(), np.ones(_WIDENED, np.float32)
+        graph, ones = Graph(), np.ones(_INTERMEDIATE, np.float32)
         given = graph.input("pieces", _WIDTH)
         if name == "int8":
             product = graph.int8_dense(given, weight, ones)
         else:
             product = graph.dense(given, weight.astype(np.float32), ones)
         session = Session(graph.serialised([product]))
-        rates[name] = _PIECES * _WIDTH * _WIDENED / min(_seconds(session, rows) for _ in range(20))
+        rates[name] = _PIECES * _WIDTH * _INTERMEDIATE / min(_seconds(session, rows) for _ in range(20))
     return rates
 
 

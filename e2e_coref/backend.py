@@ -7,10 +7,9 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from e2e_coref.runtime import native_stderr_held, thread_count
-from e2e_coref.start_up import imports_unsearched, scipy_signal_deferred
 
 _first_to_import = "tensorflow" not in sys.modules
-with native_stderr_held(), imports_unsearched(), scipy_signal_deferred():
+with native_stderr_held():
     import keras
     import tensorflow as tf
 
@@ -24,11 +23,7 @@ if _first_to_import:
 
 Tensor: TypeAlias = Any
 
-__all__ = ["Tensor", "device_name", "has_gpu", "keras", "tf"]
-
-
-def has_gpu() -> bool:
-    return bool(_gpus)
+__all__ = ["Tensor", "compiled", "device_name", "keras", "tf"]
 
 
 def device_name() -> str:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from e2e_coref.encoder.cache import FeatureCache
-from e2e_coref.encoder.encoder import BAND, Encoder, EncoderInput, Encoding
+from e2e_coref.encoder.cache import Encoding
+from e2e_coref.encoder.encoder import BAND, Encoder
+from e2e_coref.encoder.pieces import EncoderInput
 from e2e_coref.settings import ENCODER_TABLE, RankerSettings
 from e2e_coref.static_vectors import VectorFile
 from gapcoref.data_prep.documents import Document
@@ -61,8 +62,6 @@ class FeatureReader:
     def __init__(self, encoder: Encoder, settings: RankerSettings):
         self.encoder = encoder
         self._language_model = settings.language_model
-        # Training reads the cache, so only the reference may fill it.
-        self._cache = FeatureCache(encoder) if encoder.precision == "float32" else None
         self._static = [
             None if name == ENCODER_TABLE else VectorFile(Path(name)) for name in settings.static_vectors
         ]
@@ -78,18 +77,12 @@ class FeatureReader:
         return Prepared(document, self.encoder.prepare(document, also_pronouns))
 
     def fill_cache(self, texts: Sequence[Prepared], description: str) -> None:
-        if self._language_model and self._cache:
-            self._cache.fill([text.encoder_input for text in texts], description)
+        if self._language_model:
+            self.encoder.fill_cache([text.encoder_input for text in texts], description)
 
-    def read(self, texts: Sequence[Prepared], *, cached: bool) -> list[Features]:
-        """Without `cached`, or in int8, the feature cache is neither read nor written."""
+    def read(self, texts: Sequence[Prepared]) -> list[Features]:
         inputs = [text.encoder_input for text in texts]
-        if not self._language_model:
-            encodings = [self._no_encoding(text) for text in inputs]
-        elif cached and self._cache:
-            encodings = list(map(self._cache.read, inputs))
-        else:
-            encodings = self.encoder.encode(inputs)
+        encodings = self.encoder.encode(inputs) if self._language_model else map(self._no_encoding, inputs)
         return [
             Features(
                 text.document,
@@ -108,9 +101,9 @@ class FeatureReader:
         )
 
     def _static_vectors(self, text: Prepared) -> np.ndarray:
-        words, pieces = text.document.words, text.encoder_input.pieces
+        words = text.document.words
         parts = [
-            file.look_up(words) if file else pieces.mean(self.encoder.table[pieces.ids])
+            file.look_up(words) if file else self.encoder.static_vectors(text.encoder_input)
             for file in self._static
         ]
         return np.concatenate([np.zeros((len(words), 0), np.float32), *parts], axis=1)

@@ -29,7 +29,7 @@ class Ranking(NamedTuple):
     span_vectors: Tensor  # [K, D] before refinement
     antecedents: Tensor  # [K, C] indices of kept spans
     scores: Tensor  # [K, 1 + C]
-    merits: Tensor  # [K, K] of every pair, in the second pruning
+    coarse_scores: Tensor  # [K, K] of every pair, in the second pruning
 
 
 class SpanRankingNetwork(Block):
@@ -66,9 +66,9 @@ class SpanRankingNetwork(Block):
         coarse = self.coarse(spans, tf.gather(mention_scores, indices), kept, batch, training)
         candidates = self.coarse.choose(coarse, kept, batch)
         scores = self._link_scores(spans, coarse, candidates, kept, batch, training)
-        antecedents, merits = candidates.antecedents, candidates.merits
+        antecedents, coarse_scores = candidates.antecedents, candidates.coarse_scores
         return Ranking(
-            mention_outputs, mention_scores, indices, kept_weights, spans, antecedents, scores, merits
+            mention_outputs, mention_scores, indices, kept_weights, spans, antecedents, scores, coarse_scores
         )
 
     def _link_scores(

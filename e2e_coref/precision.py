@@ -18,3 +18,10 @@ def asked_precision(argument: str | None = None) -> Precision | None:
     if value not in (None, *PRECISIONS):
         raise InputError(f"{name} must be {' or '.join(PRECISIONS)}, not {value!r}")
     return cast(Precision | None, value)
+
+
+def pick_precision(argument: str | None = None, *, for_speed: bool = False) -> Precision:
+    """What was asked for. Failing that float32, or `for_speed` int8 unless there is a GPU."""
+    from e2e_coref.encoder.session import has_gpu
+
+    return asked_precision(argument) or ("int8" if for_speed and not has_gpu() else "float32")

@@ -54,11 +54,9 @@ class Ranker:
             )
         return results
 
-    def score_texts(
-        self, texts: Iterable[Prepared], scheme: str, *, cached: bool
-    ) -> Iterator[tuple[Features, SpanScores]]:
+    def score_texts(self, texts: Iterable[Prepared], scheme: str) -> Iterator[tuple[Features, SpanScores]]:
         for group in groups_of(texts, WORDS_A_BATCH, word_count):
-            features = self.reader.read(group, cached=cached)
+            features = self.reader.read(group)
             yield from zip(features, self.score([Item(feature, scheme) for feature in features]), strict=True)
 
     def decode(self, scores: SpanScores, scheme: str) -> Decoded:

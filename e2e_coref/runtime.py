@@ -1,41 +1,25 @@
 """What the native libraries share: how many threads they use, and silence as they start."""
 
-import math
 import os
 import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
+
+import joblib
 
 _LIMITS = ("TF_NUM_INTRAOP_THREADS", "OMP_NUM_THREADS")
-_QUOTA_FILES = (
-    (Path("/sys/fs/cgroup/cpu.max"),),
-    (Path("/sys/fs/cgroup/cpu/cpu.cfs_quota_us"), Path("/sys/fs/cgroup/cpu/cpu.cfs_period_us")),
-)
-
-
-def usable_cores() -> int:
-    """The cores that this process may run on, within its container's quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    for files in _QUOTA_FILES:
-        try:
-            quota, period = map(int, " ".join(file.read_text() for file in files).split())
-        except (OSError, ValueError):  # No such file, or the quota is "max".
-            continue
-        if quota > 0:
-            cores = min(cores, math.ceil(quota / period))
-    return cores
 
 
 def thread_count() -> int:
     """Never more than the usable cores: idle threads spin, and would starve the busy ones."""
+    cores = joblib.cpu_count()  # Within the affinity mask and a container's quota.
     for variable in _LIMITS:
         # OpenMP allows a list, with one number for each level of nesting.
         asked = os.environ.get(variable, "").partition(",")[0].strip()
         if asked.isdecimal() and int(asked):
-            return min(int(asked), usable_cores())
-    return usable_cores()
+            return min(int(asked), cores)
+    return cores
 
 
 _one_at_a_time = threading.RLock()

@@ -1,8 +1,9 @@
 """The whole of GAP fine-tuning: the ranker, then the funnel, then how much the funnel counts in decoding."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,9 +12,9 @@ from e2e_coref.decoding import SpanScores, decode
 from e2e_coref.training.ranker_task import RankerTask
 from e2e_coref.training.trainer import Trainer
 from e2e_coref.weights import Arrays, get_weights, set_weights
+from gap_head.answering import GAP_SCHEME, detected_answer, score_questions
 from gap_head.funnel import fit_wide_path
 from gap_head.funnel_task import FunnelTask, RowEvidence
-from gap_head.model import GAP_SCHEME, Model, detected_answer, score_questions
 from gap_head.questions import Row, labels_of
 from gap_head.ranker_tuning import RankerTuningTask
 from gap_head.rescoring import Judgement, judge_names, rescore
@@ -30,25 +31,32 @@ _FEWEST_ROWS_TO_RETUNE = 200
 """Fewer held-out rows cannot tell two rescoring weights apart, so a model keeps the one that it has."""
 
 
-@dataclass
-class Outcome:
-    history: list[HistoryPoint] = field(default_factory=list)
-    out_of_fold: dict[str, list[GapAnswer]] = field(default_factory=dict)
+class Outcome(NamedTuple):
+    scorer: PronounScorer
+    history: list[HistoryPoint]
+    out_of_fold: dict[str, list[GapAnswer]]
     """By setting, `given` and `detected`: each training row's answer from a model that never saw it."""
 
 
 class FineTuning:
-    def __init__(self, model: Model, conll: RankerTask, settings: GapSettings, *, folder: Path, seed: int):
-        self._model, self._conll, self._settings = model, conll, settings
+    def __init__(
+        self,
+        conll: RankerTask,
+        scorer: PronounScorer | None,
+        settings: GapSettings,
+        *,
+        folder: Path,
+        seed: int,
+    ):
+        """`conll` holds the ranker to tune, and `scorer` is its funnel if it has one."""
+        self._ranker, self._conll, self._settings = conll.ranker, conll, settings
         self._folder, self._seed = folder, seed
-        self._start_ranker = get_weights(model.ranker.network)
-        reusable = model.scorer is not None and model.scorer.settings == settings.funnel
-        self._start_scorer = model.scorer if reusable else None
+        self._start_ranker = get_weights(conll.network)
+        self._start_scorer = scorer if scorer and scorer.settings == settings.funnel else None
         self._evidence = self._new_scorer().evidence
-        self._outcome = Outcome()
 
     def run(self, train: Sequence[Row], dev: Sequence[Row]) -> Outcome:
-        """Changes the model in place."""
+        """Changes the ranker in place."""
         folds = self._settings.folds
         fold_of = np.array([row.fold(folds or 1) for row in train])
         if len(set(fold_of.tolist())) < folds:
@@ -61,15 +69,14 @@ class FineTuning:
         fold_rankers: list[Arrays] = []
         for fold in range(folds):
             self._tune_ranker(evidence.where(fold_of != fold).rows, None, f"gap-ranker-fold-{fold + 1}")
-            fold_rankers.append(get_weights(self._model.ranker.network))
+            fold_rankers.append(get_weights(self._ranker.network))
             evidence.evidence[fold_of == fold] = self._read_evidence(
                 evidence.where(fold_of == fold).rows
             ).evidence
 
-        self._outcome.history += self._tune_ranker(train, dev, "gap-ranker")
-        tuned, dev_evidence = get_weights(self._model.ranker.network), self._read_evidence(dev)
-        scorer, history = self._train_scorer(evidence, dev_evidence, "funnel")
-        self._outcome.history += history
+        history = self._tune_ranker(train, dev, "gap-ranker")
+        tuned, dev_evidence = get_weights(self._ranker.network), self._read_evidence(dev)
+        scorer, funnel_history = self._train_scorer(evidence, dev_evidence, "funnel")
         judged_dev = self._judge(scorer, dev)
 
         given, judged = [], []
@@ -78,19 +85,17 @@ class FineTuning:
             own, _ = self._train_scorer(
                 evidence.where(fold_of != fold), dev_evidence, f"funnel-fold-{fold + 1}"
             )
-            set_weights(self._model.ranker.network, weights)
+            set_weights(self._ranker.network, weights)
             given += held_out.answers(own, own.calibration)
             judged += self._judge(own, held_out.rows)
-        set_weights(self._model.ranker.network, tuned)
+        set_weights(self._ranker.network, tuned)
 
         scorer.rescoring_weight = self._best_weight(judged + judged_dev)
-        self._model.scorer = scorer
-        if folds:
-            self._outcome.out_of_fold = {"given": given, "detected": _decide(judged, scorer.rescoring_weight)}
-        return self._outcome
+        out_of_fold = {"given": given, "detected": _decide(judged, scorer.rescoring_weight)} if folds else {}
+        return Outcome(scorer, history + funnel_history, out_of_fold)
 
     def _tune_ranker(self, train: Sequence[Row], dev: Sequence[Row] | None, stage: str) -> list[HistoryPoint]:
-        settings, network, start = self._settings.ranker, self._model.ranker.network, self._start_ranker
+        settings, network, start = self._settings.ranker, self._ranker.network, self._start_ranker
         set_weights(network, start)
         task = RankerTuningTask(self._conll, train, dev, settings)
         progress = Trainer(task, settings.schedule, folder=self._folder, stage=stage, seed=self._seed).train()
@@ -101,7 +106,7 @@ class FineTuning:
         return progress.history
 
     def _read_evidence(self, rows: Sequence[Row]) -> RowEvidence:
-        scored = score_questions(self._model.ranker, (row.question for row in rows), cached=True)
+        scored = score_questions(self._ranker, (row.question for row in rows))
         evidence = [
             self._evidence.read(features, scores, q.pronoun, q.candidates) for q, features, scores in scored
         ]
@@ -109,7 +114,7 @@ class FineTuning:
 
     def _new_scorer(self) -> PronounScorer:
         keras.utils.set_random_seed(self._seed)
-        return PronounScorer(self._settings.funnel, self._model.ranker.reader)
+        return PronounScorer(self._settings.funnel, self._ranker.reader)
 
     def _train_scorer(
         self, train: RowEvidence, dev: RowEvidence, stage: str
@@ -134,9 +139,9 @@ class FineTuning:
         return scorer, progress.history
 
     def _judge(self, scorer: PronounScorer, rows: Sequence[Row]) -> list[_Judged]:
-        scored = self._model.ranker.score_texts((row.question.text for row in rows), GAP_SCHEME, cached=True)
+        scored = self._ranker.score_texts((row.question.text for row in rows), GAP_SCHEME)
         return [
-            (row, scores, judge_names(scorer, features, scores))
+            (row, scores, judge_names(scorer, [(features, scores)])[0])
             for row, (features, scores) in zip(rows, scored, strict=True)
         ]
 

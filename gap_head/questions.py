@@ -1,4 +1,4 @@
-"""A pronoun and its candidates, as spans of a tokenised document."""
+"""A pronoun and its candidates, as spans of a tokenised document; and a GAP row as such a question."""
 
 import zlib
 from collections.abc import Iterator, Sequence
@@ -39,10 +39,6 @@ def ask(ranker: Ranker, text: TokenisedText, pronoun: TextSpan, candidates: Sequ
             raise InputError(f"{document.name or 'the text'} has no word at {span.start} to {span.end}")
         spans.append(_rankable(words, document, ranker.settings.max_span_width))
     return Question(ranker.reader.prepare(document, [spans[0][0]]), spans[0], tuple(spans[1:]))
-
-
-def ask_of_example(ranker: Ranker, example: GapExample) -> Question:
-    return ask(ranker, tokenise(example.text, name=example.id), example.pronoun, (example.a, example.b))
 
 
 def _rankable(span: Span, document: Document, max_width: int) -> Span:
@@ -102,11 +98,14 @@ class Row(NamedTuple):
         return zlib.crc32(self.example.text.encode("utf-8", "replace")) % folds
 
 
+def row_of(ranker: Ranker, example: GapExample) -> Row:
+    text = tokenise(example.text, name=example.id)
+    return Row(example, text, ask(ranker, text, example.pronoun, (example.a, example.b)))
+
+
 def prepare_rows(ranker: Ranker, examples: Sequence[GapExample], description: str) -> list[Row]:
-    rows = []
-    for example in examples:
-        text = tokenise(example.text, name=example.id)
-        rows.append(Row(example, text, ask(ranker, text, example.pronoun, (example.a, example.b))))
+    """With their features in the cache."""
+    rows = [row_of(ranker, example) for example in examples]
     ranker.reader.fill_cache([row.question.text for row in rows], description)
     return rows
 

@@ -12,11 +12,12 @@ import numpy as np
 
 from e2e_coref.backend import Tensor, tf
 from e2e_coref.batching import Batch, Item, make_batch, span_indices
+from e2e_coref.decoding import decode
 from e2e_coref.network import Ranking
 from e2e_coref.training.losses import Targets, make_targets
 from e2e_coref.training.ranker_task import RankerTask
 from e2e_coref.training.trainer import Step, Verdict
-from gap_head.model import GAP_SCHEME, Model
+from gap_head.answering import GAP_SCHEME, detected_answer
 from gap_head.questions import Row, labels_of, stands_for
 from gap_head.settings import RankerTuning
 from gapcoref.data_prep.grouping import groups_of
@@ -105,7 +106,7 @@ class RankerTuningTask:
 
     def _load_rows(self, rows: Sequence[Row]) -> _Labelled:
         ranker = self._conll.ranker
-        features = ranker.reader.read([row.question.text for row in rows], cached=True)
+        features = ranker.reader.read([row.question.text for row in rows])
         items = [
             Item(own, GAP_SCHEME, [row.question.pronoun]) for own, row in zip(features, rows, strict=True)
         ]
@@ -127,7 +128,11 @@ class RankerTuningTask:
             return Verdict(None, {})
         values = self._conll.evaluate().values
         if examples := [row.example for row in self._dev]:
-            answers = Model(self._conll.ranker).answer(examples, "detected", cached=True)
+            scored = self._conll.ranker.score_texts((row.question.text for row in self._dev), GAP_SCHEME)
+            answers = [
+                detected_answer(row.example, row.text, decode(scores))
+                for row, (_, scores) in zip(self._dev, scored, strict=True)
+            ]
             values["dev/gap"] = score_answers(examples, answers).overall.f1
         dev_scores = [value for name, value in values.items() if name.startswith("dev/")]
         return Verdict(float(np.mean(dev_scores)) if dev_scores else None, values)

@@ -25,13 +25,7 @@ class Judgement(NamedTuple):
     logits: np.ndarray  # calibrated
 
 
-def judge_names(scorer: PronounScorer, features: Features, scores: SpanScores) -> list[Judgement]:
-    return judge_names_together(scorer, [(features, scores)])[0]
-
-
-def judge_names_together(
-    scorer: PronounScorer, texts: Sequence[tuple[Features, SpanScores]]
-) -> list[list[Judgement]]:
+def judge_names(scorer: PronounScorer, texts: Sequence[tuple[Features, SpanScores]]) -> list[list[Judgement]]:
     """In one call of the funnel, whose weights take longer to fetch than a short text's rows to judge."""
     asked = [list(_questions(scorer, *text)) for text in texts]
     evidence = [rows for questions in asked for _, _, rows in questions]

@@ -5,58 +5,49 @@ import json
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import h5py
+import numpy as np
 
-from e2e_coref.encoder.encoder import BAND, Encoder, EncoderInput, Encoding
+from e2e_coref.encoder.pieces import EncoderInput
+from e2e_coref.settings import EncoderSettings
 from gapcoref.data_prep.atomic import atomic_path
 from gapcoref.data_prep.download import features_folder
 from gapcoref.data_prep.errors import GapcorefError
-from gapcoref.data_prep.grouping import groups_of
-from gapcoref.data_prep.progress import log, progress_bar
 
 _LAYOUT = 1
-_WORDS_A_GROUP = 3000
 _SPARE_BYTES = 200e6
 
 
+class Encoding(NamedTuple):
+    """Always float16, so that a model gives the same answer with and without the cache."""
+
+    vectors: np.ndarray  # [N, L, D] the mean of each word's pieces
+    attention: np.ndarray  # [P, B, 2H] what the pronoun pays each word; then the most that the word pays it
+
+
 class FeatureCache:
-    def __init__(self, encoder: Encoder):
-        self._encoder = encoder
-        settings = encoder.settings
-        # The size tells apart two folders that a user gave the same revision.
-        size = (encoder.folder / "model.safetensors").stat().st_size
-        recipe = [_LAYOUT, size, settings.name, settings.revision, settings.layers, settings.depth]
-        digest = hashlib.sha256(json.dumps([*recipe, settings.window, settings.overlap]).encode())
+    def __init__(self, settings: EncoderSettings, checksums: dict[str, str]):
+        recipe = [_LAYOUT, checksums, settings.layers, settings.depth, settings.window, settings.overlap]
+        digest = hashlib.sha256(json.dumps(recipe).encode())
         self.folder = features_folder() / f"{Path(settings.name).name}-{digest.hexdigest()[:12]}"
 
-    def fill(self, inputs: Sequence[EncoderInput], description: str) -> None:
-        """Encodes the texts that are not yet here."""
-        missing = [text for path, text in {self._path(t): t for t in inputs}.items() if not path.exists()]
-        if not missing:
-            return
-        self._check_disk(missing)
-        words = sum(len(text.pieces.first) for text in missing)
-        log.info("Encoding %s: %s words, kept for later runs.", description, f"{words:,}")
-        with progress_bar(f"Encoding {description}", words, unit="word") as bar:
-            for group in groups_of(missing, _WORDS_A_GROUP, lambda text: len(text.pieces.first)):
-                for text, encoding in zip(group, self._encoder.encode(group), strict=True):
-                    self._write(text, encoding)
-                    bar.update(len(text.pieces.first))
+    def missing(self, inputs: Sequence[EncoderInput]) -> list[EncoderInput]:
+        return [text for path, text in {self._path(t): t for t in inputs}.items() if not path.exists()]
 
-    def read(self, text: EncoderInput) -> Encoding:
-        """An entry that was deleted or damaged is made again."""
+    def read(self, text: EncoderInput) -> Encoding | None:
+        """None for an entry that is absent or damaged."""
         try:
             with h5py.File(self._path(text), "r", locking=False) as file:
-                return Encoding(file["vectors"][:], file["attention"][:])
+                return Encoding(*(file[name][:] for name in Encoding._fields))
         except (OSError, KeyError):
-            [encoding] = self._encoder.encode([text])
-            self._write(text, encoding)
-            return encoding
+            return None
 
-    def _write(self, text: EncoderInput, encoding: Encoding) -> None:
+    def write(self, text: EncoderInput, encoding: Encoding) -> Encoding:
         with atomic_path(self._path(text)) as partial, h5py.File(partial, "w", locking=False) as file:
-            file["vectors"], file["attention"] = encoding.vectors, encoding.attention
+            file.update(encoding._asdict())
+        return encoding
 
     def _path(self, text: EncoderInput) -> Path:
         digest = hashlib.sha256()
@@ -64,11 +55,7 @@ class FeatureCache:
             digest.update(array.astype("<i4").tobytes() + b"|")
         return self.folder / f"{digest.hexdigest()[:32]}.h5"
 
-    def _check_disk(self, texts: Sequence[EncoderInput]) -> None:
-        encoder = self._encoder
-        per_word = 2 * len(encoder.settings.layers) * encoder.architecture.width
-        per_pronoun = 2 * BAND * 2 * encoder.heads
-        needed = sum(per_word * len(text.pieces.first) + per_pronoun * len(text.pronouns) for text in texts)
+    def require_room(self, needed: int) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         if needed + _SPARE_BYTES > (free := shutil.disk_usage(self.folder).free):
             raise GapcorefError(

@@ -1,94 +1,108 @@
 """Documents to the language model's word vectors and the attention around their pronouns."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from e2e_coref.encoder.files import encoder_folder, read_architecture
-from e2e_coref.encoder.pieces import Pieces, PieceTokeniser, Window, windows
-from e2e_coref.encoder.readings import Reading, Request
-from e2e_coref.encoder.tensors import input_table
+from e2e_coref.encoder.cache import Encoding, FeatureCache
+from e2e_coref.encoder.files import checked_checksums, encoder_folder, is_local
+from e2e_coref.encoder.pieces import EncoderInput, Pieces, PieceTokeniser, Window, windows
+from e2e_coref.encoder.runner import Request, Runner
+from e2e_coref.encoder.weights import EncoderWeights
 from e2e_coref.precision import Precision
 from e2e_coref.settings import EncoderSettings
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.english import THIRD_PERSON
 from gapcoref.data_prep.errors import SettingError
+from gapcoref.data_prep.grouping import groups_of
+from gapcoref.data_prep.progress import log, progress_bar
 
 WORDS_BEFORE, WORDS_AFTER = 128, 63
 BAND = WORDS_BEFORE + 1 + WORDS_AFTER
 """Attention is kept for this band of words around each pronoun; whole maps would not fit on a disk."""
-
-_Network = Callable[[Sequence[Request]], Iterator[Reading]]
-
-
-class EncoderInput(NamedTuple):
-    pieces: Pieces
-    pronouns: np.ndarray  # [P] the words whose attention is kept, in order
-
-
-@dataclass(frozen=True)
-class Encoding:
-    """Always float16, so that a model gives the same answer with and without the cache."""
-
-    vectors: np.ndarray  # [N, L, D] the mean of each word's pieces
-    attention: np.ndarray  # [P, B, 2H] what the pronoun pays each word; then the most that the word pays it
+_WORDS_A_GROUP = 3000
 
 
 class Encoder:
     def __init__(
-        self, settings: EncoderSettings, *, folder: Path | None = None, precision: Precision = "float32"
+        self,
+        settings: EncoderSettings,
+        *,
+        folder: Path | None = None,
+        checksums: Mapping[str, str] | None = None,
+        precision: Precision = "float32",
+        cache: bool = False,
     ):
-        """`folder` holds the encoder's files, in place of the name in the settings."""
-        self.settings, self.bundled, self.precision = settings, folder is not None, precision
+        """`folder` holds the encoder's files, in place of the settings' name, with these `checksums`.
+
+        With `cache`, encodings are kept on disk. Training reads them, so only float32 may fill that cache.
+        """
         self.folder = encoder_folder(str(folder.resolve()) if folder else settings.name, settings.revision)
-        self.architecture = read_architecture(self.folder)
+        published = "" if is_local(settings.name) else settings.revision if folder else self.folder.name
+        # A branch may move, so a model keeps the commit that it named.
+        self.settings = replace(settings, revision=published or settings.revision)
+        self.bundled, self.precision = folder is not None, precision
+        self.weights = EncoderWeights(self.folder)
+        self.architecture = self.weights.architecture
         for key, limit in (("depth", self.architecture.layers), ("window", self.architecture.max_pieces)):
             if getattr(settings, key) > limit:
                 raise SettingError(
                     f"encoder.{key} is at most {limit} for {settings.name}, not {getattr(settings, key)}"
                 )
+        self.checksums = checked_checksums(self.folder, published, checksums)
+        self.cache = FeatureCache(settings, self.checksums) if cache and precision == "float32" else None
         self._tokeniser = PieceTokeniser(self.folder)
-        self._network: _Network | None = None
+        self._runner: Runner | None = None
         self._loading = threading.Lock()
 
     @property
     def heads(self) -> int:
         return self.settings.depth * self.architecture.heads
 
-    @cached_property
-    def table(self) -> np.ndarray:
-        return input_table(self.folder)
-
-    def network(self) -> _Network:
+    def runner(self) -> Runner:
         """Loaded on first use, as training from the feature cache never needs it."""
         with self._loading:
-            if self._network is None:
-                self._network = self._load()
-            return self._network
-
-    def _load(self) -> _Network:
-        if self.precision == "int8":
-            from e2e_coref.encoder.int8.transformer import Int8Transformer
-
-            return Int8Transformer(self.folder, self.architecture, self.table, self.settings, self._tokeniser)
-        from e2e_coref.backend import has_gpu
-        from e2e_coref.encoder.float32 import Float32Transformer
-        from e2e_coref.encoder.gpu import GpuTransformer
-
-        transformer = GpuTransformer if has_gpu() else Float32Transformer
-        return transformer(self.folder, self.architecture, self.table, self.settings)
+            if self._runner is None:
+                self._runner = Runner(
+                    self.weights, self._tokeniser, self.settings, self.precision, self.checksums
+                )
+            return self._runner
 
     def prepare(self, document: Document, also_pronouns: Iterable[int] = ()) -> EncoderInput:
         found = {index for index, word in enumerate(document.words) if word.lower() in THIRD_PERSON}
         pronouns = np.array(sorted(found.union(also_pronouns)), np.int32)
         return EncoderInput(self._tokeniser.split(document), pronouns)
 
+    def static_vectors(self, text: EncoderInput) -> np.ndarray:
+        """[N, D] the mean of each word's rows of the input table."""
+        return text.pieces.mean(self.weights.table[text.pieces.ids])
+
     def encode(self, inputs: Sequence[EncoderInput]) -> list[Encoding]:
+        if not self.cache:
+            return self._encode(inputs)
+        cache = self.cache
+        return [cache.read(text) or cache.write(text, *self._encode([text])) for text in inputs]
+
+    def fill_cache(self, inputs: Sequence[EncoderInput], description: str) -> None:
+        """Encodes ahead of time, with progress, the texts that the cache lacks."""
+        if not self.cache or not (missing := self.cache.missing(inputs)):
+            return
+        words, pronouns = sum(map(_words, missing)), sum(len(text.pronouns) for text in missing)
+        values = (
+            words * len(self.settings.layers) * self.architecture.width + pronouns * BAND * 2 * self.heads
+        )
+        self.cache.require_room(2 * values)
+        log.info("Encoding %s: %s words, kept for later runs.", description, f"{words:,}")
+        with progress_bar(f"Encoding {description}", words, unit="word") as bar:
+            for group in groups_of(missing, _WORDS_A_GROUP, _words):
+                for text, encoding in zip(group, self._encode(group), strict=True):
+                    self.cache.write(text, encoding)
+                    bar.update(_words(text))
+
+    def _encode(self, inputs: Sequence[EncoderInput]) -> list[Encoding]:
         """Reads each text in overlapping windows."""
         settings = self.settings
         shape = (len(settings.layers), self.architecture.width)
@@ -101,7 +115,7 @@ class Encoder:
         ]
         places.sort(key=lambda place: place[1].start - place[1].stop)
         requests = [self._request(inputs[index], window) for index, window in places]
-        for (index, window), reading in zip(places, self.network()(requests), strict=True):
+        for (index, window), reading in zip(places, self.runner()(requests), strict=True):
             inner = slice(1, 1 + window.stop - window.start)
             kept = slice(window.keep_start - window.start, window.keep_stop - window.start)
             hidden[index][window.keep_start : window.keep_stop] = reading.hidden[inner][kept]
@@ -120,6 +134,10 @@ class Encoder:
         )
         ids = np.concatenate([[self._tokeniser.opening], inner, [self._tokeniser.closing]])
         return Request(ids, text.pieces.first[pronouns] - window.start + 1)
+
+
+def _words(text: EncoderInput) -> int:
+    return len(text.pieces.first)
 
 
 def _pronouns_kept(text: EncoderInput, window: Window) -> np.ndarray:

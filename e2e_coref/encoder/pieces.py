@@ -83,3 +83,8 @@ def windows(length: int, size: int, overlap: int) -> Iterator[Window]:
         yield Window(start, start + size, keep_start, keep_stop)
         start, keep_start = start + size - overlap, keep_stop
     yield Window(start, length, keep_start, length)
+
+
+class EncoderInput(NamedTuple):
+    pieces: Pieces
+    pronouns: np.ndarray  # [P] the words whose attention is kept, in order

@@ -20,7 +20,9 @@ from e2e_coref.settings import RankerSettings
 class Candidates(NamedTuple):
     antecedents: Tensor  # [K, C] indices of kept spans
     real: Tensor  # [K, C] False where a span has fewer than C earlier spans in its document
-    merits: Tensor  # [K, K] what they were chosen by; IMPOSSIBLE for a span that cannot be an antecedent
+    coarse_scores: (
+        Tensor  # [K, K] what they were chosen by; IMPOSSIBLE for a span that cannot be an antecedent
+    )
 
 
 class CoarseToFine(Block):
@@ -54,10 +56,12 @@ class CoarseToFine(Block):
     def choose(self, scores: Tensor, kept: KeptSpans, batch: Batch) -> Candidates:
         distances, document = _distances(kept), tf.gather(batch.document, kept.starts)
         allowed = (distances > 0) & tf.equal(document[:, None], document)
-        merits = tf.where(allowed, scores if self.bilinear else -tf.cast(distances, tf.float32), IMPOSSIBLE)
+        coarse_scores = tf.where(
+            allowed, scores if self.bilinear else -tf.cast(distances, tf.float32), IMPOSSIBLE
+        )
         count = tf.minimum(self.max_antecedents, tf.shape(scores)[0])
-        antecedents = tf.math.top_k(merits, count).indices
-        return Candidates(antecedents, tf.gather(allowed, antecedents, batch_dims=1), merits)
+        antecedents = tf.math.top_k(coarse_scores, count).indices
+        return Candidates(antecedents, tf.gather(allowed, antecedents, batch_dims=1), coarse_scores)
 
 
 def _distances(kept: KeptSpans) -> Tensor:

@@ -37,7 +37,7 @@ class _Block(NamedTuple):
 
 
 def decode_in_blocks(
-    ranker: Ranker, document: Document, scheme: str, rescore: Rescore, *, block_words: int, cached: bool
+    ranker: Ranker, document: Document, scheme: str, rescore: Rescore, *, block_words: int
 ) -> Decoded:
     document = ready_to_cut(document)
     names = NameFinder(document)
@@ -47,7 +47,7 @@ def decode_in_blocks(
     recent_spans: list[Span] = []
     position = 0
     with progress_bar("Reading a long text", len(document.words), unit="word") as bar:
-        for new in read_in_runs(ranker.reader, document, block_words // 2, cached=cached):
+        for new in read_in_runs(ranker.reader, document, block_words // 2):
             size, start = len(new.static), position - sum(len(part.static) for part in recent)
             recent_spans = [span for span in recent_spans if span[0] >= start]
             memos = memory.recall(

@@ -57,16 +57,14 @@ def part_of(document: Document, sentences: Sequence[tuple[str, ...]], words: Seq
     )
 
 
-def read_in_runs(
-    reader: FeatureReader, document: Document, words: int, *, cached: bool
-) -> Iterator[Features]:
+def read_in_runs(reader: FeatureReader, document: Document, words: int) -> Iterator[Features]:
     """The features of each run of about `words` words. The encoder also sees what leads into a run."""
     sentences = document.sentences
     starts = np.cumsum([0, *map(len, sentences)])
     for stretch in runs(sentences, BLOCK_WORDS):
         first = last_sentences(sentences, stretch.start, _LEAD_IN_WORDS)
         text = part_of(document, sentences[first : stretch.stop], range(starts[first], starts[stretch.stop]))
-        [features] = reader.read([reader.prepare(text)], cached=cached)
+        [features] = reader.read([reader.prepare(text)])
         lead_in = stretch.start - first
         for run in runs(text.sentences[lead_in:], words):
             yield features.crop(lead_in + run.start, lead_in + run.stop)

@@ -58,10 +58,13 @@ def antecedent_loss(ranking: Ranking, targets: Targets) -> Tensor:
 def coarse_loss(ranking: Ranking, targets: Targets) -> Tensor:
     """Ranks the correct antecedents among all earlier spans, as `antecedent_loss` sees no pruned pair."""
     entity = tf.gather(targets.entity, ranking.kept)[:, None]  # [K, 1]
-    correct = (ranking.merits > IMPOSSIBLE / 2) & (entity > 0) & tf.equal(entity, entity[:, 0])
+    correct = (ranking.coarse_scores > IMPOSSIBLE / 2) & (entity > 0) & tf.equal(entity, entity[:, 0])
     anaphoric = tf.reduce_any(correct, axis=1)
-    merits, correct = tf.boolean_mask(ranking.merits, anaphoric), tf.boolean_mask(correct, anaphoric)
-    return tf.reduce_sum(marginal_losses(merits, correct))
+    coarse_scores, correct = (
+        tf.boolean_mask(ranking.coarse_scores, anaphoric),
+        tf.boolean_mask(correct, anaphoric),
+    )
+    return tf.reduce_sum(marginal_losses(coarse_scores, correct))
 
 
 def mention_loss(ranking: Ranking, targets: Targets) -> Tensor:

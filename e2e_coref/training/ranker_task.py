@@ -61,7 +61,7 @@ class RankerTask:
     def adapt(self) -> None:
         """Sets a new network's input scales from a spread of the training documents."""
         texts = [text for corpus in self.corpora for text in corpus.train]
-        features = self.ranker.reader.read(texts[:: max(1, len(texts) // _ADAPTING_DOCUMENTS)], cached=True)
+        features = self.ranker.reader.read(texts[:: max(1, len(texts) // _ADAPTING_DOCUMENTS)])
         sample = [Item(feature.crop(0, 30), "ontonotes") for feature in features]
         self.network.words.adapt(make_batch(sample, self.ranker.settings))
 
@@ -81,9 +81,7 @@ class RankerTask:
 
     def _load(self, draws: Sequence[Draw]) -> tuple[Batch, Targets]:
         items, extras = [], []
-        for draw, whole in zip(
-            draws, self.ranker.reader.read([d.text for d in draws], cached=True), strict=True
-        ):
+        for draw, whole in zip(draws, self.ranker.reader.read([d.text for d in draws]), strict=True):
             document = replace(whole.document, genre="") if draw.hide_genre else whole.document
             items.append(Item(_cropped(whole, document, draw.sentences), draw.corpus.scheme))
             extra = draw.corpus.extra_mentions.get(document.key)
@@ -121,7 +119,7 @@ class RankerTask:
             self.ranker.singleton_threshold = max(_SINGLETON_THRESHOLDS, key=conll_f1)
 
     def _scores(self, texts: Sequence[Prepared], scheme: str) -> list[SpanScores]:
-        return [scores for _, scores in self.ranker.score_texts(texts, scheme, cached=True)]
+        return [scores for _, scores in self.ranker.score_texts(texts, scheme)]
 
 
 def _cropped(features: Features, document: Document, sentences: slice) -> Features:

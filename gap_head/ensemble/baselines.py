@@ -4,10 +4,10 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
+from gap_head.answering import Spans
 from gap_head.ensemble.parsing import Passage, parse_groups
 from gap_head.ensemble.syntax import (
     head_of,
@@ -20,7 +20,6 @@ from gap_head.ensemble.syntax import (
 from gapcoref.data_prep.documents import Span
 from gapcoref.data_prep.gap import GapAnswer, GapExample
 
-Spans = Literal["given", "detected"]
 SETTINGS: tuple[Spans, ...] = ("given", "detected")
 
 
@@ -70,6 +69,7 @@ class Baseline:
     tables: dict[str, list[list[float]]] = field(default_factory=dict)
     """By setting: the probabilities of A, B and neither when the rule picks A, B or neither."""
     trained_on: dict[str, list[str]] = field(default_factory=dict)
+    cache: bool = False
 
     def pick(self, passage: Passage, spans: Spans) -> Span | None:
         """With `detected`, A and B play no part."""
@@ -90,10 +90,11 @@ class Baseline:
                 counts[_outcome(self._labels(passage, spans)), _outcome(passage.example.labels)] += 1
             self.tables[spans] = (counts / counts.sum(axis=1, keepdims=True)).tolist()
 
-    def answer(
-        self, examples: Sequence[GapExample], spans: Spans, *, cached: bool = False
-    ) -> list[GapAnswer]:
-        groups = parse_groups(examples, cached=cached)
+    def fill_cache(self, examples: Sequence[GapExample], description: str) -> None:
+        """Parses are quick, and kept as they are made."""
+
+    def answer(self, examples: Sequence[GapExample], spans: Spans) -> list[GapAnswer]:
+        groups = parse_groups(examples, cached=self.cache)
         return [self.answer_passage(passage, spans) for group in groups for passage in group]
 
     def answer_passage(self, passage: Passage, spans: Spans) -> GapAnswer:

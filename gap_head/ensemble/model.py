@@ -2,17 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
+from gap_head.answering import Answerer, Spans
 from gap_head.ensemble.averaging import answers_from
 from gap_head.ensemble.member import Member
 from gap_head.ensemble.parsing import parse_groups
 from gap_head.ensemble.reading import Reader
 from gap_head.ensemble.settings import EnsembleSettings
-from gap_head.model import Model
-from gap_head.questions import prepare_rows
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.gap import GapAnswer, GapExample
 
@@ -25,24 +23,24 @@ class Ensemble:
     members: list[Member]
     weights: dict[str, float]
     """By the name of each member, and of the funnel if it is one."""
-    funnel: Model | None = None
+    funnel: Answerer | None = None
     trained_on: dict[str, list[str]] = field(default_factory=dict)
 
     def fill_cache(self, examples: Sequence[GapExample], description: str) -> None:
         self.reader.fill_cache(examples, description)
         if self.funnel:
-            prepare_rows(self.funnel.ranker, examples, description)
+            self.funnel.fill_cache(examples, description)
 
-    def distributions(self, examples: Sequence[GapExample], *, cached: bool = False) -> dict[str, np.ndarray]:
+    def distributions(self, examples: Sequence[GapExample]) -> dict[str, np.ndarray]:
         """[R, 3] by the names of `weights`. Rows are read a few at a time."""
         parts = {member.name: [np.zeros((0, 3))] for member in self.members}
-        for passages in parse_groups(examples, cached=cached):
-            readings = self.reader.read(passages, cached=cached)
+        for passages in parse_groups(examples, cached=self.reader.cache):
+            readings = self.reader.read(passages)
             for member in self.members:
                 parts[member.name].append(member.distributions(readings))
         found = {name: np.concatenate(own) for name, own in parts.items()}
         if self.funnel:
-            answers = self.funnel.answer(examples, "given", cached=cached)
+            answers = self.funnel.answer(examples, "given")
             found["funnel"] = np.array([answer.probabilities for answer in answers]).reshape(-1, 3)
         return found
 
@@ -50,9 +48,7 @@ class Ensemble:
         stacked = [distributions[name] for name in self.weights]
         return np.average(stacked, axis=0, weights=list(self.weights.values()))
 
-    def answer(
-        self, examples: Sequence[GapExample], spans: Literal["given", "detected"], *, cached: bool = False
-    ) -> list[GapAnswer]:
+    def answer(self, examples: Sequence[GapExample], spans: Spans) -> list[GapAnswer]:
         if spans != "given":
             raise InputError(f"the {self.system} model reads A and B, so it has no detected setting")
-        return answers_from(examples, self.average(self.distributions(examples, cached=cached)))
+        return answers_from(examples, self.average(self.distributions(examples)))

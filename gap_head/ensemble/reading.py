@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from e2e_coref.encoder.cache import FeatureCache
-from e2e_coref.encoder.encoder import Encoder, EncoderInput, Encoding
+from e2e_coref.encoder.cache import Encoding
+from e2e_coref.encoder.encoder import Encoder
+from e2e_coref.encoder.pieces import EncoderInput
 from e2e_coref.settings import ENCODER_TABLE, EncoderSettings
 from e2e_coref.static_vectors import VectorFile
 from gap_head.ensemble.cues import CUES, cues
@@ -37,9 +38,17 @@ class Reading:
 
 
 class Reader:
-    def __init__(self, settings: InputSettings, encoder: EncoderSettings, *, folder: Path | None = None):
+    def __init__(
+        self,
+        settings: InputSettings,
+        encoder: EncoderSettings,
+        *,
+        folder: Path | None = None,
+        cache: bool = False,
+    ):
         """`folder` holds the encoder's files, in place of the name in its settings."""
         self.settings, self.encoder_settings, self.encoder_folder = settings, encoder, folder
+        self.cache = cache
         if settings.encoder_vectors and settings.layer not in encoder.layers:
             raise SettingError(f"ensemble.inputs.layer must be among encoder.layers {list(encoder.layers)}")
         self._file = None
@@ -55,28 +64,26 @@ class Reader:
     @cached_property
     def _encoder(self) -> Encoder:
         """Never loaded for a model on a file's vectors alone."""
-        return Encoder(self.encoder_settings, folder=self.encoder_folder)
+        return Encoder(self.encoder_settings, folder=self.encoder_folder, cache=self.cache)
 
-    def read(self, passages: Sequence[Passage], *, cached: bool = False) -> list[Reading]:
-        """Without `cached`, the feature cache is neither read nor written."""
+    def read(self, passages: Sequence[Passage]) -> list[Reading]:
         return [
             self._read(passage, encoding)
-            for passage, encoding in zip(passages, self._encodings(passages, cached), strict=True)
+            for passage, encoding in zip(passages, self._encodings(passages), strict=True)
         ]
 
     def fill_cache(self, examples: Sequence[GapExample], description: str) -> None:
-        if self.settings.encoder_vectors:
+        if self.settings.encoder_vectors and self.cache:
             passages = (passage for group in parse_groups(examples, cached=True) for passage in group)
-            FeatureCache(self._encoder).fill(list(map(self._pieces, passages)), description)
+            self._encoder.fill_cache(list(map(self._pieces, passages)), description)
 
     def _pieces(self, passage: Passage) -> EncoderInput:
         return self._encoder.prepare(passage.text.document, [passage.mentions[0][0]])
 
-    def _encodings(self, passages: Sequence[Passage], cached: bool) -> Iterable[Encoding | None]:
+    def _encodings(self, passages: Sequence[Passage]) -> Iterable[Encoding | None]:
         if not self.settings.encoder_vectors:
             return [None] * len(passages)
-        inputs = list(map(self._pieces, passages))
-        return map(FeatureCache(self._encoder).read, inputs) if cached else self._encoder.encode(inputs)
+        return self._encoder.encode(list(map(self._pieces, passages)))
 
     def _read(self, passage: Passage, encoding: Encoding | None) -> Reading:
         mentions, margin = passage.mentions, self.settings.context_words
@@ -100,5 +107,4 @@ class Reader:
     def _static_vectors(self, passage: Passage) -> np.ndarray:
         if self._file:
             return self._file.look_up(passage.text.document.words)
-        pieces = self._pieces(passage).pieces
-        return pieces.mean(self._encoder.table[pieces.ids])
+        return self._encoder.static_vectors(self._pieces(passage))

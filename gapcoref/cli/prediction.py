@@ -44,7 +44,7 @@ def predict(
     from gapcoref.store.any_model import load_any_model
 
     response: Any = prediction.predict(
-        load_any_model(model),
+        load_any_model(model, cache=bool(request.cache_as)),
         request.records,
         spans=request.spans,
         scheme=request.scheme,
@@ -96,7 +96,7 @@ def evaluate(
     from gapcoref.evaluating.prediction import predict
     from gapcoref.store.any_model import load_any_model
 
-    loaded = load_any_model(model)
+    loaded = load_any_model(model, cache=bool(request.cache_as))
     warn_if_trained_on(loaded.trained_on, key, "their scores say nothing of new text")
     prediction = predict(
         loaded, key, spans=request.spans, scheme=chosen, cache_as=request.cache_as, explain=html is not None

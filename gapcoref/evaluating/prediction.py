@@ -6,13 +6,11 @@ from typing import Literal, NamedTuple, cast
 import numpy as np
 
 from e2e_coref.decoding import SpanScores
-from gap_head.ensemble.model import Ensemble
-from gap_head.model import Model
-from gap_head.questions import prepare_rows
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.gap import GapAnswer, GapExample
 from gapcoref.data_prep.progress import progress_bar
 from gapcoref.eval.evaluation import Explanation, Link, MentionExplanation
+from gapcoref.model import Model
 from gapcoref.store.any_model import AnyModel
 from gapcoref.store.fingerprints import Records
 
@@ -34,18 +32,15 @@ def predict(
     cache_as: str | None = None,
     explain: bool = False,
 ) -> Prediction:
-    """With `cache_as`, a name to show, the encoder's output is kept in the feature cache.
+    """With `cache_as`, a name to show, a model that was loaded with its cache fills that first.
 
     Without a `scheme`, the model answers in its own.
     """
-    cached = cache_as is not None
     if isinstance(records[0], GapExample):
         examples = cast(Sequence[GapExample], records)
-        if cache_as and isinstance(model, Model):
-            prepare_rows(model.ranker, examples, cache_as)
-        elif cache_as and isinstance(model, Ensemble):
+        if cache_as:
             model.fill_cache(examples, cache_as)
-        return Prediction(model.answer(examples, spans, cached=cached), {})
+        return Prediction(model.answer(examples, spans), {})
 
     assert isinstance(model, Model)  # `require_answerable` has refused the others.
     scheme = scheme or model.ranker.default_scheme
@@ -53,9 +48,7 @@ def predict(
     if cache_as:
         model.ranker.prepare_corpus(documents, cache_as)
     with progress_bar("Predicting", sum(len(document.words) for document in documents), unit="word") as bar:
-        for document, analysis in zip(
-            documents, model.analyse(documents, scheme, cached=cached), strict=True
-        ):
+        for document, analysis in zip(documents, model.analyse(documents, scheme), strict=True):
             response.append(document.with_clusters(analysis.decoded.clusters))
             if explain and analysis.scores:
                 explanations[document.key] = explanation_of(analysis.scores)

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from e2e_coref.precision import Precision, asked_precision
-from e2e_coref.start_up import imports_unsearched
+from e2e_coref.precision import Precision, pick_precision
 from gapcoref.data_prep.documents import SCHEMES, Document
 from gapcoref.data_prep.english import GENDERED_FORMS, NEOPRONOUNS
 from gapcoref.data_prep.errors import InputError
@@ -32,7 +31,7 @@ from gapcoref.store.manifest import read_manifest
 
 if TYPE_CHECKING:
     from e2e_coref.decoding import Decoded
-    from gap_head.model import Model
+    from gapcoref.model import Model
 
 _CHARACTERS_AROUND_THEY = 600
 
@@ -57,17 +56,15 @@ def load(
         raise InputError(f"scheme must be {' or '.join(SCHEMES)}, not {scheme!r}")
     if not isinstance(max_characters, int | float) or not max_characters >= 1:
         raise InputError(f"max_characters must be a number of at least 1, not {max_characters!r}")
-    precision = asked_precision(precision)
+    precision = pick_precision(precision, for_speed=True)
     read_manifest(model)  # A wrong name is refused before TensorFlow's slow import.
     if "tensorflow" not in sys.modules:
         # oneDNN keeps buffers for every shape of input, so texts of varied length would make memory grow.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 
-    with imports_unsearched():
-        from e2e_coref.backend import has_gpu
-        from gapcoref.store.models import load_model
+    from gapcoref.store.models import load_model
 
-        loaded = load_model(model, precision=precision or ("float32" if has_gpu() else "int8"))
+    loaded = load_model(model, precision=precision)
     return Resolver(loaded, scheme=scheme or loaded.ranker.default_scheme, max_characters=max_characters)
 
 
@@ -114,12 +111,16 @@ class Resolver:
         return Choice(tuple(Candidate(a, b, passage.text[a:b], share) for (a, b), share in weighed), none)
 
     def _distribution(self, passage: Passage, pronoun: TextSpan, candidates: list[TextSpan]) -> np.ndarray:
+        from gap_head.answering import choose
         from gap_head.questions import ask
 
         def read(*texts: TokenisedText) -> np.ndarray:
             """Odds against "none" are averaged, so a reading that fits outweighs one that does not."""
             questions = [ask(self._model.ranker, text, pronoun, candidates) for text in texts]
-            odds = np.mean([shares / shares[-1] for shares in self._model.choose(questions)], axis=0)
+            odds = np.mean(
+                [shares / shares[-1] for shares in choose(self._model.ranker, self._model.scorer, questions)],
+                axis=0,
+            )
             return odds / odds.sum()
 
         first, last = passage.tokenised.word_span(pronoun) or (0, -1)

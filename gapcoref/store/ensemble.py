@@ -81,33 +81,33 @@ def _settings_and_tuned(model: Ensemble | Baseline) -> dict[str, Any]:
     }
 
 
-def load_gap_model(name: str | os.PathLike[str]) -> Ensemble | Baseline:
+def load_gap_model(name: str | os.PathLike[str], *, cache: bool = False) -> Ensemble | Baseline:
     manifest = read_gap_manifest(name)
     folder, fields = manifest
     with _blaming(manifest):
         if (parser := fields["feature_recipe"]["parser"]) != parser_name():
             warn(f"the model learned from parses by {parser}, and these are by {parser_name()}")
-        model = _baseline(fields) if fields["system"] in RULES else _ensemble(manifest)
+        model = _baseline(fields, cache) if fields["system"] in RULES else _ensemble(manifest, cache)
         model.trained_on = trained_on(manifest)
     if isinstance(model, Ensemble):
         for member in model.members:
             restore(member, manifest)
         if "funnel" in model.weights:
-            model.funnel = model_store.load_model(folder / FUNNEL_FOLDER)
+            model.funnel = model_store.load_model(folder / FUNNEL_FOLDER, cache=cache)
     return model
 
 
-def _baseline(fields: dict[str, Any]) -> Baseline:
+def _baseline(fields: dict[str, Any], cache: bool) -> Baseline:
     stored = fields["tuned"]["probabilities"]
     tables = {str(spans): np.array(stored[spans], float).reshape(3, 3).tolist() for spans in SETTINGS}
-    return Baseline(fields["system"], int(fields["settings"]["seed"]), tables)
+    return Baseline(fields["system"], int(fields["settings"]["seed"]), tables, cache=cache)
 
 
-def _ensemble(manifest: Manifest) -> Ensemble:
+def _ensemble(manifest: Manifest, cache: bool) -> Ensemble:
     fields = manifest.fields
     settings = build_settings(EnsembleSettings, fields["settings"]["ensemble"], "ensemble")
     encoder = build_settings(EncoderSettings, fields["settings"]["encoder"], "encoder")
-    reader = Reader(settings.inputs, encoder, folder=bundled_encoder(manifest.folder))
+    reader = Reader(settings.inputs, encoder, folder=bundled_encoder(manifest.folder), cache=cache)
     weights = {name: float(weight) for name, weight in fields["tuned"]["weights"].items()}
     if not (set(weights) <= {*NETWORKS, "funnel"} and sum(weights.values()) > 0 <= min(weights.values())):
         raise ValueError(f"the members' weights are {json.dumps(weights)}")

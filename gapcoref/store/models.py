@@ -9,17 +9,17 @@ from typing import Any
 from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.encoder.files import encoder_folder
 from e2e_coref.layers.extra_scorers import UnknownScorer
-from e2e_coref.precision import Precision, asked_precision
+from e2e_coref.precision import Precision, pick_precision
 from e2e_coref.ranker import Ranker
 from e2e_coref.settings import ENCODER_TABLE, EncoderSettings, RankerSettings
 from e2e_coref.weights import get_weights, set_weights
 from gap_head.calibration import Calibration
-from gap_head.model import Model
 from gap_head.scorer import PronounScorer
 from gap_head.settings import FunnelSettings
 from gapcoref import __version__
 from gapcoref.data_prep.atomic import atomic_folder
 from gapcoref.data_prep.errors import InputError, ModelError, SettingError
+from gapcoref.model import Model
 from gapcoref.store.checked_settings import build_settings
 from gapcoref.store.files import (
     copy_encoder,
@@ -80,21 +80,22 @@ def load_model(
     encoder: EncoderSettings | None = None,
     ranker: RankerSettings | None = None,
     precision: Precision | None = None,
+    cache: bool = False,
 ) -> Model:
     """`encoder` and `ranker` replace the stored settings for training; they must fit the stored weights.
 
-    Without `precision` it is float32, unless GAPCOREF_PRECISION says otherwise and this is not for training.
+    Without `precision` it is float32, unless GAPCOREF_PRECISION says otherwise.
     """
     manifest = read_manifest(name)
     folder, fields = manifest
     weights, replaced = read_weights(manifest), bool(encoder or ranker)
-    precision = precision or (None if replaced else asked_precision()) or "float32"
+    precision = pick_precision(precision)
     try:
         settings, tuned = fields["settings"], fields["tuned"]
         encoder = encoder or build_settings(EncoderSettings, settings["encoder"], "encoder")
         ranker = ranker or build_settings(RankerSettings, settings["ranker"], "ranker")
         bundled = folder / ENCODER_FOLDER if (folder / ENCODER_FOLDER).is_dir() else None
-        model = Model(Ranker(Encoder(encoder, folder=bundled, precision=precision), ranker))
+        model = Model(Ranker(Encoder(encoder, folder=bundled, precision=precision, cache=cache), ranker))
         model.trained_on = {dataset: marks.split() for dataset, marks in fields["trained_on"].items()}
         model.ranker.singleton_threshold = float(tuned["singleton_threshold"])
         if tuned.get("default_scheme") == "litbank":
@@ -126,7 +127,7 @@ def load_model(
         except ModelError as error:
             raise ModelError(f"{folder}: {error}") from error
     if precision == "int8" and ranker.language_model:
-        model.ranker.reader.encoder.network()  # A first use converts it, which should not delay a request.
+        model.ranker.reader.encoder.runner()  # A first use converts it, which should not delay a request.
     return model
 
 

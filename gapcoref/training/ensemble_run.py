@@ -25,7 +25,9 @@ def run(experiment: Experiment, out: Path, *, name: str, test: bool, restart: bo
     """Ends with `model/`, `scores.json` and `report.html` in `out`."""
     baselines = experiment.ensemble.baselines if experiment.system == "ensemble" else ()
     history = stages.finetune(Workbench(experiment), out, restart=restart, baselines=baselines).history()
-    models = [load_gap_model(folder) for folder in (out, *(out / rule for rule in baselines))]  # As stored.
+    models = [
+        load_gap_model(folder, cache=True) for folder in (out, *(out / rule for rule in baselines))
+    ]  # As stored.
     results = []
     for source in scored_splits(experiment.gap.dev, test):
         key, dataset = load_labelled_rows(source), public_name(source)
@@ -60,6 +62,6 @@ def _answers(
                 yield model.system, spans, [model.answer_passage(passage, spans) for passage in passages]
             continue
         model.fill_cache(key, dataset)
-        found = model.distributions(key, cached=True)
+        found = model.distributions(key)
         for system, distributions in ({model.system: model.average(found)} | found).items():
             yield system, "given", answers_from(key, distributions)

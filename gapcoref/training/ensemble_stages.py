@@ -60,13 +60,13 @@ class Workbench:
     def reader(self) -> Reader:
         experiment = self.experiment
         folder = store.bundled_encoder(experiment.start_from) if experiment.start_from else None
-        return Reader(experiment.ensemble.inputs, experiment.encoder, folder=folder)
+        return Reader(experiment.ensemble.inputs, experiment.encoder, folder=folder, cache=True)
 
     @cached_property
     def readings(self) -> dict[str, list[Reading]]:
         for split, examples in self.examples.items():
             self.reader.fill_cache(examples, public_name(self.sources[split]))
-        return {split: self.reader.read(passages, cached=True) for split, passages in self.passages.items()}
+        return {split: self.reader.read(passages) for split, passages in self.passages.items()}
 
     def start_of(self, network: str) -> Manifest | None:
         return self.start if self.start and network in self.start.fields["components"] else None
@@ -164,8 +164,8 @@ def _average(bench: Workbench, stage: StageFolder) -> None:
     ensemble = Ensemble("ensemble", settings, bench.reader, members, {}, trained_on=trained_on)
     weights = [weight / sum(settings.weights) for weight in settings.weights]
     if not weights:
-        ensemble.funnel = load_model(funnel) if funnel else None
-        found = ensemble.distributions(dev, cached=True)
+        ensemble.funnel = load_model(funnel, cache=True) if funnel else None
+        found = ensemble.distributions(dev)
         weights = fit_weights(np.array([found[name] for name in settings.members]), outcomes_of(dev))
     ensemble.weights = dict(zip(settings.members, weights, strict=True))
     log.info("Weights: %s", ", ".join(f"{name} {weight:.2f}" for name, weight in ensemble.weights.items()))

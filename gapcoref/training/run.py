@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from gap_head.model import Model
 from gapcoref.data_prep import corpora
 from gapcoref.data_prep.atomic import write_text
 from gapcoref.data_prep.errors import InputError
@@ -17,6 +16,7 @@ from gapcoref.eval.metrics.cluster_scores import ClusterScores, score_document_p
 from gapcoref.eval.metrics.gap_scores import GapScores, score_gap_pairs
 from gapcoref.eval.report import write_report
 from gapcoref.evaluating.prediction import predict
+from gapcoref.model import Model
 from gapcoref.store.files import require_replaceable
 from gapcoref.store.manifest import MANIFEST
 from gapcoref.store.models import copy_model, load_model
@@ -59,7 +59,7 @@ def run(experiment: Experiment, out: Path, *, name: str, test: bool, restart: bo
         ) from None
     copy_model(tuned.model, out / "model")
 
-    model = load_model(out / "model")  # Scored as stored, in float16.
+    model = load_model(out / "model", cache=True)  # Scored as stored, in float16.
     results = [*_score_corpora(model, experiment, test), *_score_gap(model, experiment, tuned, test)]
     write_results(out, results, pretrained.history() + tuned.history(), name=name)
     return results

@@ -14,7 +14,6 @@ from e2e_coref.ranker import Ranker
 from e2e_coref.training.ranker_task import RankerTask, TrainingCorpus
 from e2e_coref.training.trainer import Trainer
 from gap_head.finetuning import FineTuning
-from gap_head.model import Model
 from gap_head.questions import Row, prepare_rows
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.errors import SettingError, warn
@@ -22,6 +21,7 @@ from gapcoref.data_prep.gap import GapExample
 from gapcoref.data_prep.progress import log
 from gapcoref.data_prep.writing import write_answers
 from gapcoref.evaluating.prediction import predict
+from gapcoref.model import Model
 from gapcoref.store.files import require_replaceable
 from gapcoref.store.fingerprints import Records, summary, text_marks, warn_if_trained_on
 from gapcoref.store.manifest import read_manifest
@@ -100,7 +100,8 @@ def finetune(experiment: Experiment, out: Path, *, restart: bool = False) -> Sta
         for corpus in replayed:
             _note_training_data(model, corpus.source.train, corpus.train)
         conll = _ranker_task(model, experiment, replayed)
-        outcome = FineTuning(model, conll, settings, folder=out, seed=experiment.seed).run(rows, dev)
+        outcome = FineTuning(conll, model.scorer, settings, folder=out, seed=experiment.seed).run(rows, dev)
+        model.scorer = outcome.scorer
         if replayed == corpora:  # A share of a dev set is too little to tune on.
             conll.tune_singleton_threshold()
         save_model(model, stage.model)
@@ -143,8 +144,14 @@ def _starting_model(experiment: Experiment) -> Model:
     log.info("Device: %s", device_name())
     keras.utils.set_random_seed(experiment.seed)
     if experiment.start_from:
-        return load_model(experiment.start_from, encoder=experiment.encoder, ranker=experiment.ranker)
-    return Model(Ranker(Encoder(experiment.encoder), experiment.ranker))
+        return load_model(
+            experiment.start_from,
+            encoder=experiment.encoder,
+            ranker=experiment.ranker,
+            precision="float32",
+            cache=True,
+        )
+    return Model(Ranker(Encoder(experiment.encoder, cache=True), experiment.ranker))
 
 
 def _note_training_data(model: Model, source: str, records: Records) -> None:
@@ -187,6 +194,6 @@ def as_taught(corpus: LoadedCorpus) -> LoadedCorpus:
         return corpus
     name = public_name(corpus.source.train)
     log.info("Labelling %s with %s, in the %s scheme.", name, public_name(teacher), corpus.scheme)
-    model = load_model(teacher, precision="float32")
+    model = load_model(teacher, precision="float32", cache=True)
     labelled = predict(model, corpus.train, scheme=corpus.scheme, cache_as=name).response
     return replace(corpus, train=cast(list[Document], labelled))

@@ -1,13 +1,13 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from e2e_coref.encoder.cache import FeatureCache
 from e2e_coref.encoder.encoder import WORDS_BEFORE, Encoder
 from e2e_coref.encoder.pieces import windows
 from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import GapcorefError, SettingError
+from gapcoref.data_prep.errors import GapcorefError, ModelError, SettingError
 from gapcoref.data_prep.tokenising import tokenise
 from gapcoref.training.experiments import load_experiment
 
@@ -64,34 +64,45 @@ def test_a_depth_past_the_encoder_is_refused(tiny):
 
 
 @pytest.fixture
-def cache(tiny_encoder, tmp_path, monkeypatch):
+def caching(tiny, tmp_path, monkeypatch):
     monkeypatch.setenv("GAPCOREF_HOME", str(tmp_path))
-    return FeatureCache(tiny_encoder)
+    return Encoder(tiny().encoder, cache=True)
 
 
-def test_the_cache_grows_by_document_and_mends_a_damaged_entry(cache, tiny_encoder):
-    first, second = (tiny_encoder.prepare(tokenise(text).document) for text in ("She ran.", "He sat down."))
-    cache.fill([first], "one")
-    [entry] = cache.folder.iterdir()
+def test_the_cache_grows_by_document_and_replaces_a_damaged_entry(caching, tiny_encoder):
+    first, second = (caching.prepare(tokenise(text).document) for text in ("She ran.", "He sat down."))
+    caching.fill_cache([first], "one")
+    [entry] = caching.cache.folder.iterdir()
     written = entry.stat().st_mtime_ns
-    cache.fill([first, second], "two")
-    assert len(list(cache.folder.iterdir())) == 2
+    caching.fill_cache([first, second], "two")
+    assert len(list(caching.cache.folder.iterdir())) == 2
     assert entry.stat().st_mtime_ns == written
 
-    expected = cache.read(first)
+    [expected] = tiny_encoder.encode([first])
     entry.write_bytes(entry.read_bytes()[:1000])
-    assert np.array_equal(cache.read(first).vectors, expected.vectors)
-    assert np.array_equal(cache.read(first).attention, expected.attention)
+    assert all(map(np.array_equal, *caching.encode([first]), expected))
+    assert all(map(np.array_equal, caching.cache.read(first), expected))
 
 
-def test_other_layers_or_windows_get_another_cache(cache, tiny):
+def test_other_layers_or_windows_get_another_cache(caching, tiny):
     changes = ({"layers": (2,)}, {"window": 256}, {"overlap": 64}, {"depth": 3})
-    folders = {FeatureCache(Encoder(replace(tiny().encoder, **change))).folder for change in changes}
-    assert len(folders | {cache.folder}) == 5
+    folders = {Encoder(replace(tiny().encoder, **change), cache=True).cache.folder for change in changes}
+    assert len(folders | {caching.cache.folder}) == 5
 
 
-def test_a_full_disk_is_named_before_encoding(cache, tiny_encoder, monkeypatch):
+def test_a_full_disk_is_named_before_encoding(caching, monkeypatch):
     monkeypatch.setattr("e2e_coref.encoder.cache._SPARE_BYTES", 1e18)
     with pytest.raises(GapcorefError, match="GAPCOREF_HOME"):
-        cache.fill([tiny_encoder.prepare(tokenise("She ran.").document)], "one")
-    assert not list(cache.folder.iterdir())
+        caching.fill_cache([caching.prepare(tokenise("She ran.").document)], "one")
+    assert not list(caching.cache.folder.iterdir())
+
+
+def test_a_copy_of_a_published_encoder_is_checked_to_its_last_byte(tiny_encoder, tmp_path):
+    """Exports of format 1 record no checksums."""
+    folder = shutil.copytree(tiny_encoder.folder, tmp_path / "encoder")
+    assert Encoder(tiny_encoder.settings, folder=folder).checksums == tiny_encoder.checksums
+    with (folder / "model.safetensors").open("r+b") as file:
+        file.seek(-100_000, 2)
+        file.write(bytes(4))
+    with pytest.raises(ModelError, match=r"model\.safetensors: this file of the encoder is damaged"):
+        Encoder(tiny_encoder.settings, folder=folder, precision="int8")

@@ -23,7 +23,8 @@ run_as_command(lambda: print(*sorted(p.name for p in encoder_folder("owner/tiny"
 class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.asked.append(self.path)
-        self.send_response(200)
+        status = (self.server.failures[self.command] or [200]).pop()
+        self.send_response(status)
         self.send_header("X-Repo-Commit", REVISION)
         self.send_header("ETag", hashlib.sha1(self.path.rpartition("/")[2].encode()).hexdigest())
         self.send_header("Content-Length", str(len(CONTENT)))
@@ -41,6 +42,7 @@ class Hub(BaseHTTPRequestHandler):
 def hub():
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.asked, server.address = [], f"http://127.0.0.1:{server.server_port}"
+        server.failures = {"HEAD": [], "GET": []}
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
@@ -73,6 +75,20 @@ def test_the_first_use_says_its_size_and_the_second_asks_nothing(fetch, hub):
     hub.asked.clear()
     second = fetch(HF_ENDPOINT=hub.address)
     assert (second.stdout, second.stderr, hub.asked) == (first.stdout, "", [])
+
+
+def test_a_busy_hub_is_asked_again(fetch, hub):
+    hub.failures |= {"HEAD": [503], "GET": [503]}
+    done = fetch(HF_ENDPOINT=hub.address)
+    assert done.stdout == "config.json model.safetensors tokenizer.json\n", done.stderr
+    assert hub.failures == {"HEAD": [], "GET": []}
+
+
+def test_an_unknown_revision_is_named_and_the_network_is_not_blamed(fetch, hub):
+    hub.failures["HEAD"] = [404]
+    done = fetch(HF_ENDPOINT=hub.address)
+    assert (done.returncode, len(hub.asked)) == (2, 1)
+    assert REVISION in done.stderr and "encoder.revision" in done.stderr and "network" not in done.stderr
 
 
 def test_a_proxy_is_used_and_quiet_is_quiet(fetch, hub, dead_address):

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -9,12 +10,12 @@ import pytest
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
+from e2e_coref.encoder import session
 from e2e_coref.encoder.encoder import Encoder, _on_float16_steps
-from e2e_coref.encoder.gpu import GpuTransformer
-from e2e_coref.encoder.int8.rounding import _rounded
-from e2e_coref.encoder.onnx_graphs import session
-from e2e_coref.encoder.onnx_graphs.graph import Graph
-from e2e_coref.encoder.onnx_graphs.session import Session
+from e2e_coref.encoder.files import FILE_NAMES
+from e2e_coref.encoder.graph import Graph
+from e2e_coref.encoder.int8 import _rounded
+from e2e_coref.encoder.session import Session
 from e2e_coref.features import FeatureReader
 from e2e_coref.precision import PRECISIONS
 from e2e_coref.runtime import thread_count
@@ -102,14 +103,14 @@ def test_a_bert_with_an_outlier_channel_keeps_its_features(bert, tmp_path, layer
     assert error(found.attention, expected.attention) < 0.03
 
 
-def test_the_gpus_encoder_agrees_with_the_cpus(bert, tiny, monkeypatch):
-    """TensorFlow runs the GPU's code on any device."""
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_the_gpus_graph_agrees_with_the_cpus(bert, tiny, monkeypatch):
+    """Without a GPU, ONNX Runtime runs that graph on the CPU."""
     both = (bert, tiny().encoder)
     on_cpu = [encode(Encoder(settings), *TEXTS) for settings in both]
-    monkeypatch.setattr("e2e_coref.backend.has_gpu", lambda: True)
+    monkeypatch.setattr("e2e_coref.encoder.runner.has_gpu", lambda: True)
     for settings, encodings in zip(both, on_cpu, strict=True):
         encoder = Encoder(settings)
-        assert isinstance(encoder.network(), GpuTransformer)
         for found, expected in zip(encode(encoder, *TEXTS), encodings, strict=True):
             np.testing.assert_allclose(found.vectors, expected.vectors, rtol=2e-3, atol=1e-3)
             np.testing.assert_allclose(found.attention, expected.attention, rtol=2e-3, atol=1e-5)
@@ -138,7 +139,7 @@ def test_it_is_converted_once_and_again_if_damaged(bert):
     [expected] = encode(Encoder(bert, precision="int8"), TEXTS[0])
     [path] = converted_folder().glob("*/*")
     sound, written = path.read_bytes(), path.stat().st_mtime_ns
-    Encoder(bert, precision="int8").network()
+    Encoder(bert, precision="int8").runner()
     assert path.stat().st_mtime_ns == written
 
     middle = len(sound) // 2
@@ -149,7 +150,7 @@ def test_it_is_converted_once_and_again_if_damaged(bert):
 
 
 def test_other_weights_in_the_same_folder_are_converted_anew(bert, tmp_path):
-    Encoder(bert, precision="int8").network()
+    Encoder(bert, precision="int8").runner()
     write_bert(tmp_path / "bert", seed=1)
     [found], [expected] = (encode(Encoder(bert, precision=p), TEXTS[0]) for p in ("int8", "float32"))
     assert error(found.attention, expected.attention) < 0.03
@@ -158,11 +159,11 @@ def test_other_weights_in_the_same_folder_are_converted_anew(bert, tmp_path):
 def test_processes_may_convert_at_once_and_say_nothing(bert):
     program = (
         "import sys; from e2e_coref.encoder.encoder import *\n"
-        f"Encoder({bert!r}, precision='int8').network(); assert 'tensorflow' not in sys.modules"
+        f"Encoder({bert!r}, precision='int8').runner(); assert 'tensorflow' not in sys.modules"
     )
     processes = [subprocess.Popen([sys.executable, "-c", program], stderr=subprocess.PIPE) for _ in range(3)]
     assert [(process.communicate()[1], process.returncode) for process in processes] == [(b"", 0)] * 3
-    assert [path.name for path in converted_folder().glob("*/*")] == ["int8.onnx"]
+    assert [path.suffix for path in converted_folder().glob("*/*")] == [".onnx"]
 
 
 def test_a_cache_that_cannot_be_written_costs_only_time(bert, tmp_path, monkeypatch):
@@ -173,22 +174,60 @@ def test_a_cache_that_cannot_be_written_costs_only_time(bert, tmp_path, monkeypa
         assert same(*encode(Encoder(bert, precision="int8"), TEXTS[0]), expected)
 
 
+def test_other_weights_of_the_same_size_are_not_read_from_the_cache(bert, tmp_path, monkeypatch):
+    monkeypatch.setattr("e2e_coref.encoder.files._SECONDS_TO_SETTLE", -1)
+    [before] = encode(Encoder(bert, cache=True), TEXTS[0])
+    path = tmp_path / "bert" / "model.safetensors"
+    status = path.stat()
+    write_bert(tmp_path / "bert", seed=1)
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    [after] = encode(Encoder(bert, cache=True), TEXTS[0])
+    assert path.stat().st_size == status.st_size
+    assert same(after, *encode(Encoder(bert), TEXTS[0])) and not same(after, before)
+
+
+@pytest.mark.parametrize("name", FILE_NAMES)
+def test_a_file_that_is_not_as_recorded_is_refused(bert, tmp_path, name):
+    recorded, path = Encoder(bert).checksums, tmp_path / "bert" / name
+    path.write_bytes(path.read_bytes() + b" ")
+    with pytest.raises(ModelError, match=f"{name}: this file of the encoder is damaged"):
+        Encoder(bert, checksums=recorded)
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("position_embedding_type", "relative_key"),
+        ("hidden_act", "gelu_new"),
+        ("model_type", "deberta"),
+        ("is_decoder", True),
+    ],
+)
+def test_another_architecture_is_refused_by_name(bert, tmp_path, key, value):
+    path = tmp_path / "bert" / "config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {key: value}))
+    with pytest.raises(ModelError, match=f"{key} must be .*, not {value}$"):
+        Encoder(bert)
+
+
 def test_cut_weights_are_named(bert, tmp_path):
     path = tmp_path / "bert" / "model.safetensors"
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(ModelError, match="weights are damaged"):
-        Encoder(bert, precision="int8").network()
+        Encoder(bert, precision="int8").runner()
 
 
 def test_int8_neither_fills_nor_reads_the_feature_cache(bert, tiny):
-    rounded, exact = (FeatureReader(Encoder(bert, precision=p), tiny().ranker) for p in ("int8", "float32"))
+    rounded, exact = (
+        FeatureReader(Encoder(bert, precision=p, cache=True), tiny().ranker) for p in ("int8", "float32")
+    )
     texts = [rounded.prepare(tokenise(TEXTS[0]).document)]
     rounded.fill_cache(texts, "one")
-    [before] = rounded.read(texts, cached=True)
+    [before] = rounded.read(texts)
     assert not features_folder().exists()
     exact.fill_cache(texts, "one")
-    assert same(*rounded.read(texts, cached=True), before)
-    assert not same(*exact.read(texts, cached=True), before)
+    assert same(*rounded.read(texts), before)
+    assert not same(*exact.read(texts), before)
 
 
 def test_rounding_tiny_shares_first_changes_no_float16():
@@ -208,5 +247,5 @@ def test_telemetry_is_off_before_the_runtime_starts(tmp_path, monkeypatch):
     """A stand-in takes the runtime's place, so that even a failure here reports to nobody."""
     (tmp_path / "onnxruntime.py").write_text("import os; print(os.environ.get('ORT_DISABLE_TELEMETRY'))")
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
-    command = [sys.executable, "-c", "import e2e_coref.encoder.onnx_graphs.session"]
+    command = [sys.executable, "-c", "import e2e_coref.encoder.session"]
     assert subprocess.check_output(command, cwd=tmp_path, text=True) == "1\n"

@@ -186,7 +186,7 @@ def test_factorised_scores_equal_the_literal_equations(tiny, tiny_encoder, overr
     set_weights(ranker.network, weights)
     document = tokenise(TEXT, genre="news").document
     document = replace(document, speakers=("Ann",) * 8 + ("Bob",) * (len(document.words) - 8))
-    [features] = ranker.reader.read([ranker.reader.prepare(document)], cached=False)
+    [features] = ranker.reader.read([ranker.reader.prepare(document)])
 
     [found] = ranker.score([Item(features, "ontonotes")])
     spans, mention_scores, links = Literal(weights, settings, features).scores()

@@ -14,10 +14,10 @@ from e2e_coref.training.optimiser import Optimiser
 from e2e_coref.training.ranker_task import RankerTask, TrainingCorpus
 from e2e_coref.training.trainer import Trainer
 from e2e_coref.weights import get_weights
-from gap_head.model import Model
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.reading import read_documents
 from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.model import Model
 from gapcoref.store.models import load_model, save_model
 
 ABLATIONS = {
@@ -45,7 +45,7 @@ def new_task(experiment, encoder, documents):
 
 
 def scores_of(ranker, *documents, scheme="ontonotes"):
-    return [s for _, s in ranker.score_texts(map(ranker.reader.prepare, documents), scheme, cached=False)]
+    return [s for _, s in ranker.score_texts(map(ranker.reader.prepare, documents), scheme)]
 
 
 def test_a_tiny_corpus_is_learned(tiny, tiny_encoder, samples, tmp_path):
@@ -118,9 +118,9 @@ def test_the_loss_is_the_marginal_likelihood_of_all_correct_antecedents():
 
 
 def test_the_coarse_loss_ranks_the_correct_antecedents_among_all_earlier_spans():
-    merits = np.full((6, 6), -1e9, np.float32)
-    merits[np.tril_indices(6, -1)] = [7, 1, 2, 3, 0, -1, 5, 5, 5, 5, 9, 8, 7, 6, 5]
-    ranking = Ranking(None, None, np.arange(6), None, None, None, None, merits)
+    coarse_scores = np.full((6, 6), -1e9, np.float32)
+    coarse_scores[np.tril_indices(6, -1)] = [7, 1, 2, 3, 0, -1, 5, 5, 5, 5, 9, 8, 7, 6, 5]
+    ranking = Ranking(None, None, np.arange(6), None, None, None, None, coarse_scores)
     e = np.exp
     expected = -np.log(e(1) / (e(1) + e(2)) * (e(3) + e(-1)) / (e(3) + e(0) + e(-1)))
     entities = np.array([1, 0, 1, 1, 0, 2])  # Non-mentions and first mentions cost nothing.
@@ -132,7 +132,7 @@ def test_targets_follow_a_crop_and_skip_spans_that_cannot_be_ranked(tiny, tiny_e
     ranker = Ranker(tiny_encoder, tiny().ranker)
     document = tokenise("Ann left. Her dog barked. It was sad.").document
     document = replace(document, clusters=(((0, 0), (3, 3)), ((3, 4), (7, 7)), ((5, 8),)))
-    cropped = ranker.reader.read([ranker.reader.prepare(document)], cached=False)[0].crop(1, 3)
+    cropped = ranker.reader.read([ranker.reader.prepare(document)])[0].crop(1, 3)
     batch = make_batch([Item(cropped, "ontonotes")], ranker.settings)
     entity = make_targets(batch, [cropped.document], [None]).entity
     marked = {(batch.starts[i], batch.ends[i]): entity[i] for i in np.flatnonzero(entity)}

@@ -8,11 +8,11 @@ from e2e_coref.batching import Item, make_batch
 from e2e_coref.decoding import SpanScores, decode
 from e2e_coref.network import Ranking
 from e2e_coref.weights import get_weights, set_weights
+from gap_head.answering import score_questions
 from gap_head.calibration import Calibration
 from gap_head.evidence import EvidenceReader
 from gap_head.funnel import Funnel
-from gap_head.model import score_questions
-from gap_head.questions import ask, ask_of_example, prepare_rows, stands_for
+from gap_head.questions import ask, prepare_rows, row_of, stands_for
 from gap_head.ranker_tuning import PartialLabels, make_partial_labels, partial_label_loss
 from gap_head.rescoring import Judgement, judge_names, rescore
 from gapcoref.data_prep.gap import TextSpan
@@ -89,7 +89,7 @@ def test_partial_labels_reward_any_chain_to_the_true_name():
 def test_partial_labels_point_at_each_rows_own_spans(tiny_model, rows):
     ranker = load_model(tiny_model).ranker
     prepared = prepare_rows(ranker, rows[:2], "samples")
-    features = ranker.reader.read([row.question.text for row in prepared], cached=True)
+    features = ranker.reader.read([row.question.text for row in prepared])
     batch = make_batch([Item(own, "ontonotes") for own in features], ranker.settings)
     labels = make_partial_labels(batch, prepared)
     words = [word for row in prepared for word in row.text.document.words]
@@ -112,17 +112,15 @@ def test_rescoring_moves_a_pronoun_to_the_entity_of_the_favoured_name():
 
 def test_only_the_kinds_of_pronoun_that_it_trained_on_are_rescored(base):
     document = tokenise("Mary met John. She gave him a book and they read it.").document
-    [(features, scores)] = base.ranker.score_texts(
-        [base.ranker.reader.prepare(document)], "ontonotes", cached=False
-    )
-    judged = judge_names(base.scorer, features, scores)
+    [(features, scores)] = base.ranker.score_texts([base.ranker.reader.prepare(document)], "ontonotes")
+    [judged] = judge_names(base.scorer, [(features, scores)])
     assert [document.text_of(scores.spans[judgement.pronoun]) for judgement in judged] == ["She", "him"]
 
 
 def test_the_clusters_input_is_the_spans_and_the_padded_clusters(base, tiny):
     text = tokenise("Mary said that she was tired.")
     question = ask(base.ranker, text, TextSpan(15, 18), [TextSpan(0, 4)])
-    [(_, features, scores)] = score_questions(base.ranker, [question], cached=False)
+    [(_, features, scores)] = score_questions(base.ranker, [question])
     settings = tiny("gap.funnel.input=clusters", "gap.funnel.cluster_offsets=3").gap.funnel
     found = EvidenceReader(settings, base.ranker.reader).read(features, scores, (3, 3), [(0, 0)])
     assert found.tolist() == [[3, 3, 0, 0, 0, 0, 3, 3, 0, 0]]
@@ -132,7 +130,7 @@ def test_spans_that_pruning_would_drop_are_still_scored(base, rows):
     odd = replace(rows[0], a=TextSpan(6, 15), b=TextSpan(0, len(rows[0].text)))  # "Berg beat", and everything
     [answer] = base.answer([odd], "given")
     assert sum(answer.probabilities) == pytest.approx(1)
-    assert ask_of_example(base.ranker, odd).candidates[0] == (1, 2)
+    assert row_of(base.ranker, odd).question.candidates[0] == (1, 2)
 
 
 def test_the_detected_setting_sees_the_text_alone(base, rows, monkeypatch):

@@ -1,10 +1,7 @@
-import subprocess
-import sys
-
 import pytest
 
 import gapcoref
-from gapcoref.data_prep.download import converted_folder
+from gapcoref.data_prep.download import converted_folder, features_folder
 from gapcoref.store.models import load_model
 
 
@@ -15,19 +12,22 @@ def precision_of(model):
 def test_the_argument_comes_before_the_variable_and_that_before_the_device(tiny_model, monkeypatch):
     monkeypatch.delenv("GAPCOREF_PRECISION", raising=False)
     for has_gpu, expected in ((False, "int8"), (True, "float32")):
-        monkeypatch.setattr("e2e_coref.backend.has_gpu", lambda has_gpu=has_gpu: has_gpu)
+        monkeypatch.setattr("e2e_coref.encoder.session.has_gpu", lambda has_gpu=has_gpu: has_gpu)
         assert gapcoref.load(tiny_model).precision == expected
     monkeypatch.setenv("GAPCOREF_PRECISION", "int8")
     assert gapcoref.load(tiny_model).precision == "int8"
     assert gapcoref.load(tiny_model, precision="float32").precision == "float32"
 
 
-def test_scoring_is_in_int8_only_if_asked_and_training_never(tiny_model, tiny, monkeypatch):
+def test_scoring_is_in_int8_only_if_asked_and_training_never(cli, tiny_model, tmp_path, monkeypatch):
     monkeypatch.delenv("GAPCOREF_PRECISION", raising=False)
     assert precision_of(load_model(tiny_model)) == "float32"
     monkeypatch.setenv("GAPCOREF_PRECISION", "int8")
     assert precision_of(load_model(tiny_model)) == "int8"
-    assert precision_of(load_model(tiny_model, encoder=tiny().encoder)) == "float32"
+    quickly = ("--set", "training.schedule.epochs=1", "--out", tmp_path / "run")
+    monkeypatch.setenv("GAPCOREF_HOME", str(tmp_path))
+    assert cli("train", "demo", "--from", tiny_model, *quickly).code == 0
+    assert features_folder().exists() and not converted_folder().exists()
 
 
 def test_an_unknown_precision_is_named(cli, tiny_model, samples, monkeypatch):
@@ -48,16 +48,3 @@ def test_the_converted_encoder_is_listed_and_cleared(cli, tiny_model, tmp_path, 
     cli("cache", "clear")
     assert not folder.exists()
     assert resolver.resolve("Mary lost her keys.").words[0] == "Mary"
-
-
-def test_a_first_answer_skips_the_slow_imports_and_leaves_them_working(tiny_model):
-    program = f"""
-import gc, sys, gapcoref
-gapcoref.load({str(tiny_model)!r}).resolve("Mary lost her keys. She found them.")
-assert gc.isenabled() and not gc.get_freeze_count()
-assert not {{"nltk", "scipy.signal", "scipy.stats"}} & set(sys.modules)
-import scipy
-assert scipy.signal is sys.modules["scipy.signal"]
-"""
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")

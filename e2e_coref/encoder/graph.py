@@ -9,7 +9,6 @@ from onnx import helper, numpy_helper
 
 Value = str
 """The name of a tensor in the graph."""
-Operand = Value | np.ndarray
 
 _RUNTIME = "com.microsoft"
 _OPERATOR_SETS = {"": 20, _RUNTIME: 1}
@@ -17,7 +16,10 @@ _FILE_VERSION = 9
 
 
 class Graph:
-    def __init__(self) -> None:
+    def __init__(self, *, feed_weights: bool = False):
+        """With `feed_weights`, matrices are inputs, kept in `fed`, so that memory holds them only once."""
+        self._feed_weights = feed_weights
+        self.fed: dict[Value, np.ndarray] = {}
         versions = [helper.make_opsetid(*entry) for entry in _OPERATOR_SETS.items()]
         self._model = onnx.ModelProto(ir_version=_FILE_VERSION, opset_import=versions)
         self._graph, self._values = self._model.graph, 0
@@ -29,7 +31,7 @@ class Graph:
         self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
         return name
 
-    def apply(self, operator: str, *inputs: Operand, **attributes: Any) -> Value:
+    def apply(self, operator: str, *inputs: Value | np.ndarray, **attributes: Any) -> Value:
         """An array becomes a constant, and "" leaves an optional input out."""
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         self._graph.node.append(helper.make_node(operator, names, [output := self._name()], **attributes))
@@ -41,16 +43,19 @@ class Graph:
     def transpose(self, value: Value, *axes: int) -> Value:
         return self.apply("Transpose", value, perm=axes)
 
-    def dense(self, value: Value, weight: Operand, bias: Operand) -> Value:
+    def dense(self, value: Value, weight: np.ndarray, bias: np.ndarray) -> Value:
         """`weight` is [outputs, inputs]."""
-        return self.apply("Gemm", value, weight, bias, transB=1)
+        if not self._feed_weights:
+            return self.apply("Gemm", value, weight, bias, transB=1)
+        self.fed[name := self.input(*weight.shape)] = weight
+        return self.apply("Gemm", value, name, bias, transB=1)
 
     def int8_dense(self, value: Value, weight: np.ndarray, scales: np.ndarray, *bias: np.ndarray) -> Value:
         """`weight` is int8 [outputs, inputs], with a scale a row. All of `value` is rounded on one scale."""
         return self.apply("DynamicQuantizeMatMul", value, weight.T, scales, "", *bias, domain=_RUNTIME)
 
     def serialised(self, outputs: Sequence[Value]) -> bytes:
-        for name in outputs:
+        for name in (self.apply("Identity", output) for output in outputs):  # One may be asked for twice.
             self._graph.output.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None))
         return self._model.SerializeToString()
 

@@ -2,7 +2,9 @@
 
 import os
 import threading
+from collections.abc import Mapping
 from contextlib import nullcontext
+from pathlib import Path
 
 import numpy as np
 
@@ -10,16 +12,30 @@ from e2e_coref.runtime import native_stderr_held, thread_count
 
 # ONNX Runtime reports its use to its maker unless this is set before it starts.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 with native_stderr_held():
     import onnxruntime
 
 _ERRORS_ONLY = 3
+_GPU, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+
+
+def has_gpu() -> bool:
+    return _GPU in onnxruntime.get_available_providers()
 
 
 class Session:
     """Threads may share it. Unless it has `one_thread` they take turns, as a call keeps every core busy."""
 
-    def __init__(self, graph: bytes, *, one_thread: bool = False):
+    def __init__(
+        self,
+        graph: Path | bytes,
+        fed: Mapping[str, np.ndarray] | None = None,
+        *,
+        one_thread: bool = False,
+        gpu: bool = False,
+    ):
+        """`fed` are inputs that are the same in every call."""
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1 if one_thread else thread_count()
         options.log_severity_level = _ERRORS_ONLY
@@ -27,10 +43,11 @@ class Session:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
         options.add_session_config_entry("session.force_spinning_stop", "1")  # The ranker runs next.
         with native_stderr_held():
-            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        self._inputs = [entry.name for entry in self._session.get_inputs()]
+            self._session = onnxruntime.InferenceSession(graph, options, [_GPU, _CPU] if gpu else [_CPU])
+        self._fed = dict(fed or {})
+        self._inputs = [entry.name for entry in self._session.get_inputs() if entry.name not in self._fed]
         self._turn = nullcontext() if one_thread else threading.Lock()
 
     def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
         with self._turn:
-            return self._session.run(None, dict(zip(self._inputs, inputs, strict=True)))
+            return self._session.run(None, self._fed | dict(zip(self._inputs, inputs, strict=True)))

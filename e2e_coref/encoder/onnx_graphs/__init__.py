@@ -1,1 +1,0 @@
-"""The encoder as ONNX graphs, which both precisions use on a CPU."""

@@ -1,0 +1,111 @@
+"""Runs the encoder's graph on windows of word pieces, in either precision."""
+
+import hashlib
+import json
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from e2e_coref.encoder.files import checksum
+from e2e_coref.encoder.pieces import PieceTokeniser
+from e2e_coref.encoder.session import Session, has_gpu
+from e2e_coref.encoder.weights import EncoderWeights
+from e2e_coref.precision import Precision
+from e2e_coref.runtime import thread_count
+from e2e_coref.settings import EncoderSettings
+from gapcoref.data_prep.atomic import atomic_path
+from gapcoref.data_prep.download import converted_folder
+from gapcoref.data_prep.errors import GapcorefError, warn
+from gapcoref.data_prep.progress import log
+
+_INT8_RECIPE = 2
+"""Raise it with any change to the conversion, so that older files are not used."""
+_WINDOWS_A_CORE = 2
+"""With this many, each core reads windows of its own, and none waits for another within a layer."""
+
+
+class Request(NamedTuple):
+    ids: np.ndarray  # [pieces] with the opening and the closing piece
+    focus: np.ndarray  # [focus] the pieces whose attention is wanted
+
+
+class Reading(NamedTuple):
+    hidden: np.ndarray  # [pieces, L, D]
+    paid: np.ndarray  # [focus, pieces, H] the attention that each focus piece pays
+    received: np.ndarray  # [focus, pieces, H] and is paid
+
+
+class Runner:
+    """Each window is a call of its own: int8 shares a scale within a call, so a batch would matter."""
+
+    def __init__(
+        self,
+        weights: EncoderWeights,
+        tokeniser: PieceTokeniser,
+        settings: EncoderSettings,
+        precision: Precision,
+        checksums: dict[str, str],
+    ):
+        self._weights, self._settings, self._on_one_core = weights, settings, None
+        if precision == "int8":
+            self._session = Session(self._int8_graph(tokeniser, checksums))
+            return
+        from e2e_coref.encoder.graph import Graph
+        from e2e_coref.encoder.transformer import float32_products, transformer_graph
+
+        graph = Graph(feed_weights=not has_gpu())
+        serialised = transformer_graph(graph, weights, settings, partial(float32_products, graph))
+        self._session = Session(serialised, graph.fed, gpu=has_gpu())
+        if graph.fed:  # A second session costs no memory.
+            self._on_one_core = Session(serialised, graph.fed, one_thread=True)
+
+    def __call__(self, requests: Sequence[Request]) -> Iterator[Reading]:
+        cores = thread_count()
+        if not self._on_one_core or len(requests) < _WINDOWS_A_CORE * cores:
+            yield from map(partial(self._read, self._session), requests)
+            return
+        with ThreadPoolExecutor(cores) as pool:
+            pending = deque[Future[Reading]]()  # Few, since a reading can take hundreds of megabytes.
+            for request in requests:
+                pending.append(pool.submit(self._read, self._on_one_core, request))
+                if len(pending) > cores:
+                    yield pending.popleft().result()
+            yield from (future.result() for future in pending)
+
+    def _read(self, session: Session, request: Request) -> Reading:
+        outputs = session(self._weights.embed(request.ids), request.focus.astype(np.int32))
+        layers = len(self._settings.layers)
+        return Reading(
+            np.stack(outputs[:layers], axis=1),
+            np.concatenate(outputs[layers::2]).transpose(1, 2, 0),
+            np.concatenate(outputs[layers + 1 :: 2]).transpose(2, 1, 0),
+        )
+
+    def _int8_graph(self, tokeniser: PieceTokeniser, checksums: dict[str, str]) -> Path | bytes:
+        """Kept on disk under its own checksum. A missing or damaged file is made again."""
+        settings = self._settings
+        recipe = json.dumps([_INT8_RECIPE, checksums, settings.depth, settings.layers]).encode()
+        folder = converted_folder() / f"{Path(settings.name).name}-{hashlib.sha256(recipe).hexdigest()[:12]}"
+        for path in folder.glob("*.onnx"):
+            if checksum(path) == path.stem:
+                return path
+        from e2e_coref.encoder.int8 import int8_graph
+
+        log.info("Converting the encoder %s to int8, once.", settings.name)
+        graph = int8_graph(self._weights, tokeniser, settings)
+        path = folder / f"{hashlib.sha256(graph).hexdigest()}.onnx"
+        try:
+            with atomic_path(path) as written:
+                written.write_bytes(graph)
+        except (GapcorefError, OSError) as error:
+            warn(
+                f"the int8 encoder cannot be kept, so every start converts it again ({error}). "
+                "Set GAPCOREF_HOME to a folder that can be written."
+            )
+            return graph
+        return path
