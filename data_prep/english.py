@@ -1,11 +1,21 @@
-"""What English spelling says of a word or a mention: pronouns, names and heads."""
+"""What English spelling says of a word or a mention: pronouns, names and heads.
 
+Where two rules for one thing differ, each says why. Shipped weights and thresholds were fitted with them.
+"""
+
+import re
 import unicodedata
 from collections import Counter
+from collections.abc import Container, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
 from gapcoref.data_prep.documents import Document, Span
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
 
 MASCULINE = frozenset({"he", "him", "his", "himself"})
 FEMININE = frozenset({"she", "her", "hers", "herself"})
@@ -16,7 +26,6 @@ FIRST_PERSON = frozenset({"i", "me", "my", "mine", "myself", "we", "us", "our", 
 SECOND_PERSON = frozenset({"you", "your", "yours", "yourself", "yourselves", "thou", "thee", "thy", "thine"})
 PERSONAL = FIRST_PERSON | SECOND_PERSON | THIRD_PERSON
 
-
 _FORMS = {
     ("he", "she"): "they xe ze zie ey fae ve",
     ("him", "her"): "them xem xim zem em ver",
@@ -26,6 +35,65 @@ _FORMS = {
 }
 GENDERED_FORMS = {word: forms for forms, words in _FORMS.items() for word in words.split()}
 NEOPRONOUNS = frozenset(word for word in GENDERED_FORMS if not word.startswith("the"))
+
+DETERMINERS = word_set(
+    "the a an this that these those some any no each every either neither another both all such several many "
+    "few most other one two three four five six seven eight nine ten"
+)
+ADVERBS = word_set(
+    "not never always often also just already still ever even once only really actually probably certainly "
+    "finally recently since long then now all both"
+)
+FUNCTION_WORDS = (
+    PERSONAL
+    | (ADVERBS - word_set("only long once"))
+    | word_set(
+        "a an the this that these those some any no each either neither another such enough "
+        "about above across after against along alone among around as aside at away before behind below "
+        "beside between beyond by despite down during except for forward from in into like near of off on "
+        "onto out over through throughout till to together toward towards under until up upon via with "
+        "within without and or but nor so yet because if unless although though while whether than "
+        "who whom whose which what when where why how whatever whenever wherever "
+        "is was are were be been being am has have had do does did would could should shall can may must "
+        "again sometimes perhaps maybe anyway anymore here there too twice "
+        "today tomorrow tonight yesterday soon instead ago "
+        "something anything nothing everything someone anyone everyone somewhere anywhere everywhere "
+        "quite rather almost much several goodbye 's 'll 'd"
+    )
+)
+PREPOSITIONS = word_set("of in on at to for from with by")
+RELATIVES = word_set("who whom whose which that")
+_CONJUNCTIONS = ("and", "or")
+_POSSESSIVE_MARKS = word_set("'s ’s ' ’")
+_IRREGULAR_PLURALS = word_set("people children men women police mice geese teeth feet data media cattle")
+
+_OPENS_A_PHRASE = PREPOSITIONS | RELATIVES | word_set("and or , ; : (")
+_AFTER_A_NOUN = PREPOSITIONS | RELATIVES | word_set(", ( -- —")
+_AFTER_A_HEAD = (
+    PREPOSITIONS
+    | RELATIVES
+    | word_set("without about as like near under over between against into among where when ( : ; — – --")
+)
+
+TITLE_GENDERS = dict.fromkeys(word_set("mr mister sir lord master monsieur uncle king prince"), "masculine")
+TITLE_GENDERS |= dict.fromkeys(word_set("mrs ms miss lady madam madame mme aunt queen princess"), "feminine")
+_TITLES = TITLE_GENDERS.keys() | word_set("mx dr doctor prof professor captain colonel president senator")
+_RANKS = word_set(
+    "dr doctor professor president senator governor mayor judge justice minister admiral general colonel "
+    "major captain lieutenant sergeant commander officer inspector detective agent bishop cardinal pope "
+    "reverend saint st miss madame"
+)
+"""Never first names. Unlike `_TITLES`, they may be part of a name, as in "General Motors"."""
+_NEVER_NAMES = (
+    PERSONAL
+    | DETERMINERS
+    | word_set("who what which there here someone somebody anyone anybody everyone everybody nobody")
+)
+_JOINERS = word_set("of and for the de la le du da di del van von der bin al & -")
+_NEVER_BEFORE_A_NAME = _OPENS_A_PHRASE | word_set("a an 's '")
+_BEFORE_AN_OPENING = word_set("\" ' ( [ : ! ? . _ * # - -- — • ... …")
+_MOST_MODIFIERS = 3
+_WIDEST_NAME = 6
 
 MAX_WORD_LENGTH = 32
 """The model sees this much of a word, so that an enormous one costs no more than another."""
@@ -40,28 +108,89 @@ def plain_form(word: str) -> str:
     return word.encode("utf-8", "replace").decode().strip() or "_"
 
 
-def word_set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
+def _without_possessive(words: Sequence[str], span: Span, marks: Container[str] = _POSSESSIVE_MARKS) -> Span:
+    return span[0], span[1] - (span[0] < span[1] and words[span[1]] in marks)
 
 
-TITLE_GENDERS = dict.fromkeys(word_set("mr mister sir lord master monsieur uncle king prince"), "masculine")
-TITLE_GENDERS |= dict.fromkeys(word_set("mrs ms miss lady madam madame mme aunt queen princess"), "feminine")
-_TITLES = TITLE_GENDERS.keys() | word_set("mx dr doctor prof professor captain colonel president senator")
-DETERMINERS = word_set(
-    "the a an this that these those some any no each every either neither another both all such several many "
-    "few most other one two three four five six seven eight nine ten"
-)
-_NEVER_NAMES = (
-    PERSONAL
-    | DETERMINERS
-    | word_set("who what which there here someone somebody anyone anybody everyone everybody nobody")
-)
-_JOINERS = word_set("of and for the de la le du da di del van von der bin al & -")
-_ENDS_A_MODIFIER = word_set(
-    "a an of and or in on at to for from with by who whom whose which that , ; : ( 's '"
-)
-_BEFORE_AN_OPENING = word_set("\" ' ( [ : ! ? . _ * # - -- — • ... …")
-_MOST_MODIFIERS = 3
+def _before_first(words: Sequence[str], span: Span, openers: Container[str]) -> int:
+    """A head is the last word before whatever opens a modifier."""
+    return next((at - 1 for at in range(span[0] + 1, span[1] + 1) if words[at] in openers), span[1])
+
+
+def trimmed(words: Sequence[str], span: Span) -> Span:
+    """Without "the", "'s" and punctuation at its edges, unless that leaves nothing."""
+    kept = [
+        at
+        for at in range(span[0], span[1] + 1)
+        if words[at].lower() not in {"the", *_POSSESSIVE_MARKS} and any(map(str.isalnum, words[at]))
+    ]
+    return (kept[0], kept[-1]) if kept else span
+
+
+def head(words: Sequence[str], span: Span) -> int:
+    """The last word before a preposition, relative clause or apposition; of a list, its conjunction."""
+    start, end = trimmed(words, span)
+    lower = [word.lower() for word in words[start : end + 1]]
+    last = _before_first(lower, (0, end - start), _AFTER_A_HEAD)
+    for conjunction in _CONJUNCTIONS:
+        if conjunction in lower[: last + 1]:
+            return start + lower.index(conjunction)
+    return trimmed(words, (start, start + _before_first(lower, (0, last), {","})))[1]
+
+
+def is_plural(phrase: Sequence[str]) -> bool:
+    """Of words in lower case. Any function word ends the noun, for "the man behind bars" is one."""
+    noun = phrase[_before_first(phrase, (0, len(phrase) - 1), FUNCTION_WORDS)]
+    is_regular = noun.endswith("s") and not noun.endswith(("ss", "us"))
+    return "and" in phrase or noun in _IRREGULAR_PLURALS or is_regular
+
+
+def may_be_name(words: Sequence[str], span: Span) -> bool:
+    """Looser than `NameFinder.name`, for a model that will judge the span itself: a final capital will do."""
+    first, last = _without_possessive(words, span)
+    return last - first < _WIDEST_NAME and words[last][:1].isupper() and words[last].lower() not in PERSONAL
+
+
+def stands_for(mention: Span, name: Span, words: Sequence[str]) -> bool:
+    """Whether a mention is the name itself: "Queen Mary", "Mary Smith's", but not "Mary's brother"."""
+    if mention[0] > name[0] or mention[1] < name[1]:
+        return False
+    last = _without_possessive(words, (name[1], mention[1]))[1]
+    before, after = words[mention[0] : name[0]], words[name[1] + 1 : last + 1]
+    return _OPENS_A_PHRASE.isdisjoint(before) and all(word[:1].isupper() for word in after)
+
+
+def mention_type(
+    words: Sequence[str], span: Span, *, starts: Container[int], vocabulary: Container[str]
+) -> str:
+    """By the head alone, so "a Ford in the yard" is a name. `starts` are the sentences' first words."""
+    start, end = trimmed(words, span)
+    at = head(words, span)
+    if words[at].lower() in _CONJUNCTIONS:
+        at = end
+    word, lower = words[at], words[at].lower()
+    if start == end and lower in PERSONAL | word_set("this that these those") and word not in ("US", "IT"):
+        return "pronoun"
+    return "name" if word[:1].isupper() and not (at in starts and lower in vocabulary) else "noun phrase"
+
+
+def is_first_name(word: str, text: str, *, vocabulary: Container[str], known: Container[str]) -> bool:
+    """Of the word that begins a person's name in raw text. `known` are other first names."""
+    lower = word.lower()
+    if (
+        not (word[0].isupper() and word[1:].islower())
+        or lower in vocabulary
+        or lower in {"the", "an", *_RANKS}
+    ):
+        return False
+    # A surname ends a longer name somewhere. A sentence's first word has a capital, name or not.
+    for found in re.finditer(rf"\b([A-Z][\w*]*)(\.?) {re.escape(word)}\b(?! [A-Z])", text):
+        before, full_stop = found.groups()
+        begins_sentence = text[: found.start()].rstrip()[-1:] in ("", ".", "!", "?")
+        is_title = before in ("Mr", "Mrs", "Ms", "Dr") or len(before) == 1
+        if is_title or (not full_stop and (before in known or not begins_sentence)):
+            return False
+    return True
 
 
 class Name(NamedTuple):
@@ -72,6 +201,8 @@ class Name(NamedTuple):
 
 
 class NameFinder:
+    """Finds names by their capitals, weighed against how the rest of the document spells each word."""
+
     def __init__(self, document: Document):
         forms = {word: plain_form(word) for word in set(document.words)}
         self.words = [forms[word] for word in document.words]
@@ -88,7 +219,11 @@ class NameFinder:
         return self._spellings[word] - self._spellings[word.lower()]
 
     def without_possessive(self, span: Span) -> Span:
-        return span[0], span[1] - (span[0] < span[1] and self.words[span[1]].lower() in ("'s", "'"))
+        return _without_possessive(self.words, span, _POSSESSIVE_MARKS | {"'S"})
+
+    def head_word(self, span: Span) -> str:
+        """A key by which to recall the mention. Unlike `head`, it is a noun even in a list."""
+        return self.words[_before_first(self.words, self.without_possessive(span), _AFTER_A_NOUN)].lower()
 
     def name(self, span: Span) -> Name | None:
         """The name in "Mr. Li's", "poor Emma" or "Emma, who left"; None for "Emma's father"."""
@@ -102,7 +237,7 @@ class NameFinder:
                 break
         if start is None or start - first > _MOST_MODIFIERS:
             return None
-        if not _ENDS_A_MODIFIER.isdisjoint(word.lower() for word in self.words[first:start]):
+        if not _NEVER_BEFORE_A_NAME.isdisjoint(word.lower() for word in self.words[first:start]):
             return None
         words = [word.lower().rstrip(".") for word in self.words[start : last + 1]]
         rest = tuple(word for word in words if word not in _TITLES)

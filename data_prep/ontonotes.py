@@ -78,7 +78,7 @@ def _english_files(folder: Path) -> list[Path]:
 def _gold_files(folder: Path, *, with_skeletons: bool) -> dict[Path, str]:
     """Each file's split. The shared task masks train and dev, but gives the test key with its words."""
     filled, masked = (_files_by_split(folder, suffix) for suffix in ("gold_conll", "gold_skel"))
-    chosen = {}
+    chosen: dict[Path, str] = {}
     for split in PUBLISHED_COUNTS:
         offered = masked[split] * with_skeletons + filled[split]
         # Of several versions, the shared task's own (v4) is taken; of both kinds, the skeletons.

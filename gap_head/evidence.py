@@ -8,9 +8,9 @@ from scipy.special import logit
 from e2e_coref.decoding import SpanScores, decode
 from e2e_coref.encoder.encoder import WORDS_BEFORE
 from e2e_coref.features import FeatureReader, Features
-from gap_head.questions import stands_for
 from gap_head.settings import FunnelSettings
 from gapcoref.data_prep.documents import Span
+from gapcoref.data_prep.english import stands_for
 from gapcoref.data_prep.errors import SettingError
 
 RANKER_FEATURES = 9

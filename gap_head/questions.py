@@ -15,11 +15,6 @@ from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.gap import GapExample, TextSpan
 from gapcoref.data_prep.tokenising import TokenisedText, tokenise
 
-POSSESSIVE_MARKS = frozenset({"'s", "’s", "'", "’"})
-_OPENS_A_PHRASE = frozenset(
-    "of and or in on at to for from with by who whom whose which that , ; : (".split()  # noqa: SIM905
-)
-
 
 class Question(NamedTuple):
     text: Prepared
@@ -46,16 +41,6 @@ def _rankable(span: Span, document: Document, max_width: int) -> Span:
     sentence_starts = accumulate(map(len, document.sentences), initial=0)
     sentence_start = max(start for start in sentence_starts if start <= span[1])
     return max(span[0], sentence_start, span[1] - max_width + 1), span[1]
-
-
-def stands_for(mention: Span, name: Span, words: Sequence[str]) -> bool:
-    """Whether a mention is the name itself: "Queen Mary", "Mary Smith's", but not "Mary's brother"."""
-    if mention[0] > name[0] or mention[1] < name[1]:
-        return False
-    before, after = words[mention[0] : name[0]], list(words[name[1] + 1 : mention[1] + 1])
-    if after and after[-1] in POSSESSIVE_MARKS:
-        after.pop()
-    return _OPENS_A_PHRASE.isdisjoint(before) and all(word[:1].isupper() for word in after)
 
 
 LONGEST_READ_WHOLE = 600

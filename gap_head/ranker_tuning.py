@@ -18,8 +18,9 @@ from e2e_coref.training.losses import Targets, make_targets
 from e2e_coref.training.ranker_task import RankerTask
 from e2e_coref.training.trainer import Step, Verdict
 from gap_head.answering import GAP_SCHEME, detected_answer
-from gap_head.questions import Row, labels_of, stands_for
+from gap_head.questions import Row, labels_of
 from gap_head.settings import RankerTuning
+from gapcoref.data_prep.english import stands_for
 from gapcoref.data_prep.grouping import groups_of
 from gapcoref.eval.metrics.gap_scores import score_answers
 

@@ -8,15 +8,12 @@ import numpy as np
 
 from e2e_coref.decoding import SpanScores
 from e2e_coref.features import Features
-from gap_head.questions import POSSESSIVE_MARKS
 from gap_head.scorer import PronounScorer
-from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.english import PERSONAL
+from gapcoref.data_prep.english import may_be_name
 
 _SENTENCES_BACK = 2
 """GAP's names lie in the pronoun's sentence or the two before it, so the funnel knows no others."""
 _MOST_NAMES = 8
-_WIDEST_NAME = 6
 
 
 class Judgement(NamedTuple):
@@ -43,7 +40,7 @@ def _questions(
     document = features.document
     words = document.words
     sentence = np.repeat(np.arange(len(document.sentences)), [len(s) for s in document.sentences])
-    names = np.array([index for index, span in enumerate(scores.spans) if _is_name(span, words)], int)
+    names = np.array([index for index, span in enumerate(scores.spans) if may_be_name(words, span)], int)
     name_sentences = sentence[[scores.spans[index][0] for index in names]]
     for word in features.pronouns.tolist():
         pronoun = scores.index_of.get((word, word))
@@ -66,8 +63,3 @@ def rescore(scores: SpanScores, judgements: Sequence[Judgement], weight: float) 
         for name, logit in zip(names[names > pronoun], logits[names > pronoun], strict=True):
             changed[name, 1:][scores.antecedents[name] == pronoun] += weight * logit
     return replace(scores, scores=changed)
-
-
-def _is_name(span: Span, words: Sequence[str]) -> bool:
-    last = span[1] - (span[0] < span[1] and words[span[1]] in POSSESSIVE_MARKS)
-    return last - span[0] < _WIDEST_NAME and words[last][:1].isupper() and words[last].lower() not in PERSONAL

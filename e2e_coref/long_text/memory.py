@@ -8,12 +8,11 @@ from e2e_coref.features import Features
 from e2e_coref.long_text.entities import Entity
 from e2e_coref.long_text.stretches import snippet_of
 from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.english import NameFinder, word_set
+from gapcoref.data_prep.english import NameFinder
 
 _MOST_REMEMBERED = 2000
 _WIDEST_MENTION = 12
 _MOST_A_WORD = 3
-_FOLLOWS_A_HEAD = word_set("of in on at to for from with by who whom whose which that , ( -- —")
 
 
 class Memo(NamedTuple):
@@ -35,7 +34,7 @@ class Memory:
         if span[1] - span[0] >= _WIDEST_MENTION:
             return
         start, stop = max(offset, span[0] - 1), min(offset + len(features.static), span[1] + 2)
-        key = (self._head_word(span), entity)
+        key = (self._names.head_word(span), entity)
         self._memos.pop(key, None)
         self._memos[key] = Memo(snippet_of(features, start - offset, stop - offset), start, span)
         if len(self._memos) > _MOST_REMEMBERED:
@@ -53,9 +52,3 @@ class Memory:
                 counts[head] += 1
                 words -= size
         return sorted(chosen, key=lambda memo: memo.span)
-
-    def _head_word(self, span: Span) -> str:
-        first, last = self._names.without_possessive(span)
-        words = self._names.words
-        stop = next((at for at in range(first + 1, last + 1) if words[at] in _FOLLOWS_A_HEAD), last + 1)
-        return words[stop - 1].lower()

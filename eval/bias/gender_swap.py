@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from gapcoref.data_prep.english import is_first_name, plain_form
 from gapcoref.data_prep.gap import GapExample, TextSpan
+from gapcoref.data_prep.possessives import is_possessive_her, is_possessive_his
 
 
 def _pairs(listed: str) -> tuple[tuple[str, str], ...]:
@@ -43,25 +45,12 @@ NAMES = _pairs("""
     Ahmed/Fatima Omar/Layla Hassan/Aisha Rahul/Priya Arjun/Anjali Hiroshi/Yoko Kwame/Amara
 """)
 
-_TITLES = """
-    The An Dr Doctor Professor President Senator Governor Mayor Judge Justice Minister Admiral General
-    Colonel Major Captain Lieutenant Sergeant Commander Officer Inspector Detective Agent Bishop
-    Cardinal Pope Reverend Saint St Miss Madame
-"""
-NOT_FIRST_NAMES = frozenset(_TITLES.split())
-
-
 SWAPPED = "-swapped"
 """What a swapped row adds to its ID."""
 
 _WORD = re.compile(r"[^\W\d_]+(?:\*+[^\W\d_]*)*")  # GAP writes an asterisk for each letter outside ASCII.
-_NO_NOUN_FOLLOWS = re.compile(
-    r"""\s*(?:$|[.,;:!?)\]]|''|["”](?!\w)|--|(?:a|an|the|this|that|these|those|some|any|his|her|their|and|or|but
-    |to|of|in|on|at|for|with|without|from|by|about|as|into|onto|over|after|before|during|until|since|through
-    |against|because|if|when|while|where|why|how|what|who|whether|so|up|down|out|off|away|again|too|there|here
-    |not|is|was|he|she|it|they|I|we|you)\b(?!-))""",
-    re.VERBOSE,
-)
+_TOKEN = re.compile(r"--|['’]s\b|\w[\w*]*|\S")
+_CONTEXT = 200
 
 
 def _both_ways(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
@@ -84,35 +73,38 @@ def _stand_ins(example: GapExample) -> dict[str, str]:
     stand_ins: dict[str, str] = {}
     for span in (example.a, example.b):
         name = re.split(r"[\s.,'’]", example.text_of(span))[0]
-        is_name = _WORD.fullmatch(name) and name[0].isupper() and name[1:].islower()
-        is_noun = name.lower() in words or name.lower() in _NOUN_SWAPS or name in NOT_FIRST_NAMES
-        is_known = name in _NAME_SWAPS or name in stand_ins
-        if is_name and not (is_noun or is_known or _is_surname(name, example.text)):
+        is_known = name in _NAME_SWAPS or name in stand_ins or name.lower() in _NOUN_SWAPS
+        if (
+            _WORD.fullmatch(name)
+            and not is_known
+            and is_first_name(name, example.text, vocabulary=words, known=_NAME_SWAPS)
+        ):
             stand_ins[name] = next(spare, name)
     return stand_ins
 
 
-def _is_surname(name: str, text: str) -> bool:
-    """Whether it ends a longer name somewhere. A sentence's first word has a capital, name or not."""
-    for found in re.finditer(rf"\b([A-Z][\w*]*)(\.?) {re.escape(name)}\b(?! [A-Z])", text):
-        word, full_stop = found.groups()
-        if word in ("Mr", "Mrs", "Ms", "Dr") or len(word) == 1:
-            return True
-        begins_sentence = text[: found.start()].rstrip()[-1:] in ("", ".", "!", "?")
-        if not full_stop and (word in _NAME_SWAPS or not begins_sentence):
-            return True
-    return False
+def _is_possessive(pronoun: re.Match[str]) -> bool:
+    def words(start: int, end: int) -> list[str]:
+        text = pronoun.string[max(0, start) : end].replace("``", '"').replace("''", '"')
+        return [plain_form(word) for word in _TOKEN.findall(text)]
+
+    *_, before = "", *words(pronoun.start() - _CONTEXT, pronoun.start())
+    following = words(pronoun.end(), pronoun.end() + _CONTEXT)
+    # With a capital, even a function word begins a name: "her A levels".
+    after = [word if word.istitle() and word != "I" else word.lower() for word in following]
+    if pronoun[0].lower() == "her":
+        return is_possessive_her(before.lower(), after)
+    return is_possessive_his(after[2:] if after[:2] in (["or", "her"], ["/", "her"]) else after)
 
 
 def _counterpart(word: re.Match[str], names: dict[str, str]) -> str:
     original, lower = word[0], word[0].lower()
     if original in names:
         return names[original]
-    stands_alone = _NO_NOUN_FOLLOWS.match(word.string, word.end()) is not None
     if lower == "her":
-        swapped = "him" if stands_alone else "his"
+        swapped = "his" if _is_possessive(word) else "him"
     elif lower == "his":
-        swapped = "hers" if stands_alone else "her"
+        swapped = "her" if _is_possessive(word) else "hers"
     elif lower in _NOUN_SWAPS:
         swapped = _NOUN_SWAPS[lower]
     else:

@@ -3,9 +3,11 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from gapcoref.data_prep.documents import Span
+from gapcoref.data_prep.english import head, trimmed
 from gapcoref.eval.errors.mentions import Mentions
 from gapcoref.eval.metrics.document_pairs import DocumentPair
 
@@ -34,8 +36,8 @@ class Corrector:
     def _match_near_misses(self) -> dict[Span, Span]:
         given = {span for entity in self.pair.response for span in entity}
         extra, missed = given - self._owner.keys(), self._owner.keys() - given
-        matches = {}
-        for signature in (self.mentions.trimmed, self.mentions.head):
+        matches, words = {}, self.pair.document.words
+        for signature in (partial(trimmed, words), partial(head, words)):
             alike = defaultdict(list)
             for gold in missed:
                 alike[signature(gold)].append(gold)

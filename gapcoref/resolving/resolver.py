@@ -10,7 +10,7 @@ import numpy as np
 
 from e2e_coref.precision import Precision, pick_precision
 from gapcoref.data_prep.documents import SCHEMES, Document
-from gapcoref.data_prep.english import GENDERED_FORMS, NEOPRONOUNS
+from gapcoref.data_prep.english import GENDERED_FORMS, NEOPRONOUNS, is_plural
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.gap import TextSpan
 from gapcoref.data_prep.tokenising import TokenisedText
@@ -26,7 +26,6 @@ from gapcoref.resolving.limits import MAX_CHARACTERS
 from gapcoref.resolving.mentions import clusters_of
 from gapcoref.resolving.passages import Passage, Text, passage_of
 from gapcoref.resolving.results import Resolution
-from gapcoref.rewriting.grammar import is_plural
 from gapcoref.store.manifest import read_manifest
 
 if TYPE_CHECKING:

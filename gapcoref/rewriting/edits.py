@@ -15,13 +15,15 @@ from gapcoref.data_prep.english import (
     SECOND_PERSON,
     THIRD_PERSON,
     NameFinder,
+    is_plural,
     word_set,
 )
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.gap import TextSpan
+from gapcoref.data_prep.possessives import is_possessive_her
 from gapcoref.resolving.mentions import Cluster, Mention, is_verb
 from gapcoref.resolving.passages import Passage
-from gapcoref.rewriting.grammar import is_plural, is_possessive_her, spelled_out
+from gapcoref.rewriting.grammar import spelled_out
 from gapcoref.rewriting.protected import is_joined, protected_stretches
 from gapcoref.rewriting.wording import core_of, first_word_within_a_sentence
 

@@ -1,11 +1,18 @@
 """The words of a main mention that can stand where a pronoun stood."""
 
 from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.english import DETERMINERS, PERSONAL, NameFinder, word_set
-from gapcoref.rewriting.grammar import is_plural
+from gapcoref.data_prep.english import (
+    DETERMINERS,
+    PERSONAL,
+    PREPOSITIONS,
+    RELATIVES,
+    NameFinder,
+    is_plural,
+    word_set,
+)
 
 _MOST_WORDS = 12
-_RELATIVES = word_set("who whom whose which that where")
+_RELATIVES = RELATIVES | {"where"}
 _TRAILING = word_set(", ; : . ! ? - -- — (")
 _PAIRS = (('"', '"'), ("(", ")"), ("[", "]"), ("`", "`"), ("*", "*"), ("_", "_"))
 
@@ -32,7 +39,7 @@ def core_of(main: Span, names: NameFinder, *, possessive: bool, plural: bool) ->
 
 
 def _opens_a_clause(words: list[str], at: int) -> bool:
-    return words[at] in _RELATIVES and words[at - 1] not in word_set("of in on at to for from with by")
+    return words[at] in _RELATIVES and words[at - 1] not in PREPOSITIONS
 
 
 def _opens_an_aside(names: NameFinder, at: int, is_list: bool) -> bool:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from gapcoref.data_prep.gap import GapAnswer
@@ -77,6 +79,29 @@ def test_swapping_rewrites_the_text_and_moves_the_spans(row, text, pronoun, a, b
         assert twin.text[: new.start].count(" ") == original.text[: old.start].count(" ")
         assert twin.text[: new.end].count(" ") == original.text[: old.end].count(" ")
         assert not twin.text[new.end].isalpha()
+
+
+@pytest.mark.parametrize(
+    ("text", "swapped"),
+    [
+        ("saw {her} yesterday.", "saw him yesterday."),
+        ("let {her} go, and took her home.", "let him go, and took him home."),
+        ("thanked {her} warmly for her help.", "thanked him warmly for his help."),
+        ("marked {her} A levels.", "marked his A levels."),
+        ("said it was {his} yesterday.", "said it was hers yesterday."),
+        ("said it was {his} now.", "said it was hers now."),
+        (
+            "met {his} then partner at his long-running show.",
+            "met her then partner at her long-running show.",
+        ),
+        ("sang {his} ``The End''.", "sang her ``The End''."),
+    ],
+)
+def test_her_and_his_are_swapped_by_their_role(row, text, swapped):
+    start = "The cook and the baker "
+    before, pronoun, after = re.split("[{}]", text)
+    original = row("r", "A", pronoun, text=start + before + "{}" + after, a="The cook", b="the baker")
+    assert swap_gender(original).text == start + swapped
 
 
 def test_the_swap_test_sets_each_row_beside_its_twin(row):

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gapcoref.data_prep import english
 from gapcoref.eval.errors.clusters import CLASSES, find_cluster_errors
 from gapcoref.eval.errors.corrections import CORRECTIONS, Corrector
 from gapcoref.eval.errors.mentions import Mentions
@@ -78,7 +79,7 @@ def test_errors_carry_type_distance_genre_and_context(analyse):
 
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(clusterings, clusterings)
-def test_mending_every_class_gives_the_key(document, key, response):
+def test_correcting_every_class_gives_the_key(document, key, response):
     (pair,) = pair_documents([document(TEXT, *key)], [document(TEXT, *response)])
     corrector = Corrector(pair)
     kinds = {fault.kind for fault in corrector.faults()}
@@ -106,4 +107,7 @@ def test_mending_every_class_gives_the_key(document, key, response):
 )
 def test_heads_and_types(document, words, head, kind):
     mentions, span = Mentions(document(f"{words} | dogs")), (0, len(words.split()) - 1)
-    assert (mentions.document.words[mentions.head(span)], mentions.type_of(span)) == (head, kind)
+    assert (mentions.document.words[english.head(mentions.document.words, span)], mentions.type_of(span)) == (
+        head,
+        kind,
+    )

@@ -12,9 +12,10 @@ from gap_head.answering import score_questions
 from gap_head.calibration import Calibration
 from gap_head.evidence import EvidenceReader
 from gap_head.funnel import Funnel
-from gap_head.questions import ask, prepare_rows, row_of, stands_for
+from gap_head.questions import ask, prepare_rows, row_of
 from gap_head.ranker_tuning import PartialLabels, make_partial_labels, partial_label_loss
 from gap_head.rescoring import Judgement, judge_names, rescore
+from gapcoref.data_prep.english import stands_for
 from gapcoref.data_prep.gap import TextSpan
 from gapcoref.data_prep.reading import read_examples
 from gapcoref.data_prep.tokenising import tokenise
