@@ -1,5 +1,6 @@
 """The factorised network against the papers' equations, written out one span and one pair at a time."""
 
+import functools
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from scipy.special import expit, softmax
 
 from e2e_coref.batching import Item
+from e2e_coref.encoder.encoder import WORDS_BEFORE
 from e2e_coref.ranker import Ranker
 from e2e_coref.weights import get_weights, set_weights
 from gapcoref.data_prep.tokenising import tokenise
@@ -24,7 +26,10 @@ SIZES_OF_THE_PAPER = [
     "ranker.lstm_layers=3",
     "ranker.mention_depth=2",
 ]
+# So that the pairs include pronouns, equal words and nested spans.
+EVERY_PAIR = ["ranker.spans_per_word=30", "ranker.max_antecedents=50"]
 VARIANTS = {
+    "shipped": ["ranker.match_features=true", "ranker.pronoun_attention=true", *EVERY_PAIR],
     "projected": [],
     "tan and zhao": [
         *SIZES_OF_THE_PAPER,
@@ -39,6 +44,10 @@ VARIANTS = {
         "ranker.head_attention=off",
     ],
 }
+
+
+def bucket(distance):
+    return distance if distance < 5 else min(9, int(np.log2(distance)) + 3)
 
 
 class Literal:
@@ -97,7 +106,7 @@ class Literal:
         return xs
 
     def span_vectors(self):
-        vectors, first = {}, 0
+        vectors, first, self.heads = {}, 0, {}
         for sentence in self.document.sentences:
             x, lexical = map(
                 np.array, zip(*(self.word(first + t) for t in range(len(sentence))), strict=True)
@@ -109,6 +118,7 @@ class Literal:
                 for j in range(i, min(i + self.settings.max_span_width, len(sentence))):
                     values = lexical if self.settings.head_over == "static" else x
                     head = softmax(alpha[i : j + 1, 0]) @ values[i : j + 1]
+                    self.heads[first + i, first + j] = first + i + int(np.argmax(alpha[i : j + 1, 0]))
                     head *= 1 if self.settings.span_size else 0.1
                     g = np.concatenate([star[i], star[j], head, self.w["spans.width.table"][j - i]])
                     vectors[first + i, first + j] = (
@@ -127,18 +137,51 @@ class Literal:
                 kept.append((a, b))
         return sorted(kept[: int(self.settings.spans_per_word * len(self.document.words))])
 
-    def coarse(self, g_i, g_j):
+    def coarse(self, g_i, g_j, anaphor, antecedent, distance):
         s_c = g_i @ self.w["coarse.bilinear.kernel"] @ g_j if self.settings.coarse_to_fine else 0
+        if self.settings.match_features:
+            own, other = (self.document.words[last].lower() for _, last in (anaphor, antecedent))
+            s_c += 10 * self.w["coarse.prior.table"][2 * bucket(distance) + (own == other), 0]
         return self.s_m(g_i) + self.s_m(g_j) + s_c
 
-    def s_a(self, g_i, g_j, distance, same_speaker):
-        bucket = distance if distance < 5 else min(9, int(np.log2(distance)) + 3)
+    def landmarks(self, span):
+        return span[0], self.heads[span], span[1]
+
+    def match_features(self, anaphor, antecedent):
+        words = [word.lower() for word in self.document.words]
+        sentence = [n for n, sentence in enumerate(self.document.sentences) for _ in sentence]
+        # Whole spans are compared by a sum of hashes, which ignores the order of the words.
+        own, other = (sorted(words[first : last + 1]) for first, last in (anaphor, antecedent))
+        return [
+            self.w["pair_features.sentences.table"][bucket(sentence[anaphor[0]] - sentence[antecedent[0]])],
+            [words[a] == words[b] for a in self.landmarks(anaphor) for b in self.landmarks(antecedent)],
+            [own == other, anaphor[0] <= antecedent[1]],
+        ]
+
+    def attention(self, span, other):
+        """What the span, if it is a pronoun, exchanges with the other's first, head and last word."""
+        bands = {
+            (t, t): band for t, band in zip(self.features.pronouns, self.features.attention, strict=True)
+        }
+        for word in self.landmarks(other):
+            if span in bands:
+                shares = bands[span][WORDS_BEFORE + word - span[0]].astype(np.float64)
+                yield self.linear("pair_features.attention.summary", np.log1p(1000 * shares))
+            else:
+                yield 0 * self.w["pair_features.attention.summary.bias"]
+
+    def s_a(self, g_i, g_j, anaphor, antecedent, distance):
+        same_speaker = self.document.speakers[anaphor[0]] == self.document.speakers[antecedent[0]]
         genre = self.w["pair_features.genre.table"][1 + self.settings.genres.index("news")]
         phi = [
-            self.w["pair_features.distance.table"][bucket],
+            self.w["pair_features.distance.table"][bucket(distance)],
             genre + self.w["pair_features.scheme.table"][0],
             self.w["pair_features.speaker.table"][1 if same_speaker else 2],
         ]
+        if self.settings.match_features:
+            phi += self.match_features(anaphor, antecedent)
+        if self.settings.pronoun_attention:
+            phi += [*self.attention(anaphor, antecedent), *self.attention(antecedent, anaphor)]
         kernel = np.vstack(
             [self.w[f"fine.{p}.kernel"] for p in ("anaphor", "antecedent", "product", "features")]
         )
@@ -149,17 +192,20 @@ class Literal:
         vectors = self.span_vectors()
         spans = self.prune(vectors)
         first = g = [vectors[span] for span in spans]
-        speaker = [self.document.speakers[start] for start, _ in spans]
 
+        def pair(g, i, j):
+            return g[i], g[j], spans[i], spans[j], i - j
+
+        @functools.cache
         def candidates(i):
             merit = (
-                (lambda j: self.coarse(first[i], first[j])) if self.settings.coarse_to_fine else (lambda j: j)
+                (lambda j: self.coarse(*pair(first, i, j))) if self.settings.coarse_to_fine else (lambda j: j)
             )
             return sorted(range(i), key=merit, reverse=True)[: self.settings.max_antecedents]
 
         def s(g, i, j):
             coarse = g if self.settings.refine_all_scores else first
-            return self.coarse(coarse[i], coarse[j]) + self.s_a(g[i], g[j], i - j, speaker[i] == speaker[j])
+            return self.coarse(*pair(coarse, i, j)) + self.s_a(*pair(g, i, j))
 
         def refined(g, i):
             beliefs = softmax([0, *(s(g, i, j) for j in candidates(i))])
