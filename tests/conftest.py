@@ -26,6 +26,14 @@ def shared(monkeypatch):
     return SHARED
 
 
+@pytest.fixture(params=["generated", "the scorer's own"])
+def scorer_cases(request):
+    """Keys and responses with the reference scorer's figures. Its own are under CC BY-SA, and not in git."""
+    if request.param == "generated":
+        return Path(__file__).parent / "fixtures" / "scorer-cases"
+    return request.getfixturevalue("shared") / "scorer-cases"
+
+
 class Outcome(NamedTuple):
     code: int
     out: str

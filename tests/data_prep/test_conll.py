@@ -138,9 +138,9 @@ def test_faults_are_named_with_their_line(parsed, old, new, message):
         parsed(conll().replace(old, new))
 
 
-def test_every_case_of_the_reference_scorer_reads(shared):
-    paths = [path for path in (shared / "scorer-cases").iterdir() if path.suffix in (".key", ".response")]
+def test_every_case_of_the_reference_scorer_reads(scorer_cases):
+    paths = [path for path in scorer_cases.iterdir() if path.suffix in (".key", ".response")]
     lengths = {path.name: sum(len(document.words) for document in read(path)) for path in paths}
     rows = {path.name: sum(line[:1] not in "#" for line in path.read_text().split("\n")) for path in paths}
     assert lengths == rows
-    assert len(lengths) > 80
+    assert len(lengths) >= 40

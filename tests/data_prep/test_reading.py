@@ -34,7 +34,7 @@ FUZZ = settings(
 )
 
 
-@pytest.mark.filterwarnings("ignore::data_prep.errors.GapcorefWarning")
+@pytest.mark.filterwarnings("ignore::gapcoref.GapcorefWarning")
 @pytest.mark.parametrize("sample", SAMPLES, ids=range(len(SAMPLES)))
 @FUZZ
 @given(edits=EDITS, tail=st.just(b"") | st.binary(max_size=3))

@@ -8,7 +8,7 @@ from gapcoref.eval.errors.corrections import CORRECTIONS, Corrector
 from gapcoref.eval.errors.mentions import Mentions
 from gapcoref.eval.metrics.document_pairs import pair_documents
 
-pytestmark = pytest.mark.filterwarnings("ignore::data_prep.errors.GapcorefWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::gapcoref.GapcorefWarning")
 #       0   1   2   3   4   5   6     7   8    9  10    11 12     13 14  15
 TEXT = "Ann saw the old dog . | She fed it . | It liked her , she said"
 ANN, DOG = [0, 6, 12, 14], [(2, 4), 8, 10]

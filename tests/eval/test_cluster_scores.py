@@ -12,7 +12,7 @@ from gapcoref.eval.metrics.cluster_scores import METRICS, score_document_pairs, 
 from gapcoref.eval.metrics.clusters import ROW, count, heaviest_matching
 from gapcoref.eval.metrics.document_pairs import pair_documents
 
-pytestmark = pytest.mark.filterwarnings("ignore::data_prep.errors.GapcorefWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::gapcoref.GapcorefWarning")
 seeded = settings(derandomize=True, max_examples=40, deadline=None, database=None)
 WORDS = "a b c d e f g h i"
 spans = st.tuples(st.integers(0, 7), st.integers(0, 1)).map(lambda s: (s[0], s[0] + s[1]))

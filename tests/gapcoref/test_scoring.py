@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ import pytest
 import gapcoref
 from gapcoref.cli import reference_scorer
 
-pytestmark = pytest.mark.filterwarnings("ignore::data_prep.errors.GapcorefWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::gapcoref.GapcorefWarning")
 HEADER = "ID\tText\tPronoun\tPronoun-offset\tA\tA-offset\tA-coref\tB\tB-offset\tB-coref\n"
 ROWS = [("r1", "she", "TRUE", "FALSE"), ("r2", "she", "FALSE", "TRUE"), ("r3", "he", "TRUE", "FALSE")]
 
@@ -48,16 +49,28 @@ def scorer(capsys):
     return run
 
 
-def test_every_case_of_the_reference_scorer(shared):
-    cases = shared / "scorer-cases"
-    for response, expected in json.loads((cases / "expected.json").read_text()).items():
-        scores = gapcoref.score(cases / expected.pop("key"), cases / response).to_json()
+def test_every_case_of_the_reference_scorer(scorer_cases):
+    cases = json.loads((scorer_cases / "expected.json").read_text())
+    assert len(cases) >= 20
+    for response, expected in cases.items():
+        scores = gapcoref.score(scorer_cases / expected.pop("key"), scorer_cases / response).to_json()
         for metric, figures in expected.items():
             if "f1_truncated" in figures:
                 assert -1e-6 <= scores[metric].pop("f1") - figures.pop("f1_truncated") <= 0.01 + 1e-6, (
                     response
                 )
             assert scores[metric] == pytest.approx(figures, abs=1e-4), (response, metric)
+
+
+@pytest.mark.parametrize("scorer_cases", ["generated"], indirect=True)
+def test_the_drop_in_prints_the_reference_scorers_figures(scorer_cases, scorer):
+    for response, expected in json.loads((scorer_cases / "expected.json").read_text()).items():
+        _, out, _ = scorer("all", scorer_cases / expected.pop("key"), scorer_cases / response, "none")
+        totals = re.findall(r"^(?:Coreference|BLANC): Recall.*", out, re.MULTILINE)
+        for line, figures in zip(totals, expected.values(), strict=True):
+            printed = np.array(re.findall(r"([\d.]+)%", line), float)
+            cut_off = list(figures.values()) - printed
+            assert np.all((cut_off >= -1e-6) & (cut_off <= 0.01 + 1e-6)), (response, line)
 
 
 def test_the_drop_in_prints_the_reference_scorers_sample(shared, scorer):
@@ -249,7 +262,19 @@ def test_the_public_sets_answer_themselves_without_bias(cli, shared):
 
 
 @pytest.mark.parametrize("spans", ["given", "detected"])
-def test_a_model_is_audited_on_a_file_and_its_swapped_twin(cli, tiny_model, spans):
-    found = json.loads(cli("bias", "key.tsv", "--model", tiny_model, "--spans", spans, "--json").out)
-    assert (found["spans"], found["gap"]["rows"], found["swap"]["rows"]) == (spans, 3, 3)
-    assert 0 <= found["swap"]["flips"] <= 100
+def test_a_model_is_audited_on_a_file_and_its_swapped_twin(cli, tmp_path, monkeypatch, spans):
+    """The model finds all three rows easy, and the last one's label is wrong."""
+    monkeypatch.setenv("GAPCOREF_PRECISION", "int8")
+    rows = [("Mary", "John", "her", True), ("John", "Mary", "his", True), ("Mary", "John", "her", False)]
+    (tmp_path / "easy.tsv").write_text(
+        HEADER
+        + "".join(
+            f"r{n}\t{a} lost {p} keys, so {b} waited.\t{p}\t10\t{a}\t0\t{is_a}\t{b}\t23\t{not is_a}\n"
+            for n, (a, b, p, is_a) in enumerate(rows)
+        )
+    )
+    found = json.loads(cli("bias", "easy.tsv", "--model", "fast", "--spans", spans, "--json").out)
+    assert (found["model"], found["spans"]) == ("fast", spans)
+    assert [found["gap"][key] for key in ("masculine_f1", "feminine_f1", "bias")] == [100, 50, 0.5]
+    swap = [found["swap"][key] for key in ("original_accuracy", "swapped_accuracy", "flips")]
+    assert swap == pytest.approx([200 / 3, 200 / 3, 0])
