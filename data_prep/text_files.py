@@ -6,7 +6,7 @@ import math
 import os
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -100,6 +100,19 @@ def read_rest(stream: Any, name: FilePath) -> bytes:
     if isinstance(stream, _Gunzipped) and stream.packed.seekable():
         stream.measure(name)
     return b"".join(_chunks(stream, name))
+
+
+def check_expansion(file: Any, name: FilePath) -> None:
+    """For a reader of lines: refuses at once a gzip file that unpacks hugely. A pipe is left unread."""
+    if not (isinstance(file, io.BufferedReader) and file.seekable()):
+        return
+    start = file.tell()
+    with unpacked(file, name) as stream, suppress(gzip.BadGzipFile, EOFError, zlib.error):
+        while isinstance(stream, _Gunzipped) and stream.bytes_taken * _MOST_EXPANSION < SIZE_LIMIT:
+            if not stream.read(_CHUNK):
+                break
+            check_size(stream.tell(), name, packed=stream.bytes_taken)
+    file.seek(start)
 
 
 def check_size(size: int, name: FilePath, *, packed: int | None = None) -> None:

@@ -196,12 +196,13 @@ def format_json(document: Document) -> str:
     return json_line(fields)
 
 
-def json_line(data: object) -> str:
+def json_line(data: object, *, ensure_ascii: bool = False) -> str:
     """One line of valid JSON. It has no NaN or Infinity, so these become null."""
     try:
-        line = json.dumps(data, ensure_ascii=False, allow_nan=False)
+        line = json.dumps(data, ensure_ascii=ensure_ascii, allow_nan=False)
     except ValueError:
-        line = json.dumps(json.loads(json.dumps(data), parse_constant=lambda _: None), ensure_ascii=False)
+        finite = json.loads(json.dumps(data), parse_constant=lambda _: None)
+        line = json.dumps(finite, ensure_ascii=ensure_ascii)
     return CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", line) + "\n"
 
 

@@ -6,12 +6,13 @@ import re
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
-from gapcoref.batch.options import Options
-from gapcoref.batch.records import STANDARD_INPUT_NAME, Record, encoding_of
-from gapcoref.batch.rejects import Reject
+from e2e_coref.precision import Precision
+from gapcoref.batch.records import STANDARD_INPUT_NAME, Record, read_records
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.formats.jsonlines import json_line
 from gapcoref.data_prep.wording import without_controls
@@ -22,6 +23,57 @@ from gapcoref.resolving.results import Resolution
 
 ARGUMENT = "TEXT"
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Options:
+    """Everything besides the input and the model's weights that decides what is written."""
+
+    model: str
+    scheme: Any
+    max_characters: int
+    input_format: str | None
+    text_field: str | None
+    rewrite: bool
+    threshold: float
+    precision: Precision | None = None
+    several: bool = False
+    """Several files were named, or a folder."""
+    output_format: Literal["json", "ascii_json", "parquet", "text", "terminal"] = "json"
+
+    @property
+    def replaced_fields(self) -> set[str]:
+        """A record's own fields of these names give way to the results."""
+        return {
+            "clusters",
+            *["rewritten", "edits"] * self.rewrite,
+            *["text"] * (self.text_field not in (None, "text")),
+            *["turn_results"] * (self.output_format == "parquet"),
+        }
+
+    @property
+    def for_load(self) -> dict[str, Any]:
+        return {"scheme": self.scheme, "max_characters": self.max_characters, "precision": self.precision}
+
+    def is_batch(self, record: Record) -> bool:
+        return self.several or record.line is not None
+
+    def records(self, paths: Iterable[Path]) -> Iterator[Record]:
+        for path in paths:
+            yield from read_records(
+                path,
+                kind=self.input_format,
+                max_characters=self.max_characters,
+                text_field=self.text_field,
+                all_columns=self.output_format != "parquet",
+            )
+
+
+class Reject(NamedTuple):
+    file: str
+    line: int | None
+    cause: str
+    record: str | None
 
 
 class Answer(NamedTuple):
@@ -89,13 +141,14 @@ def _passage(record: Record, options: Options) -> Passage:
 
 
 def _rendered(record: Record, result: Resolution, options: Options) -> bytes:
-    if options.output_format == "json":
-        return json_line(result.to_json(rewrite=options.rewrite, threshold=options.threshold)).encode()
+    if options.output_format in ("json", "ascii_json"):
+        data = result.to_json(rewrite=options.rewrite, threshold=options.threshold)
+        return json_line(data, ensure_ascii=options.output_format == "ascii_json").encode()
     if options.output_format == "parquet":
         return f"{json.dumps(_for_parquet(result, options))}\n".encode()  # Parquet can hold NaN.
     terminal, is_batch = options.output_format == "terminal", options.is_batch(record)
     if options.rewrite and not terminal and not is_batch and record.source != ARGUMENT:
-        mark, codec = encoding_of(record)
+        mark, codec = record.encoding
         return mark + result.rewrite(threshold=options.threshold).encode(codec, "replace")
     if options.rewrite:
         text = result.rewrite(threshold=options.threshold)

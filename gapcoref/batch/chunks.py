@@ -12,10 +12,8 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gapcoref.batch.answers import Answer, answers_to
-from gapcoref.batch.options import Options
+from gapcoref.batch.answers import Answer, Options, Reject, answers_to
 from gapcoref.batch.records import Record
-from gapcoref.batch.rejects import Reject
 from gapcoref.data_prep.errors import GapcorefWarning
 from gapcoref.data_prep.grouping import groups_of
 from gapcoref.resolving.resolver import Resolver

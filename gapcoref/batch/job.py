@@ -1,5 +1,6 @@
 """The work of `gapcoref resolve`: records in, results out."""
 
+import codecs
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,11 +9,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from gapcoref.batch.answers import ARGUMENT, answers_to
-from gapcoref.batch.options import Options
-from gapcoref.batch.outputs import Output
+from gapcoref.batch.answers import ARGUMENT, Options, answers_to
+from gapcoref.batch.outputs import Output, default_rejects_path, holds_rejects
 from gapcoref.batch.records import Record, list_files, suffix_of
-from gapcoref.batch.rejects import default_rejects_path, holds_rejects
 from gapcoref.batch.resuming import Engine, can_be_read_again, in_this_process, resolved_batch
 from gapcoref.data_prep.errors import InputError, require_extra, warn
 from gapcoref.resolving.resolver import load
@@ -52,12 +51,12 @@ class ResolveJob:
         if self._file and can_resume and (is_batch or self.engine):
             engine = self.engine or in_this_process(resolver)
             with resolved_batch(records, paths, options, self._file, engine, restart=self.restart) as source:
-                output.write(source, "Writing")
+                rejected = output.write(source, "Writing")
         else:
             shown = "Resolving" if is_batch and options.output_format != "terminal" else None
-            output.write(partial(answers_to, records, options, resolver), shown)
-        if output.complaint:
-            raise InputError(output.complaint)
+            rejected = output.write(partial(answers_to, records, options, resolver), shown)
+        if rejected:
+            raise InputError(rejected)
         if (self.rejects or self._file) and holds_rejects(self._rejects_path):
             self._rejects_path.unlink()
 
@@ -90,7 +89,10 @@ class ResolveJob:
         named_json = self.out is not None and suffix_of(self.out.name) in (".json", ".jsonl", ".ndjson")
         default_json = named_json or (not terminal and (is_batch or not self.options.rewrite))
         if default_json if self.as_json is None else self.as_json:
-            return "json"
+            # JSON in ASCII is the same JSON, in whatever encoding the console reads it.
+            return (
+                "json" if self._file or codecs.lookup(sys.stdout.encoding).name == "utf-8" else "ascii_json"
+            )
         return "terminal" if terminal else "text"
 
 

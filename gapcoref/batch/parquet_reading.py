@@ -1,7 +1,6 @@
-"""A Parquet file's rows as records, whose values JSON can hold. A row's number stands for its line."""
+"""Reads a Parquet file's rows, with values that JSON can hold."""
 
 import base64
-import json
 import math
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -12,7 +11,6 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gapcoref.batch.records import Record
 from gapcoref.data_prep.errors import InputError
 
 _TEXTS = ("text", "turns", "sentences")
@@ -41,37 +39,32 @@ def batches_of(file: pq.ParquetFile, columns: list[str] | None = None) -> Iterat
         yield from file.iter_batches(_ROWS_A_BATCH, [group], columns, use_threads=False)
 
 
-def read_rows(path: Path, text_field: str | None, *, all_columns: bool) -> Iterator[Record]:
+def read_rows(
+    path: Path, text_field: str | None, *, all_columns: bool
+) -> Iterator[dict[str, Any] | InputError]:
     """Without `all_columns`, only the id and the text are read."""
-    texts, number = {*_TEXTS, "speakers", text_field}, 0
+    texts = {*_TEXTS, "speakers", text_field}
     with opened(path) as file:
         names = file.schema_arrow.names
         wanted = [name for name in names if name in texts or name == "id"]
         has_text = {text_field} & {*names} if text_field else {*_TEXTS} & {*names}
         for batch in batches_of(file, wanted if has_text and not all_columns else None):
-            for row in _rows(batch, texts):
-                number += 1
-                if isinstance(row, InputError):
-                    yield Record(str(path), number, row)
-                else:
-                    yield Record(str(path), number, row, json.dumps(row, ensure_ascii=False).encode())
+            yield from _rows(batch, texts)
 
 
-def _rows(batch: pa.RecordBatch, texts: Collection[str | None]) -> list[dict[str, Any] | InputError]:
+def _rows(batch: pa.RecordBatch, texts: Collection[str | None]) -> Iterator[dict[str, Any] | InputError]:
     columns = [column.cast(_with_times_as_text(column.type)) for column in batch.columns]
-    rows: list[dict[str, Any] | InputError] = []
     for index in range(len(batch)):
         row = {}
         try:
             for name, column in zip(batch.schema.names, columns, strict=True):
                 row[name] = _plain(column[index].as_py(), is_text=name in texts)
         except UnicodeDecodeError:
-            rows.append(InputError(f'"{name}" is not valid UTF-8'))
+            yield InputError(f'"{name}" is not valid UTF-8')
             continue
         # A table has every column in every row, so a null "text" must not hide the row's "turns".
         has_text = any(row.get(key) is not None for key in _TEXTS)
-        rows.append({k: v for k, v in row.items() if v is not None or k not in _TEXTS or not has_text})
-    return rows
+        yield {k: v for k, v in row.items() if v is not None or k not in _TEXTS or not has_text}
 
 
 def _with_times_as_text(kind: pa.DataType) -> pa.DataType:

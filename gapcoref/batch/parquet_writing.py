@@ -3,20 +3,20 @@
 import gzip
 import json
 import tempfile
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gapcoref.batch.answers import Answer
-from gapcoref.batch.json_columns import JsonColumns
-from gapcoref.batch.options import Options
+from gapcoref.batch.answers import Answer, Options
 from gapcoref.batch.parquet_reading import batches_of, opened
 from gapcoref.batch.records import is_parquet
 from gapcoref.data_prep.errors import InputError, warn
+from gapcoref.data_prep.formats.jsonlines import json_line
 from gapcoref.data_prep.grouping import groups_of
 
 _SPAN = {"start": pa.int64(), "end": pa.int64(), "text": pa.string()}
@@ -24,7 +24,10 @@ _WORDS = {"word_start": pa.int64(), "word_end": pa.int64()}
 _MENTION = pa.struct(_SPAN | _WORDS | {"kind": pa.string(), "confidence": pa.float64()})
 _CLUSTER = pa.struct({"main": _MENTION, "mentions": pa.list_(_MENTION)})
 _EDIT = pa.struct(_SPAN | {"replacement": pa.string(), "confidence": pa.float64()})
+_MOST_KEYS, _DEEPEST = 1000, 16
 _BYTES_A_BATCH, _BYTES_A_ROW_GROUP = 2**22, 2**26
+
+Rows = list[dict[str, Any]]
 
 
 def result_schema(*, rewrite: bool) -> pa.Schema:
@@ -51,20 +54,14 @@ class ParquetOutput:
             self._write(beside_their_rows(answers, self._copied), self._copied, output)
             return
         # A JSON field's type is known only after the last record.
-        columns = JsonColumns()
         with tempfile.TemporaryFile(dir=self._scratch) as spool:
             with gzip.open(spool, "wb", 1) as lines:
-                for answer in answers:
-                    row = json.loads(answer.data)
-                    columns.add({name: row[name] for name in row if name not in self._results.names})
-                    lines.write(answer.data)
-            spool.seek(0)
-            own = columns.schema()
-            with gzip.open(spool, "rb") as lines:
-                groups = (list(map(json.loads, group)) for group in groups_of(lines, _BYTES_A_BATCH, len))
-                self._write(((columns.arrays(rows, own), rows) for rows in groups), own, output)
+                lines.writelines(answer.data for answer in answers)
+            types = _json_types(partial(_batches_in, spool), self._results.names)
+            own = pa.schema({name: pa.string() if kind is None else kind for name, kind in types.items()})
+            self._write(((_json_columns(rows, types), rows) for rows in _batches_in(spool)), own, output)
 
-    def _write(self, parts: Iterable[tuple[list[Any], list[Any]]], own: pa.Schema, output: Any) -> None:
+    def _write(self, parts: Iterable[tuple[list[Any], Rows]], own: pa.Schema, output: Any) -> None:
         schema = pa.schema([*own, *self._results], own.metadata)
         tables = (
             pa.table([*arrays, *pa.Table.from_pylist(rows, self._results).columns], schema=schema)
@@ -81,26 +78,22 @@ def joint_columns(paths: Sequence[Path], results: Collection[str], options: Opti
     for path in paths:
         with suppress(InputError), opened(path) as file:  # The reader reports a bad file.
             schemas[path] = file.schema_arrow
-    fields: dict[str, pa.Field] = {}
-    unwarned = options.replaced_fields - {"text"}  # The records warn of "text", which they hold.
+    types: dict[str, pa.DataType] = {}
+    own, unwarned = [], options.replaced_fields - {"text"}  # The records warn of "text", which they hold.
     for path, schema in schemas.items():
         for name in sorted(unwarned.intersection(schema.names)):
             warn(f'{path}: the output replaces the field "{name}"')
             unwarned.remove(name)
-        for field in (field for field in schema if field.name not in results):
-            known = fields.setdefault(field.name, field).type
-            if known == pa.null():
-                fields[field.name] = field
-            elif field.type not in (known, pa.null()):
+        own.append(pa.schema([field for field in schema if field.name not in results], schema.metadata))
+        for field in own[-1]:
+            if field.type != pa.null() and (known := types.setdefault(field.name, field.type)) != field.type:
                 cause = f'the column "{field.name}" is {field.type} here, and {known} in an earlier file'
                 raise InputError(cause, path)
-    first = next(iter(schemas.values()), pa.schema([]))
-    if all(map(first.equals, schemas.values())):
-        return pa.schema(fields.values(), first.metadata)
-    return pa.schema([field.with_nullable(True) for field in fields.values()])
+    joint = pa.unify_schemas(own or [pa.schema([])])
+    return joint if all(map(joint.equals, own)) else pa.schema([field.with_nullable(True) for field in joint])
 
 
-def beside_their_rows(answers: Iterable[Answer], own: pa.Schema) -> Iterator[tuple[list[Any], list[Any]]]:
+def beside_their_rows(answers: Iterable[Answer], own: pa.Schema) -> Iterator[tuple[list[Any], Rows]]:
     """Batches of the input's columns without the rejected rows, each with its answers."""
     answers = iter(answers)
     answer = next(answers, None)
@@ -127,3 +120,68 @@ def _column(table: pa.Table, field: pa.Field) -> Any:
     if field.name in table.schema.names and table[field.name].type == field.type:
         return table[field.name]
     return pa.nulls(len(table), field.type)
+
+
+def _batches_in(spool: Any) -> Iterator[Rows]:
+    spool.seek(0)
+    with gzip.open(spool, "rb") as lines:
+        for group in groups_of(lines, _BYTES_A_BATCH, len):
+            yield list(map(json.loads, group))
+
+
+def _json_types(batches: Callable[[], Iterable[Rows]], results: Collection[str]) -> dict[str, Any]:
+    """The type of each of the user's fields, or None where no type holds all of its values."""
+    types: dict[str, Any] = {}
+    for rows in batches():
+        for name in dict.fromkeys(name for row in rows for name in row if name not in results):
+            if (known := types.get(name, pa.null())) is not None:
+                types[name] = _promoted(known, [row.get(name) for row in rows])
+    # pyarrow would turn true into 1.0 beside a number, and a string into its letters beside a list.
+    for rows in batches():
+        for name, kind in types.items():
+            if kind is not None and not _holds(kind, [row.get(name) for row in rows]):
+                types[name] = None
+    for name in (name for name, kind in types.items() if kind is None):
+        warn(f'the values of "{name}" fit no one Parquet type, so that column holds them as JSON text')
+    return types
+
+
+def _promoted(known: pa.DataType, values: list[Any]) -> pa.DataType | None:
+    try:
+        schemas = [pa.schema({"": kind}) for kind in (known, pa.infer_type(values))]
+        return pa.unify_schemas(schemas, promote_options="permissive")[0].type
+    except (pa.ArrowException, OverflowError):
+        return None
+
+
+def _holds(kind: pa.DataType, values: list[Any]) -> bool:
+    try:
+        return _can_be_written(kind) and _is_same(values, pa.array(values, kind).to_pylist())
+    except (pa.ArrowException, OverflowError):
+        return False
+
+
+def _can_be_written(kind: pa.DataType, depth: int = 0) -> bool:
+    """Parquet has no struct without fields, and a huge one is no use."""
+    if not pa.types.is_nested(kind):
+        return True
+    inner = (_can_be_written(kind.field(index).type, depth + 1) for index in range(kind.num_fields))
+    return depth < _DEEPEST and 0 < kind.num_fields <= _MOST_KEYS and all(inner)
+
+
+def _is_same(given: Any, stored: Any) -> bool:
+    if isinstance(stored, dict):
+        return isinstance(given, dict) and all(_is_same(item, stored[key]) for key, item in given.items())
+    if isinstance(stored, list):
+        return isinstance(given, list) and all(map(_is_same, given, stored))
+    return isinstance(given, bool) == isinstance(stored, bool)
+
+
+def _json_columns(rows: Rows, types: dict[str, Any]) -> list[pa.Array]:
+    columns = []
+    for name, kind in types.items():
+        values = [row.get(name) for row in rows]
+        if kind is None:
+            values, kind = [None if value is None else json_line(value)[:-1] for value in values], pa.string()
+        columns.append(pa.array(values, kind))
+    return columns

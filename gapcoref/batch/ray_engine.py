@@ -1,29 +1,46 @@
-"""Resolves a batch's chunks on Ray Data. Only the machine that runs the command touches its files."""
+"""Resolves a batch's chunks on Ray Data.
+
+Only the machine that runs the command touches its files, and no address but Ray's own is contacted.
+"""
 
 import logging
 import os
 import pickle
 import platform
+import secrets
+import socket
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import chdir, redirect_stdout
+from contextlib import chdir, contextmanager, redirect_stdout
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
+from unittest import mock
+from urllib.parse import urlsplit
 
+from e2e_coref.runtime import native_stderr_held
+from gapcoref.batch.answers import Options
 from gapcoref.batch.chunks import chunks_left, resolve_chunk
-from gapcoref.batch.options import Options
-from gapcoref.batch.progress_folder import software_of
-from gapcoref.batch.ray_cluster import connected
-from gapcoref.batch.resuming import Work
-from gapcoref.data_prep.errors import GapcorefError, ModelError
+from gapcoref.batch.resuming import Work, software_of
+from gapcoref.data_prep.errors import GapcorefError, InputError, ModelError, require_extra
 from gapcoref.data_prep.progress import log
 from gapcoref.resolving.resolver import Resolver, load
 from gapcoref.store.manifest import find_model, shipped_models
 from gapcoref.store.resumable import differences
 
+_NO_CALLS_OUT = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_DATA_USAGE_DISABLED": "1",
+    # Read on every system. Ray then takes loopback as its address, and does not look for a route to 8.8.8.8.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    # The only addresses that the node's agent would contact besides Ray's own.
+    "RAY_DASHBOARD_AGGREGATOR_AGENT_EVENTS_EXPORT_ADDR": "",
+    "TPU_DEVICE_PLUGIN_ADDR": "",
+}
+_QUIETLY: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITICAL}
+_OBJECT_STORE_BYTES, _SECONDS_TO_CONNECT = 256 * 2**20, 10
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"), "1")
 _BYTES_A_WORKER = 2 * 2**30
 _RETRIES = 3
@@ -34,6 +51,11 @@ _RETRIES = 3
 class RayEngine:
     address: str | None
     workers: int | None
+
+    def __post_init__(self) -> None:
+        require_extra("ray", "--engine ray", "ray", "pyarrow", "pandas")
+        if self.address is not None:
+            _check_address(self.address)
 
     def __call__(self, work: Work, save: Callable[[str, bytes], None]) -> None:
         with redirect_stdout(sys.stderr), connected(self.address, self.workers):  # Ray prints its news.
@@ -50,7 +72,7 @@ class RayEngine:
             except ray.exceptions.RayError as error:
                 cause = str(getattr(error, "cause", None) or error).strip()
                 raise GapcorefError(
-                    f"Ray gave up: {cause}\nWhat is done is kept, and the same command goes on from there."
+                    f"Ray gave up: {cause}\nWhat is done is kept, and the same command resumes from there."
                 ) from error
 
 
@@ -124,3 +146,67 @@ def _read(_: Any, work: Work, folder: Path) -> Iterator[Any]:
 
 def _workers_that_fit(resources: dict[str, float]) -> int:
     return max(1, int(min(resources.get("CPU", 0), resources.get("memory", 0) / _BYTES_A_WORKER)))
+
+
+def _check_address(address: str) -> None:
+    """Ray itself would try a wrong address for many minutes."""
+    if address == "auto":
+        return
+    try:
+        parts = urlsplit(f"//{address}")
+        host, port = parts.hostname, parts.port
+    except ValueError:
+        host = port = None
+    if not (host and port) or "/" in address:
+        raise InputError(f"--ray-address is HOST:PORT, as `ray start` prints it, or auto; not {address!r}")
+    try:
+        socket.create_connection((host, port), _SECONDS_TO_CONNECT).close()
+    except OSError as error:
+        raise GapcorefError(f"no Ray answers at {address}: {error.strerror or error}") from error
+
+
+@contextmanager
+def connected(address: str | None, local_cores: int | None) -> Iterator[Any]:
+    """Yields Ray's context. With no `address`, it starts a private Ray that ends with the block."""
+    os.environ.update(_NO_CALLS_OUT)  # Ray reads some of these as it is imported.
+    if address is None and "RAY_AUTH_MODE" not in os.environ:
+        # Keeps the machine's other users from running code on it.
+        os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(32))
+    import ray
+
+    # Ray Data's own actors draw a false alarm from Ray's C++, which announces this setting as it starts.
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
+    try:
+        try:
+            with native_stderr_held():
+                context = ray.init(address, **_QUIETLY) if address else _start(local_cores)
+        except Exception as error:
+            attempt = f"join the Ray at {address} from one of its machines" if address else "start Ray"
+            raise GapcorefError(f"cannot {attempt}: {error.__cause__ or error}") from error
+        yield context
+    finally:
+        ray.shutdown()
+
+
+def _start(cores: int | None) -> Any:
+    import ray
+    from ray._private import ray_constants
+    from ray._private.node import Node
+
+    if ray_constants.ENABLE_RAY_CLUSTER:
+        raise GapcorefError("it was imported too early to be kept on loopback")
+    # With the dashboard and usage reports both off, Ray's API server still asks three clouds' metadata
+    # services where it runs, and no setting stops that. So it is not started, and nor is the autoscaler.
+    # Should Ray rename either method, the patch fails and nothing starts.
+    with mock.patch.object(Node, "start_api_server"), mock.patch.object(Node, "start_monitor"):
+        return ray.init(
+            "local",
+            num_cpus=cores,
+            num_gpus=0,
+            resources={"TPU": 0},  # A TPU that Ray finds is looked up in the metadata service.
+            object_store_memory=_OBJECT_STORE_BYTES,
+            include_dashboard=False,
+            _node_ip_address="127.0.0.1",
+            _system_config={"enable_metrics_collection": False},
+            **_QUIETLY,
+        )

@@ -1,11 +1,10 @@
 """Reads what `resolve` is given: text files, folders, standard input, JSON lines and Parquet."""
 
 import codecs
-import gzip
 import io
 import json
+import os
 import sys
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
@@ -17,7 +16,15 @@ from typing import Any
 from gapcoref.data_prep.errors import InputError, require_extra, warn
 from gapcoref.data_prep.formats.jsonlines import JSON_START, json_objects
 from gapcoref.data_prep.reading import files_below
-from gapcoref.data_prep.text_files import SIZE_LIMIT, check_size, decode
+from gapcoref.data_prep.text_files import (
+    SIZE_LIMIT,
+    Encoding,
+    check_expansion,
+    decode,
+    decode_with_encoding,
+    read_rest,
+    unpacked,
+)
 
 STANDARD_INPUT, STANDARD_INPUT_NAME = Path("-"), "standard input"
 _JSON = (".jsonl", ".ndjson", ".jsonlines", ".json")
@@ -25,6 +32,7 @@ _PROSE = ("", ".txt", ".text", ".md", ".markdown", ".rst")
 _TABLES = (".csv", ".tsv", ".conll", ".conllu")
 _BYTES_A_CHARACTER, _BYTES_AN_ESCAPE, _BYTES_OF_OTHER_FIELDS = 4, 12, 10_000_000
 _PARQUET_START = b"PAR1\x15"
+_UTF8 = Encoding(b"", "utf-8")
 _DEEPEST = 100
 """Far deeper, Python could parse a record and then fail to write it, or to send it to a worker."""
 
@@ -37,20 +45,21 @@ class Record:
     value: Any = None
     """The text or the JSON object, or else the InputError that says why there is none."""
     raw: bytes = b""
+    encoding: Encoding = _UTF8
 
 
 def list_files(names: Sequence[Path], leave_out: Iterable[Path]) -> list[Path]:
     """`leave_out` are the files to be written, which a folder may hold from an earlier run."""
-    written, files = {path.resolve() for path in leave_out}, []
+    written, files = {os.path.realpath(path) for path in leave_out}, []
     for name in names:
         if name != STANDARD_INPUT and not name.exists():
             raise InputError("no such file or folder", name)
-        if name.resolve() in written and name.is_file():
+        if os.path.realpath(name) in written and name.is_file():
             raise InputError("this file is both read and written; name another output", name)
         if not name.is_dir():
             files.append(name)
             continue
-        found = [file for file in files_below(name) if file.resolve() not in written]
+        found = [file for file in files_below(name) if os.path.realpath(file) not in written]
         if tables := [file for file in found if suffix_of(file.name) == ".parquet"]:
             found = [file for file in found if not _is_a_marker(file)]
             if part := next((part for file in tables for part in file.parent.parts if "=" in part), None):
@@ -92,29 +101,22 @@ def read_records(
             require_extra("parquet", f"reading {path}", "pyarrow")
             from gapcoref.batch.parquet_reading import read_rows
 
-            yield from read_rows(path, text_field, all_columns=all_columns)
+            for number, row in enumerate(read_rows(path, text_field, all_columns=all_columns), 1):
+                raw = b"" if isinstance(row, InputError) else json.dumps(row, ensure_ascii=False).encode()
+                yield Record(source, number, row, raw)
             return
         with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as file:
-            stream: Any = file if hasattr(file, "peek") else io.BufferedReader(file)
-            if stream.peek(2).startswith(b"\x1f\x8b"):
-                stream = gzip.GzipFile(fileobj=stream)
-            if is_table or (kind is None and stream.peek(5).startswith(_PARQUET_START)):
-                raise InputError("Parquet cannot be read from a pipe or through gzip; name the file with -i")
-            yield from map(_if_shallow, _records(stream, source, kind, max_characters))
+            check_expansion(file, source)
+            with unpacked(file, source) as stream:
+                if is_table or (kind is None and stream.peek(5).startswith(_PARQUET_START)):
+                    raise InputError(
+                        "Parquet cannot be read from a pipe or through gzip; name the file with -i"
+                    )
+                yield from map(_if_shallow, _records(stream, source, kind, max_characters))
     except InputError as error:
         yield Record(source, error.line, error)
-    except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or f"the gzip data is damaged or cut short ({error})"
-        yield Record(source, None, InputError(f"cannot read this: {cause}"))
-
-
-def encoding_of(record: Record) -> tuple[bytes, str]:
-    """The byte-order mark and the codec that give back a text file's own bytes."""
-    for codec in ("utf-8", "cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):
-        for mark in ("", "\ufeff"):
-            if (mark + record.value).encode(codec, "ignore") == record.raw:
-                return mark.encode(codec), codec
-    return b"", "utf-8"
+    except OSError as error:
+        yield Record(source, None, InputError(f"cannot read this: {error.strerror or error}"))
 
 
 def suffix_of(name: str) -> str:
@@ -151,11 +153,11 @@ def _records(stream: io.BufferedIOBase, source: str, kind: str | None, limit: in
     if kind == "text" or (kind is None and not is_json):
         yield _text_record(bytes(head), stream, source, limit)
     elif start.startswith("[") or suffix_of(source) == ".json" or not _can_stream(bytes(head)):
-        data = bytes(head) + stream.read(SIZE_LIMIT + 1)
-        check_size(len(data), source)
+        data = bytes(head) + read_rest(stream, source)
         yield from _records_in_memory(decode(data, source), source)
     else:
-        yield from _json_lines(chain(io.BytesIO(head), _lines(stream, longest_line)), source, longest_line)
+        rest = iter(lambda: stream.readline(longest_line), b"")
+        yield from _json_lines(chain(io.BytesIO(head), rest), source, longest_line)
 
 
 def _text_record(head: bytes, stream: io.BufferedIOBase, source: str, limit: int) -> Record:
@@ -165,7 +167,9 @@ def _text_record(head: bytes, stream: io.BufferedIOBase, source: str, limit: int
         raise InputError(f"the text has over {limit:,} characters; split it, or raise --max-characters")
     if suffix_of(source) in _TABLES:
         warn(f"{source} is read as plain text; for a corpus or GAP rows, use `gapcoref predict`")
-    return Record(source, None, decode(data, source), data)
+    with unpacked(io.BytesIO(data), source) as plain:  # A download may be gzipped twice.
+        text, encoding = decode_with_encoding(read_rest(plain, source), source)
+    return Record(source, None, text, data, encoding)
 
 
 def _can_stream(head: bytes) -> bool:
@@ -176,11 +180,6 @@ def _can_stream(head: bytes) -> bool:
         and b"}\r" not in head
         and not head.removeprefix(b"{").startswith((b"\n", b"\r"))
     )
-
-
-def _lines(stream: io.BufferedIOBase, longest: int) -> Iterator[bytes]:
-    while line := stream.readline(longest):
-        yield line
 
 
 def _records_in_memory(text: str, source: str) -> Iterator[Record]:

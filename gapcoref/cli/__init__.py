@@ -1,5 +1,7 @@
 """The `gapcoref` command: each command imports its heavy parts only when it runs."""
 
+import errno
+import io
 import logging
 import os
 import sys
@@ -10,16 +12,18 @@ from typing import Annotated, Any
 import typer
 
 from gapcoref import __version__
-from gapcoref.cli import bias, files, prediction, resolve, scoring, training
-from gapcoref.data_prep.errors import GapcorefError, GapcorefWarning
+from gapcoref.cli import files, options, prediction, resolve, scoring, training
+from gapcoref.data_prep.atomic import reporting_full_disk
+from gapcoref.data_prep.errors import GapcorefError, GapcorefWarning, InputError
 from gapcoref.data_prep.progress import log
+from gapcoref.data_prep.wording import escaped
 
 
 class _BesideProgressBars(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         from tqdm import tqdm
 
-        tqdm.write(record.getMessage(), file=sys.stderr)
+        tqdm.write(escaped(record.getMessage()), file=sys.stderr)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
@@ -54,37 +58,75 @@ def build_app() -> typer.Typer:
     for command in (
         *(resolve.resolve, training.run, training.train, training.finetune),
         *(prediction.predict, prediction.evaluate, scoring.score, scoring.errors, scoring.compare),
-        *(bias.bias, files.convert),
+        *(prediction.bias, files.convert),
     ):
-        app.command()(command)
+        app.command()(options.checking_paths(command))
     for name, summary, commands in files.GROUPS:
         group = typer.Typer(no_args_is_help=True, help=summary)
         for command in commands:
-            group.command()(command)
+            group.command()(options.checking_paths(command))
         app.add_typer(group, name=name)
     return app
 
 
-def _about_file(error: Any) -> str:
-    return f"{error.filename}: {error.strerror.lower()}"
+class _StandardStream(io.BufferedWriter):
+    """Writes all or fails, at once. Under PYTHONUNBUFFERED, Python's own streams overlook a short write."""
+
+    def write(self, data: Any) -> int:
+        try:
+            with reporting_full_disk("standard output"):
+                super().write(data)
+                self.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self.fileno())  # Or it would fail again at exit.
+            if self.fileno() == 1:  # The work is worth finishing without its messages.
+                raise
+        return len(data)
+
+
+def _dependable(stream: Any) -> Any:
+    if stream is None or stream not in (sys.__stdout__, sys.__stderr__):
+        return stream
+    buffer = _StandardStream(getattr(stream.buffer, "raw", stream.buffer))
+    return io.TextIOWrapper(buffer, stream.encoding, "backslashreplace", write_through=True)
+
+
+def _explanation(error: BaseException) -> str | None:
+    """None for a fault of gapcoref's own, which needs its traceback."""
+    if isinstance(error, RuntimeError) and getattr(error.__context__, "errno", None) == errno.ELOOP:
+        error = error.__context__ or error  # Before Python 3.13, this is how `Path.resolve` fails.
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror.lower()}"
+    if isinstance(error, GapcorefError | OSError):
+        return str(error)
+    if isinstance(error, ValueError) and "embedded null" in str(error):
+        return "a path cannot hold a NUL character"
+    return None
 
 
 def run_as_command(command: Callable[[], object]) -> None:
     """Runs `command` with warnings and errors shown as one line each on standard error."""
+    sys.stdout, sys.stderr = _dependable(sys.stdout), _dependable(sys.stderr)
     log.handlers, log.propagate = [_BesideProgressBars()], False
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         warnings.simplefilter("always", GapcorefWarning)
         try:
             command()
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            sys.exit(141)
-        except (GapcorefError, OSError) as error:
-            names_a_file = isinstance(error, OSError) and error.filename and error.strerror
-            typer.echo(f"error: {_about_file(error) if names_a_file else error}", err=True)
+        except (Exception, SystemExit) as error:
+            # A reader such as `head` has all that it wants. Typer would exit with 1.
+            if isinstance(error.__context__ if isinstance(error, SystemExit) else error, BrokenPipeError):
+                sys.exit(0)
+            if (explanation := _explanation(error)) is None:
+                raise
+            typer.echo(f"error: {escaped(explanation)}", err=True)
             sys.exit(2)
 
 
 def main(arguments: list[str] | None = None) -> None:
-    run_as_command(lambda: build_app()(arguments, prog_name="gapcoref"))
+    def run() -> None:
+        if any("\0" in argument for argument in arguments or ()):
+            raise InputError("an argument cannot hold a NUL character")
+        build_app()(arguments, prog_name="gapcoref")
+
+    run_as_command(run)

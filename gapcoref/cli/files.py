@@ -6,6 +6,10 @@ from typing import Annotated
 
 import typer
 
+from gapcoref.cli import options
+from gapcoref.data_prep.progress import log
+from gapcoref.data_prep.wording import counted
+
 
 def convert(
     source: Annotated[
@@ -18,13 +22,12 @@ def convert(
     Words, sentences, speakers and clusters are kept; what OUT's format would change is refused.
     """
     from gapcoref.data_prep.corpora import load_documents
-    from gapcoref.data_prep.progress import log
     from gapcoref.data_prep.writing import check_output, write_documents
 
     check_output(out, "documents")
     documents = load_documents(source)
     write_documents(out, documents)
-    log.info("Wrote %s document%s to %s", f"{len(documents):,}", "s" * (len(documents) != 1), out)
+    log.info("Wrote %s to %s", counted(len(documents), "document"), out)
 
 
 def fetch(
@@ -47,7 +50,7 @@ def fetch(
         corpus for name in names or download.manifest() for corpus in corpora.needed_by(name)
     )
     for corpus in wanted:
-        typer.echo(f"{corpus}\t{download.fetch(corpus)}")
+        options.show(f"{corpus}\t{download.fetch(corpus)}")
 
 
 def ontonotes(
@@ -71,7 +74,7 @@ def ontonotes(
     from gapcoref.data_prep.ontonotes import prepare_ontonotes
 
     for split, count in prepare_ontonotes(folder, skeletons=skeletons).items():
-        typer.echo(f"ontonotes:{split}\t{count:,} document{'s' * (count != 1)}")
+        options.show(f"ontonotes:{split}\t{counted(count, 'document')}")
 
 
 def info() -> None:
@@ -81,7 +84,7 @@ def info() -> None:
     """
     from gapcoref.store.disk_use import disk_use_text
 
-    typer.echo(disk_use_text())
+    options.show(disk_use_text())
 
 
 def clear(
@@ -95,7 +98,7 @@ def clear(
     """
     from gapcoref.store.disk_use import clear_cache, size_text
 
-    typer.echo(f"Freed {size_text(clear_cache(corpora=corpora))}.")
+    options.show(f"Freed {size_text(clear_cache(corpora=corpora))}.")
 
 
 def export(
@@ -114,7 +117,7 @@ def export(
     from gapcoref.store.models import export_model
 
     (export_model if system == "ranker" else export_gap_model)(name, folder)
-    typer.echo(folder)
+    options.show(str(folder))
 
 
 GROUPS: list[tuple[str, str, list[Callable[..., None]]]] = [

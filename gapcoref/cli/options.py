@@ -1,18 +1,51 @@
-"""The arguments and options that commands share. Imported at every start, so it stays light."""
+"""What commands share: arguments, their checks, and printing. Imported at every start, so it stays light."""
 
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
+
+from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.wording import escaped
+
+
+def show(text: str) -> None:
+    """Prints a result, which may quote the user's files."""
+    typer.echo(escaped(text))
+
+
+def checking_paths(command: Callable[..., None]) -> Callable[..., None]:
+    """Has `command` refuse a path that nothing can be read from or written to, before any long work."""
+
+    @wraps(command)
+    def checked(**arguments: object) -> None:
+        for value in arguments.values():
+            for path in value if isinstance(value, list) else [value]:
+                if isinstance(path, Path):
+                    _check_path(path)
+        command(**arguments)
+
+    return checked
+
+
+def _check_path(path: Path) -> None:
+    if str(path).startswith("~") and len(path.parts) > 1 and not os.path.lexists(path.parts[0]):
+        raise InputError(f"there is no folder {path.parts[0]}; write the path in full", path)
+    with suppress(FileNotFoundError, NotADirectoryError):
+        path.stat()  # Fails on a loop of links, and on too long a name.
 
 
 def _report_path(path: Path | None) -> Path | None:
     """Checked before the long work. After a slip, the path may be the key or the response."""
     if path is None:
         return None
-    from gapcoref.data_prep.errors import InputError
     from gapcoref.data_prep.writing import check_writable
 
+    _check_path(path)
     check_writable(path)
     if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
         with path.open("rb") as file:

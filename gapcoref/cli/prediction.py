@@ -1,11 +1,15 @@
-"""`predict` and `evaluate`."""
+"""`predict`, `evaluate` and `bias`: a model answers a dataset."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 from gapcoref.cli import options
+from gapcoref.cli.scoring import show_scores
+from gapcoref.data_prep.errors import InputError, warn
+from gapcoref.data_prep.formats.jsonlines import json_text
+from gapcoref.data_prep.progress import log
 
 
 def predict(
@@ -24,8 +28,6 @@ def predict(
     """
     from gap_head.ensemble.settings import RULES
     from gapcoref.data_prep import writing
-    from gapcoref.data_prep.errors import InputError, warn
-    from gapcoref.data_prep.progress import log
     from gapcoref.evaluating.requests import read_request, require_answerable
     from gapcoref.store.manifest import system_of
 
@@ -75,12 +77,10 @@ def evaluate(
 
     Without --scheme, the model answers in the key's: `litbank` if the key marks singletons.
     """
-    from pathlib import Path
-
     from gapcoref.data_prep.corpora import public_name, scheme_of
-    from gapcoref.data_prep.progress import log
+    from gapcoref.evaluating.inputs import load_evaluation
     from gapcoref.evaluating.requests import read_request, require_answerable, require_labels
-    from gapcoref.evaluating.scoring import require_fitting_breakdown, score_output
+    from gapcoref.evaluating.scoring import require_fitting_breakdown
     from gapcoref.store.fingerprints import warn_if_trained_on
 
     request = read_request(dataset, spans, scheme)
@@ -101,16 +101,69 @@ def evaluate(
     prediction = predict(
         loaded, key, spans=request.spans, scheme=chosen, cache_as=request.cache_as, explain=html is not None
     )
-    output = score_output(
+    evaluation = load_evaluation(
         key,
         prediction.response,
-        as_json=as_json,
-        drop_singletons=drop_singletons,
-        per_document=per_document,
-        intervals=intervals,
-        group_by=group_by,
-        html=html,
         title=title,
+        drop_singletons=drop_singletons,
         explanations=prediction.explanations,
     )
-    typer.echo(output)
+    show_scores(
+        evaluation, html, as_json=as_json, per_document=per_document, intervals=intervals, group_by=group_by
+    )
+
+
+def bias(
+    key: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="KEY",
+            help="A GAP-style file, a name (gap:validation, winobias, winogender) or an exported folder. "
+            "[default: GAP's test set, WinoBias and Winogender]",
+        ),
+    ] = None,
+    responses: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="RESPONSE", help="One system's answer files. Without them a model answers."),
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="M", help="A shipped model or a model folder. [default: base]")
+    ] = None,
+    spans: options.Spans = None,
+    sets: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Only some of gap, swap, winobias and winogender.")
+    ] = None,
+    export: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Write the sets for another system to answer, and stop."),
+    ] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Audit a model, or any system's answers, for gender bias."""
+    from gapcoref.evaluating import bias as bias_audit
+
+    if (responses or export) and (model or spans):
+        raise InputError(
+            "--model and --spans choose how a model answers; drop them, or the answer files and --export"
+        )
+    if responses and export:
+        raise InputError("--export writes the sets to be answered; audit the answers in a second command")
+    wanted = bias_audit.parse_sets(sets)
+    rows = bias_audit.gather(key, wanted)
+    if export:
+        written = dict(zip(rows, map(str, bias_audit.export(rows, export, key=key)), strict=True))
+        options.show(json_text(written) if as_json else "\n".join(written.values()))
+        return
+    system = {}
+    if responses:
+        rows, answers = bias_audit.file_answers(rows, responses, strict=bool(wanted))
+    else:
+        setting: Literal["given", "detected"] = "detected" if spans == "detected" else "given"
+        system = {"model": model or "base", "spans": setting}
+        answers = bias_audit.model_answers(rows, system["model"], spans=setting)
+    audits = bias_audit.audit(rows, answers)
+    if as_json:
+        options.show(json_text(system | {audit.name: audit.to_json() for audit in audits}))
+    else:
+        heading = [f"Model {system['model']}, spans {system['spans']}"] if system else []
+        options.show("\n\n".join([*heading, *(str(audit.table()) for audit in audits)]))

@@ -52,10 +52,12 @@ def _scorer(
         if not pairs:
             raise InputError(f"no document is named {name!r}; there are {listed(d.key for d in gold)}", key)
     documents = dict(zip((_header(pair.document) for pair in pairs), count_pairs(pairs), strict=True))
-    typer.echo(reference_text(metric.lower(), documents, totals_only=name == "none"))
+    options.show(reference_text(metric.lower(), documents, totals_only=name == "none"))
 
 
 def main(arguments: list[str] | None = None) -> None:
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-    app.command(no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]})(_scorer)
+    app.command(no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]})(
+        options.checking_paths(_scorer)
+    )
     run_as_command(lambda: app(arguments, prog_name="gapcoref-scorer"))

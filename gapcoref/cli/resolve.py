@@ -3,15 +3,13 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from gapcoref.cli import options
+from gapcoref.data_prep.errors import InputError, warn
 from gapcoref.resolving.limits import MAX_CHARACTERS, REWRITE_THRESHOLD
-
-if TYPE_CHECKING:
-    from gapcoref.batch.ray_engine import RayEngine
 
 
 def resolve(
@@ -82,11 +80,9 @@ def resolve(
 
     Shows clusters in colour in a terminal, and writes JSON to a pipe or a file. With --rewrite, one text
     comes out as plain text. A JSON record holds "text", "turns" or "sentences"; its other fields pass
-    through. In a batch, bad records are set aside, the rest go on, and the exit code is 2. A batch from
-    files to a file goes on from where it stopped when you run it again.
+    through. In a batch, bad records are set aside, the rest are resolved, and the exit code is 2. A batch
+    from files to a file resumes where it stopped when you run it again.
     """
-    from gapcoref.data_prep.errors import InputError
-
     if threshold is not None and not (rewrite and 0 <= threshold <= 1):
         raise InputError("--threshold is a number from 0 to 1, and goes with --rewrite")
     if engine == "local" and (workers or ray_address is not None):
@@ -94,9 +90,14 @@ def resolve(
     given = _given(text or [], inputs or [])
 
     from e2e_coref.precision import asked_precision
+    from gapcoref.batch.answers import Options
     from gapcoref.batch.job import ResolveJob
-    from gapcoref.batch.options import Options
 
+    on_ray = None
+    if engine == "ray":
+        from gapcoref.batch.ray_engine import RayEngine
+
+        on_ray = RayEngine(ray_address, workers)
     ResolveJob(
         Options(
             model=model,
@@ -112,23 +113,11 @@ def resolve(
         rejects=rejects,
         as_json=as_json,
         restart=restart,
-        engine=_ray_engine(ray_address, workers) if engine == "ray" else None,
+        engine=on_ray,
     ).run(given)
 
 
-def _ray_engine(address: str | None, workers: int | None) -> "RayEngine":
-    from gapcoref.batch.ray_cluster import check_address
-    from gapcoref.batch.ray_engine import RayEngine
-    from gapcoref.data_prep.errors import require_extra
-
-    require_extra("ray", "--engine ray", "ray", "pyarrow", "pandas")
-    if address is not None:
-        check_address(address)
-    return RayEngine(address, workers)
-
-
 def _given(arguments: list[str], inputs: list[Path]) -> str | list[Path]:
-    from gapcoref.data_prep.errors import InputError, warn
 
     if inputs:  # `-i *.txt` leaves all but the first file as arguments.
         for argument in arguments:

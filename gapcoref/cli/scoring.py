@@ -3,12 +3,17 @@
 import os
 import warnings
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from gapcoref.cli import options
+from gapcoref.data_prep.errors import InputError, warn
 from gapcoref.data_prep.formats.jsonlines import json_text
+from gapcoref.data_prep.progress import log
+
+if TYPE_CHECKING:
+    from gapcoref.eval.evaluation import Evaluation
 
 
 def score(
@@ -25,19 +30,34 @@ def score(
 
     The kind of each file is detected. Scores are percentages.
     """
-    from gapcoref.evaluating.scoring import score_output
-
-    output = score_output(
-        key,
-        response,
-        as_json=as_json,
-        drop_singletons=drop_singletons,
-        per_document=per_document,
-        intervals=intervals,
-        group_by=group_by,
-        html=html,
+    evaluation = _evaluation(key, response, drop_singletons=drop_singletons)
+    show_scores(
+        evaluation, html, as_json=as_json, per_document=per_document, intervals=intervals, group_by=group_by
     )
-    typer.echo(output)
+
+
+def show_scores(evaluation: "Evaluation", html: Path | None, *, as_json: bool, **breakdown: Any) -> None:
+    from gapcoref.eval.tables import scores_text
+    from gapcoref.evaluating.scoring import scores_of
+
+    scores = scores_of(evaluation, **breakdown)
+    _write_report(html, evaluation)
+    options.show(json_text(scores.to_json()) if as_json else scores_text(scores))
+
+
+def _evaluation(key: str, response: str, *, drop_singletons: bool) -> "Evaluation":
+    from gapcoref.evaluating.inputs import load_evaluation
+
+    title = f"{Path(response).name} against {Path(key).name}"
+    return load_evaluation(key, response, title=title, drop_singletons=drop_singletons)
+
+
+def _write_report(path: Path | None, evaluation: "Evaluation") -> None:
+    if path:
+        from gapcoref.eval.report import write_report
+
+        write_report(path, [evaluation], title=evaluation.title)
+        log.info("Wrote the report to %s", path)
 
 
 Classes = Annotated[
@@ -71,19 +91,14 @@ def errors(
     cover the whole key.
     """
     from gapcoref.evaluating.error_listing import Filters, errors_output
-    from gapcoref.evaluating.inputs import load_evaluation
-    from gapcoref.evaluating.scoring import report_title, write_html
 
-    evaluation = load_evaluation(
-        key, response, title=report_title(key, response), drop_singletons=drop_singletons
-    )
+    evaluation = _evaluation(key, response, drop_singletons=drop_singletons)
     filters = Filters(classes or (), genders or (), ids or ())
     output = errors_output(
         evaluation, filters, limit=options.example_limit(limit, as_json=as_json), as_json=as_json
     )
-    if html:
-        write_html(html, evaluation)
-    typer.echo(output)
+    _write_report(html, evaluation)
+    options.show(output)
 
 
 Responses = Annotated[
@@ -121,9 +136,7 @@ def compare(
 
     Tests their differences with a paired bootstrap, and shows the examples that each alone gets right.
     """
-    from gapcoref.data_prep.errors import InputError, warn
     from gapcoref.eval import comparison
-    from gapcoref.eval.comparison import comparison_text
     from gapcoref.evaluating.inputs import load_evaluation, load_key
 
     if len(responses) < 2:
@@ -139,4 +152,6 @@ def compare(
         warn("the bootstrap resamples documents or rows, and the key has only one")
     result = comparison.compare(systems)
     limit = options.example_limit(limit, as_json=as_json)
-    typer.echo(json_text(result.to_json(limit)) if as_json else comparison_text(result, limit=limit))
+    options.show(
+        json_text(result.to_json(limit)) if as_json else comparison.comparison_text(result, limit=limit)
+    )

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from gapcoref.data_prep.atomic import remove_partials, write_text
 from gapcoref.data_prep.errors import GapcorefError, InputError, ModelError
 
-LOCK = ".lock"
+_LOCK = ".lock"
 _FORMAT_VERSION = 1
 _DIFFERENCES_SHOWN = 10
 
@@ -38,8 +38,9 @@ class ResumableFolder:
         return [path for pattern in self.patterns for path in self.path.glob(pattern)]
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        lock = FileLock(self.path / LOCK)
+    def locked(self, *, temporary: bool = False) -> Iterator[None]:
+        """Holds the folder for one process. A `temporary` one is then deleted, unless it holds work."""
+        lock = FileLock(self.path / _LOCK)
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             lock.acquire(timeout=0)
@@ -50,7 +51,13 @@ class ResumableFolder:
         try:
             yield
         finally:
+            if is_spent := temporary and not self.saved_work():
+                (self.path / self.recipe_name).unlink(missing_ok=True)
             lock.release()
+            if is_spent:
+                with suppress(OSError):  # Another process may have come since.
+                    (self.path / _LOCK).unlink(missing_ok=True)
+                    self.path.rmdir()
 
     def begin(self, recipe: Recipe, *, restart: bool, defaults: Recipe, ignored: tuple[str, ...]) -> None:
         """Refuses work of another recipe, or with `restart` deletes it. Call it with the lock held."""

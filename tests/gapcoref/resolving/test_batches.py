@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
+from gapcoref.batch.answers import Options
 from gapcoref.batch.chunks import chunks_of, unpack
-from gapcoref.batch.options import Options
-from gapcoref.batch.progress_folder import software_of
 from gapcoref.batch.ray_engine import Worker
+from gapcoref.batch.resuming import software_of
 
 LINES = [json.dumps({"id": n, "text": f"Mary lost her {n} keys."}) + "\n" for n in range(6)]
 PROGRESS = Path(".out.jsonl.progress")
@@ -96,7 +96,7 @@ def test_a_later_release_resumes_the_batch(cli, stopped, monkeypatch):
     recipe = json.loads((PROGRESS / "job.json").read_text())
     del recipe["the output's format"]
     (PROGRESS / "job.json").write_text(json.dumps(recipe))
-    monkeypatch.setattr("gapcoref.batch.progress_folder.__version__", "9.0")
+    monkeypatch.setattr("gapcoref.batch.resuming.__version__", "9.0")
     assert 'format: was "json", is now "text"' in cli("resolve", *BATCH, "--no-json").err
     assert (cli("resolve", *BATCH).code, stopped.ids) == (0, [2, 3, 4, 5])
 
@@ -207,3 +207,16 @@ def test_a_worker_loads_the_model_once_and_only_the_command_s(watched, monkeypat
     assert "--model: was" in Worker(options, software_of("base"))(batches[0])["error"][0].as_py()
     older = software_of(options.model) | {"gapcoref": "0.0"}
     assert 'gapcoref: was "0.0"' in Worker(options, older)(batches[0])["error"][0].as_py()
+
+
+def test_a_full_disk_keeps_the_chunks_that_fitted(cli, watched):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    watched.at_fourth = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20, limits[1]))
+    try:
+        code, _, err = cli("resolve", *BATCH)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (code, "the disk is full" in err, list(Path().rglob("*.partial"))) == (2, True, [])
+    watched.ids, watched.at_fourth = [], lambda: None
+    assert (cli("resolve", *BATCH).code, watched.ids) == (0, [2, 3, 4, 5])

@@ -1,5 +1,7 @@
+import gzip
 import io
 import json
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -112,3 +114,47 @@ def test_bad_usage_is_refused_before_the_model_loads(resolve, monkeypatch, argum
     code, out, err = resolve(*arguments)
     assert (code, out, err.count("\n"), list(Path().iterdir())) == (2, "", 1, [])
     assert cause in err
+
+
+def test_numbers_that_json_lacks_become_null(resolve):
+    out = resolve(stdin=b'{"text": "NaN", "scores": [NaN, {"a": -Infinity}, 1e999, 0.5]}').out
+    assert out == '{"text": "NaN", "scores": [null, {"a": null}, null, 0.5], "clusters": []}\n'
+
+
+def test_a_windows_1252_console_gets_valid_json_and_readable_text(resolve, monkeypatch):
+    console = io.TextIOWrapper(io.BytesIO(), "cp1252")
+    monkeypatch.setattr("sys.stdout", console)
+    assert resolve("Łódź").code == 0
+    console.isatty = lambda: True
+    assert resolve("Łódź", "--rewrite").code == 0
+    line, text = console.buffer.getvalue().decode("cp1252").splitlines()
+    assert (json.loads(line)["text"], text) == ("Łódź", "\\u0141ód\\u017a")
+
+
+@pytest.mark.parametrize(
+    ("name", "filling"), [("a.json.gz", b" "), ("a.jsonl.gz", b"\n"), ("a.jsonl.gz", b"{}\n")]
+)
+def test_a_file_that_unpacks_hugely_is_refused_in_little_memory(resolve, name, filling):
+    Path(name).write_bytes(gzip.compress(b"{}\n") + gzip.compress(filling * 3_000_000) * 200)
+    tracemalloc.start()
+    code, out, err = resolve("-i", name)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (code, out, "unpacks to over 200 times" in err, peak < 50_000_000) == (2, "", True, True)
+
+
+def test_a_loop_of_links_in_a_folder_spoils_no_other_file(resolve):
+    Path("notes").mkdir()
+    Path("notes/a.txt").symlink_to("a.txt")
+    Path("notes/b.txt").write_text("Hi")
+    code, out, err = resolve("-i", "notes")
+    assert (code, len(lines_of(out)), "symbolic links" in err) == (2, 1, True)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("full", ["--out", "--rejects"])
+def test_the_file_that_met_a_full_disk_is_named(resolve, full):
+    Path("in.jsonl").write_text("".join(json.dumps({"text": t, "pad": "x" * 9000}) + "\n" for t in (7, "")))
+    code, _, err = resolve("-i", "in.jsonl", "--out", "out.jsonl", full, "/dev/full")
+    assert (code, err.splitlines()[-1]) == (2, "error: /dev/full: the disk is full")
+    assert not [*Path().glob("*.partial"), *Path().glob("out*")]

@@ -25,7 +25,7 @@ ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NU
 }
 HOLD_A_LOCAL_RAY = """
 import sys
-from gapcoref.batch.ray_cluster import connected
+from gapcoref.batch.ray_engine import connected
 with connected(None, 2) as context:
     print(context.address_info["gcs_address"], flush=True)
     sys.stdin.read()
@@ -116,13 +116,13 @@ def descendants(pid):
     return found
 
 
-def test_a_killed_job_goes_on_to_the_same_output(start, folder, unbroken):
+def test_a_killed_job_resumes_to_the_same_output(start, folder, unbroken):
     job = start("killed")
     wait_for_chunks(job, folder, "killed")
     job.kill()
     job.communicate()
     assert not (folder / "killed.jsonl").exists()
-    assert "Going on: " in finish(start("killed"))
+    assert "Resuming: " in finish(start("killed"))
     assert written(folder, "killed") == unbroken()
     assert not list(folder.glob(".killed*"))
 

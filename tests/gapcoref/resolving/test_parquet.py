@@ -1,9 +1,12 @@
 import io
 import json
+import warnings
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 pa, pq = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
 
@@ -47,12 +50,12 @@ def write_lines(*records):
 def test_columns_keep_their_types_and_bad_rows_go(resolve, rows_a_group):
     pq.write_table(TABLE, "in.parquet", row_group_size=rows_a_group)
     assert resolve("-i", "in.parquet", "-o", "out.parquet").code == 2
-    given, out = pq.read_table("in.parquet").drop_columns("text"), pq.read_table("out.parquet")
-    assert out.schema.names == [*given.schema.names, "text", "clusters", "turn_results"]
-    assert out.select(given.schema.names).schema == given.schema
+    before, out = pq.read_table("in.parquet").drop_columns("text"), pq.read_table("out.parquet")
+    assert out.schema.names == [*before.schema.names, "text", "clusters", "turn_results"]
+    assert out.select(before.schema.names).schema == before.schema
     assert out["seen"].cast(pa.int64()).to_pylist() == [1_000_000_001, None]
-    others = [name for name in given.schema.names if name != "seen"]
-    assert out.select(others).to_pylist() == given.select(others).to_pylist()[::2]
+    others = [name for name in before.schema.names if name != "seen"]
+    assert out.select(others).to_pylist() == before.select(others).to_pylist()[::2]
     assert out["clusters"].to_pylist() == [json.loads(resolve(TEXT).out)["clusters"], []]
     [reject] = lines_of("out.rejects.jsonl")
     assert (reject["line"], reject["cause"]) == (2, '"text" must be a string, not None')
@@ -94,7 +97,7 @@ def test_parquet_holds_what_json_does(resolve):
     (prose, talk), lines = pq.read_table("out.parquet").to_pylist(), lines_of("out.jsonl")
     assert prose == lines[0] | {"turns": None, "turn_results": None}
     assert talk["turns"] == TURNS
-    assert [given | added for given, added in zip(TURNS, talk["turn_results"], strict=True)] == lines[1][
+    assert [turn | added for turn, added in zip(TURNS, talk["turn_results"], strict=True)] == lines[1][
         "turns"
     ]
 
@@ -109,6 +112,8 @@ def test_parquet_holds_what_json_does(resolve):
         ([1, "1"], "string", ["1", '"1"']),
         ([1.5, True], "string", ["1.5", "true"]),
         ([2**60 + 1, 0.5], "string", [str(2**60 + 1), "0.5"]),
+        ([[1.5, True]], "string", ["[1.5, true]"]),
+        ([["a"], "bc"], "string", ['["a"]', '"bc"']),
         ([2**70], "string", [str(2**70)]),
         ([{}, None], "string", ["{}", None]),
         ([[1], {"a": 1}], "string", ["[1]", '{"a": 1}']),
@@ -157,3 +162,41 @@ def test_a_pipe_is_refused(resolve, monkeypatch):
     pq.write_table(TABLE, "in.parquet")
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(Path("in.parquet").read_bytes())))
     assert "Parquet cannot be read from a pipe" in resolve().err
+
+
+JSON = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers(-(2**65), 2**65)
+    | st.floats(allow_nan=False, allow_infinity=False)
+    | st.text("ab", max_size=2),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from("xy"), inner, max_size=2),
+    max_leaves=4,
+)
+
+
+def exact(value):
+    """Equal only for the same JSON, where 1 is 1.0 and a null field is an absent one."""
+    if isinstance(value, dict):
+        return {key: exact(item) for key, item in value.items() if item is not None}
+    return [*map(exact, value)] if isinstance(value, list) else (value, isinstance(value, bool))
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.lists(JSON, min_size=1, max_size=3))
+def test_no_json_value_changes_in_parquet(values):
+    from gapcoref.batch.parquet_writing import _json_columns, _json_types
+
+    rows = [{"field": value} for value in values]
+    with warnings.catch_warnings(action="ignore"):
+        types = _json_types(lambda: ([row] for row in rows), ())
+    stored = _json_columns(rows, types)[0].to_pylist()
+    if types["field"] is None:
+        stored = [value and json.loads(value) for value in stored]
+    assert exact(stored) == exact(values)
+
+
+def test_parquet_keeps_nan(resolve):
+    write_lines({"text": "", "score": float("nan")})
+    resolve("-i", "in.jsonl", "-o", "out.parquet")
+    assert pq.read_table("out.parquet")["score"].is_nan().to_pylist() == [True]

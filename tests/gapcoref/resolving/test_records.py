@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from gapcoref.batch.records import encoding_of, list_files, read_records
+from gapcoref.batch.records import list_files, read_records
 from gapcoref.data_prep.errors import GapcorefWarning, InputError
 from gapcoref.resolving.passages import passage_of
 
@@ -62,7 +62,7 @@ def test_an_endless_line_is_passed_over(read):
 def test_a_text_is_untouched_and_its_encoding_known(read, codec):
     text = "[Laughs]\r\n\r\n  José won. "
     [record] = read(text.encode(codec))
-    mark, found = encoding_of(record)
+    mark, found = record.encoding
     assert record.value == text
     assert mark + text.encode(found) == text.encode(codec)
 
