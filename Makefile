@@ -1,15 +1,18 @@
-# Each target sets up what it needs in .venv, from requirements.lock. Only Python 3.11+ and make are needed.
+# Each target sets up what it needs in .venv, from requirements.lock.
+# Only make and Python 3.11 to 3.13 are needed.
 PYTHON ?= python3
 BIN := .venv/bin
+# The locked h5py has no wheel for Python 3.14.
+OTHER_PYTHON := requirements.lock is for Python 3.11 to 3.13. Name one of those, as in: make test PYTHON=python3.13
 # The install compiles nothing, so with this set every new process would compile TensorFlow again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lock
+.PHONY: run test pipeline lock
 
 run: .venv/installed
 	$(BIN)/gapcoref run demo --restart
 
-test: .venv/installed
+test: .venv/installed pipeline
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -17,10 +20,14 @@ test: .venv/installed
 	$(BIN)/pytest
 
 .venv/installed: requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info[:2] <= (3, 13) or sys.exit("$(OTHER_PYTHON)")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --no-compile --requirement requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
 	touch $@
+
+pipeline: .venv/installed
+	$(BIN)/python tests/fetch_pipeline.py
 
 # After a change to the dependencies in pyproject.toml. Needs uv.
 lock:
