@@ -89,6 +89,11 @@ def fiction(model):
     return answer(gapcoref.load(model, scheme="litbank", precision="float32").resolve(FICTION))
 
 
+def one_answer(model):
+    resolver = gapcoref.load(model, precision="float32")
+    return [answer(resolver.resolve(TEXTS["things"])), resolver.choose(*QUESTIONS["offsets"]).to_json()]
+
+
 def long_answer(resolver):
     result = resolver.resolve(long_text())
     return {

@@ -89,6 +89,7 @@ def shipped_models():
             "int8": {name: exact[name] for name in confident},
             "evaluations": see.evaluations(cli, model),
         }
+    found |= {model: see.one_answer(model) for model in ("large", "base_open")}
     return found | {"long": see.long_answer(resolver)}
 
 

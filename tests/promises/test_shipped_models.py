@@ -1,4 +1,4 @@
-"""The answers of `base` and `fast`. Only a new shipped model may change them; see record.py."""
+"""The answers of the shipped models. Only a new model may change them; see record.py."""
 
 import pytest
 
@@ -45,3 +45,8 @@ def test_scores_on_the_samples(cli, model):
 
 def test_a_text_that_is_read_in_blocks():
     assert differences(GOLDEN["long"], see.long_answer(gapcoref.load("fast"))) == []
+
+
+@pytest.mark.parametrize("name", ["large", "base_open"])
+def test_the_other_models(name):
+    assert differences(GOLDEN[name], see.one_answer(name), TOLERANCE) == []
