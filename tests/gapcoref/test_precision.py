@@ -43,8 +43,10 @@ def test_an_unknown_precision_is_named(cli, tiny_model, samples, monkeypatch):
 def test_the_converted_encoder_is_listed_and_cleared(cli, tiny_model, tmp_path, monkeypatch):
     monkeypatch.setenv("GAPCOREF_HOME", str(tmp_path))
     resolver = gapcoref.load(tiny_model, precision="int8")
+    question = ("Mary met John before he left.", "he", ["Mary", "John"])
+    before = resolver.choose(*question)
     [folder] = converted_folder().iterdir()
     assert f"MB  int8      {folder}\n" in cli("cache", "info").out
     cli("cache", "clear")
     assert not folder.exists()
-    assert resolver.resolve("Mary lost her keys.").words[0] == "Mary"
+    assert resolver.choose(*question) == before

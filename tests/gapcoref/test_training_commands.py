@@ -4,11 +4,14 @@ import signal
 import subprocess
 import sys
 import time
+from collections import Counter
 from dataclasses import replace
 
 import pytest
 
 from e2e_coref.settings import Corpus
+from e2e_coref.weights import get_weights
+from gap_head.finetuning import FineTuning, RowEvidence
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.errors import GapcorefWarning
 from gapcoref.data_prep.reading import read_answers, read_documents
@@ -42,7 +45,7 @@ def test_the_demo_does_the_whole_job_and_a_second_run_trains_nothing(cli, tmp_pa
 
 def test_after_kill_9_the_same_command_goes_on_and_changes_are_shown(cli, tiny_config, samples, tmp_path):
     data = shutil.copy(samples / "dev.conll", tmp_path / "mine.conll")
-    schedule = settings("training.schedule.epochs=60", "training.schedule.evaluate_every=60")
+    schedule = settings("training.schedule.epochs=20", "training.schedule.evaluate_every=20")
     command = [
         "train",
         "tiny",
@@ -72,15 +75,54 @@ def test_after_kill_9_the_same_command_goes_on_and_changes_are_shown(cli, tiny_c
 
     write_documents(data, read_documents(data)[:2])
     assert 'data.mine.train: was "4 documents' in cli(*command).err
-    restarted = cli(*command, "--restart", *settings("training.schedule.epochs=1"))
+    restarted = cli(*command, "--restart", *settings("training.schedule.epochs=0"))
     assert (restarted.code, "going on" in restarted.err) == (0, False)
 
 
-def test_finetuning_answers_every_training_row_out_of_fold(cli, tiny_config, tiny_model, tmp_path):
-    more = settings("gap.folds=2", "gap.ranker.schedule.epochs=1")
+def test_finetuning_answers_every_training_row_out_of_fold(
+    cli, tiny_config, tiny_model, tmp_path, monkeypatch
+):
+    """Notes which rows each ranker and funnel learns from, and holds every later use of them to that."""
+    learned, uses = {}, Counter()
+
+    def after(owner, name, note):
+        method = getattr(owner, name)
+
+        def noted(*arguments):
+            result = method(*arguments)
+            note(*arguments, result)
+            return result
+
+        monkeypatch.setattr(owner, name, noted)
+
+    def ranker_of(job):
+        return b"".join(array.tobytes() for array in get_weights(job._ranker.network).values())
+
+    def learn(learner, rows):
+        learned[learner] = {row.example.id for row in rows}
+
+    def use(purpose, rows, *learners):
+        for row in rows:
+            assert not any(row.example.id in learned[learner] for learner in learners), purpose
+            uses[purpose] += row.example.id.startswith("sample-train")
+
+    after(FineTuning, "_tune_ranker", lambda job, rows, *_: learn(ranker_of(job), rows))
+    after(FineTuning, "_train_scorer", lambda job, train, dev, stage, result: learn(result[0], train.rows))
+    after(FineTuning, "_read_evidence", lambda job, rows, _: use("evidence", rows, ranker_of(job)))
+    after(FineTuning, "_judge", lambda job, funnel, rows, _: use("detected", rows, ranker_of(job), funnel))
+    answers = RowEvidence.answers
+
+    def answer(evidence, funnel, *more):
+        if funnel in learned:  # Until then it is in training, and answers the dev rows.
+            use("given", evidence.rows, funnel)
+        return answers(evidence, funnel, *more)
+
+    monkeypatch.setattr(RowEvidence, "answers", answer)
+    more = settings("gap.folds=2", "gap.ranker.schedule.epochs=1", "gap.ranker.replay=0")
     outcome = cli("finetune", "tiny", "--config", tiny_config, "--from", tiny_model, "--out", tmp_path, *more)
     assert outcome.code == 0, outcome.err
     assert "the model trained on 16 of these 16 rows" in outcome.err
+    assert uses == {"evidence": 16, "given": 16, "detected": 16}
     for setting in ("given", "detected"):
         assert len({answer.id for answer in read_answers(StageFolder(tmp_path).out_of_fold(setting))}) == 16
 

@@ -5,12 +5,13 @@ from gapcoref.data_prep.download import corpus_folder, features_folder
 
 
 def test_an_exported_model_needs_neither_network_nor_cache(cli, tiny_model, tmp_path, monkeypatch):
-    folder = tmp_path / "exported"
+    folder, question = tmp_path / "exported", ("Mary met John before he left.", "he", ["Mary", "John"])
+    expected = gapcoref.load(tiny_model, precision="float32").choose(*question)
     assert cli("model", "export", tiny_model, folder) == (0, f"{folder}\n", "")
     files = {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "empty"))
     monkeypatch.setattr("socket.getaddrinfo", lambda *_, **__: pytest.fail("it used the network"))
-    assert gapcoref.load(folder).resolve("Mary lost her keys.").words[0] == "Mary"
+    assert gapcoref.load(folder, precision="float32").choose(*question) == expected
     assert {path: path.stat().st_mtime_ns for path in folder.rglob("*")} == files
 
 
