@@ -101,6 +101,8 @@ def _explanation(error: BaseException) -> str | None:
         return str(error)
     if isinstance(error, ValueError) and "embedded null" in str(error):
         return "a path cannot hold a NUL character"
+    if isinstance(error, RuntimeError) and "home directory" in str(error):
+        return "a path begins with ~, and there is no such home folder; write the path in full"
     return None
 
 

@@ -101,6 +101,12 @@ def test_an_unusable_path_gets_one_line(cli, command, path):
     assert (code, out, err.count("\n"), len(list(Path().iterdir()))) == (2, "", 1, 2)
 
 
+def test_a_home_folder_that_does_not_exist_gets_one_line(cli, monkeypatch):
+    monkeypatch.setenv("GAPCOREF_HOME", "~nobody-here/cache")
+    code, _, err = cli("cache", "info")
+    assert (code, err.count("\n"), "home folder" in err) == (2, 1, True)
+
+
 def test_escapes_in_errors_and_warnings_are_spelled_out(cli):
     Path("\x1b[2J\r.jsonl").write_bytes(b'{"doc_key": "\xe9"}')
     code, _, err = cli("score", "key.jsonl", "\x1b[2J\r.jsonl")
