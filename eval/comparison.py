@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from gapcoref.data_prep.documents import Span
 from gapcoref.data_prep.wording import between, number
+from gapcoref.eval.errors.analysis import titled
 from gapcoref.eval.errors.gap import GapOutcome, outcome_of
 from gapcoref.eval.errors.mentions import Mentions
-from gapcoref.eval.errors.text import gap_example, mentions_text, titled
 from gapcoref.eval.evaluation import Evaluation
 from gapcoref.eval.metrics import cluster_scores, gap_scores
 from gapcoref.eval.metrics.cluster_scores import METRICS, ClusterScores
@@ -43,6 +43,9 @@ class RightLink(NamedTuple):
             "mention": self.mentions.describe(self.mention),
             "antecedent": self.mentions.describe(self.antecedent),
         }
+
+    def __str__(self) -> str:
+        return self.mentions.example(self.mention, self.antecedent, ("mention", "linked to"))
 
 
 @dataclass(frozen=True)
@@ -137,26 +140,12 @@ def _difference_row(found: Difference) -> list[str]:
     return [name, number(found.difference, form), between(found.interval, form), number(found.p_value, ".3f")]
 
 
-def _example(example: RightLink | GapOutcome) -> str:
-    if isinstance(example, GapOutcome):
-        return gap_example(example)
-    found = example.to_json()
-    heading = f"{found['document']}, sentence {found['mention']['sentence'] + 1}"
-    return mentions_text(heading, {"mention": found["mention"], "linked to": found["antecedent"]})
-
-
 def comparison_text(comparison: Comparison, *, limit: int | None) -> str:
     figures = {name: _figures(scores) for name, scores in comparison.scores.items()}
     rows = [[name, *own.values(), f"{len(comparison.alone_right[name]):,}"] for name, own in figures.items()]
-    blocks = [
-        str(Table(["F1", *next(iter(figures.values())), "Alone right"], rows)),
-        str(
-            Table(
-                ["Paired bootstrap", "Difference", "95% interval", "p"],
-                [*map(_difference_row, comparison.differences)],
-            )
-        ),
-    ]
+    scores = Table(["F1", *next(iter(figures.values())), "Alone right"], rows)
+    differences = [*map(_difference_row, comparison.differences)]
+    blocks = [str(scores), str(Table(["Paired bootstrap", "Difference", "95% interval", "p"], differences))]
     for name, examples in comparison.alone_right.items():
-        blocks += titled(f"Only {name} gets these right", [*map(_example, examples[:limit])], len(examples))
+        blocks += titled(f"Only {name} gets these right", examples, limit)
     return "\n\n".join(blocks)

@@ -1,12 +1,13 @@
 """A corpus's cluster errors: how many of each class, what they cost, and where they fall."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from gapcoref.data_prep.wording import counted
+from gapcoref.eval.errors.analysis import Analysis, Outcome
 from gapcoref.eval.errors.corrections import CORRECTIONS, Corrector, Fault
 from gapcoref.eval.errors.mentions import MENTION_TYPES, Mentions
 from gapcoref.eval.metrics.clusters import conll_f1, count
@@ -44,53 +45,41 @@ CLASSES = {
 _DISTANCES = {"same sentence": 0, "1 sentence": 1, "2-4 sentences": 4, "5+ sentences": float("inf")}
 _NO_LINK = "no link"
 FACETS = {"type": "Mention type", "distance": "Distance", "genre": "Genre"}
-_ORDER = {value: place for place, value in enumerate([*MENTION_TYPES, *_DISTANCES, _NO_LINK])}
 
 
 @dataclass(frozen=True)
-class ClusterError:
+class ClusterError(Outcome):
     fault: Fault
-    facets: Mapping[str, str]
     mentions: Mentions = field(repr=False)
-
-    @property
-    def kind(self) -> str:
-        return self.fault.kind
 
     def to_json(self) -> dict[str, Any]:
         _, mention, related = self.fault
         return {
             "class": self.kind,
-            "document": self.mentions.document.key,
+            "document": self.id,
             **self.facets,
             "mention": self.mentions.describe(mention),
             "related": related and self.mentions.describe(related),
         }
 
+    def __str__(self) -> str:
+        (_, mention, related), names = self.fault, CLASSES[self.kind]
+        return self.mentions.example(mention, related, (names.mention, names.related), self.facets["type"])
+
 
 @dataclass(frozen=True)
-class ClusterErrors:
-    errors: Sequence[ClusterError]
+class ClusterErrors(Analysis[ClusterError]):
     """In the order of the text."""
+
     conll_f1: float
     gains: Mapping[str, float]
     """The CoNLL F1 that correcting each class alone would add."""
-
-    def counts(self) -> dict[str, int]:
-        found = Counter(error.kind for error in self.errors)
-        return {kind: found[kind] for kind in CLASSES}
+    labels: ClassVar = {kind: names.label for kind, names in CLASSES.items()}
+    order = (*MENTION_TYPES, *_DISTANCES, _NO_LINK)
 
     def breakdown(self, facet: str) -> dict[str, dict[str, int]]:
         """Counts by the facet's value, then by class."""
-        found = Counter((error.facets[facet], error.kind) for error in self.errors)
-        values = sorted({value for value, _ in found}, key=lambda value: (_ORDER.get(value, -1), value))
-        return {value: {kind: found[value, kind] for kind in CLASSES} for value in values}
-
-    def class_table(self) -> Table:
-        rows = [
-            [CLASSES[kind].label, f"{n:,}", f"{self.gains[kind]:+.2f}"] for kind, n in self.counts().items()
-        ]
-        return Table(["Class", "Errors", "F1 if corrected"], rows)
+        return {value: self.counts(group) for value, group in self.groups(facet).items()}
 
     def breakdown_table(self, facet: str) -> Table:
         headers = ["Span", "Conflated", "Divided", "Extra m.", "Extra e.", "Missing m.", "Missing e.", "All"]
@@ -100,12 +89,22 @@ class ClusterErrors:
         ]
         return Table([FACETS[facet], *headers], rows)
 
-    def to_json(self, examples: Iterable[ClusterError]) -> dict[str, Any]:
+    def summary(self) -> list[str | Table]:
+        headline = f"CoNLL F1 {self.conll_f1:.2f}, with {counted(len(self.errors), 'error')}"
+        rows = [
+            [self.labels[kind], f"{n:,}", f"{self.gains[kind]:+.2f}"] for kind, n in self.counts().items()
+        ]
+        return [
+            headline,
+            Table(["Class", "Errors", "F1 if corrected"], rows),
+            *map(self.breakdown_table, FACETS),
+        ]
+
+    def summary_json(self) -> dict[str, Any]:
         return {
             "conll_f1": self.conll_f1,
             "classes": {kind: {"count": n, "gain": self.gains[kind]} for kind, n in self.counts().items()},
             "breakdowns": {facet: self.breakdown(facet) for facet in FACETS},
-            "examples": [error.to_json() for error in examples],
         }
 
 
@@ -115,9 +114,8 @@ def _located(fault: Fault, mentions: Mentions) -> ClusterError:
         apart = abs(mentions.sentence_of(fault.mention) - mentions.sentence_of(fault.related))
         distance = next(name for name, most in _DISTANCES.items() if apart <= most)
     genre = mentions.document.genre or "unknown"
-    return ClusterError(
-        fault, {"type": mentions.type_of(fault.mention), "distance": distance, "genre": genre}, mentions
-    )
+    facets = {"type": mentions.type_of(fault.mention), "distance": distance, "genre": genre}
+    return ClusterError(fault.kind, mentions.document.key, facets, fault, mentions)
 
 
 def find_cluster_errors(pairs: Sequence[DocumentPair], *, drop_singletons: bool = False) -> ClusterErrors:

@@ -1,11 +1,12 @@
 """A system's wrong GAP answers: their classes, where they fall, and the most confident first."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from gapcoref.data_prep.gap import GapExample, TextSpan
+from gapcoref.data_prep.wording import counted, one_line
+from gapcoref.eval.errors.analysis import CORRECT, Analysis, Outcome, wrapped
 from gapcoref.eval.metrics.gap_pairs import GapPair
 from gapcoref.eval.metrics.gap_scores import GENDERS
 from gapcoref.eval.tables import Table
@@ -18,14 +19,10 @@ CLASSES = {
     "unanswered": "No answer",
 }
 _ALWAYS_LISTED = ("wrong_name", "name_for_neither", "neither_for_name")
-CORRECT = "correct"
 FACETS = {"gender": "Gender", "pronoun": "Pronoun", "distance": "Right name", "confidence": "Confidence"}
 _DISTANCES = {"1-10 words before": 10, "11-20 words before": 20, "21+ words before": float("inf")}
 _AFTER, _NO_NAME, _UNKNOWN = "after the pronoun", "neither", "not given"
 _CONFIDENCES = {"90-100%": 0.9, "70-90%": 0.7, "50-70%": 0.5, "under 50%": 0.0}
-_ORDER = {
-    value: n for n, value in enumerate([*GENDERS, *_DISTANCES, _AFTER, _NO_NAME, *_CONFIDENCES, _UNKNOWN])
-}
 _CHOICES = {(True, False): "A", (False, True): "B", (False, False): "neither", (True, True): "both"}
 
 
@@ -62,13 +59,10 @@ def marked_text(example: GapExample) -> str:
 
 
 @dataclass(frozen=True)
-class GapOutcome:
+class GapOutcome(Outcome):
     pair: GapPair
-    kind: str
-    """One of `CLASSES`, or `CORRECT`."""
     confidence: float | None
     """The probability that the system gave its own answer."""
-    facets: dict[str, str]
 
     def to_json(self) -> dict[str, Any]:
         example, answer, probabilities = self.pair.example, self.pair.answer, self.pair.probabilities
@@ -91,6 +85,13 @@ class GapOutcome:
             "b": mention(example.b),
         }
 
+    def __str__(self) -> str:
+        found = self.to_json()
+        heading = f"{self.id}: gold {found['gold']}, answered {found['answer'] or 'nothing'}"
+        if chances := found["probabilities"]:
+            heading += f" ({', '.join(f'{choice} {chance:.3f}' for choice, chance in chances.items())})"
+        return f"  {one_line(heading)}\n{wrapped(marked_text(self.pair.example))}"
+
 
 def outcome_of(pair: GapPair) -> GapOutcome:
     example = pair.example
@@ -102,21 +103,14 @@ def outcome_of(pair: GapPair) -> GapOutcome:
         "distance": _distance(pair),
         "confidence": next(bands, _UNKNOWN),
     }
-    return GapOutcome(pair, _kind(pair), confidence, facets)
+    return GapOutcome(_kind(pair), example.id, facets, pair, confidence)
 
 
-@dataclass(frozen=True)
-class GapErrors:
-    outcomes: Sequence[GapOutcome]
+class GapErrors(Analysis[GapOutcome]):
     """Every row, right or wrong, the most confident first."""
 
-    @property
-    def errors(self) -> list[GapOutcome]:
-        return [outcome for outcome in self.outcomes if outcome.kind != CORRECT]
-
-    def counts(self) -> dict[str, int]:
-        found = Counter(outcome.kind for outcome in self.outcomes)
-        return {kind: found[kind] for kind in CLASSES}
+    labels = CLASSES | {CORRECT: "Correct"}
+    order = (*GENDERS, *_DISTANCES, _AFTER, _NO_NAME, *_CONFIDENCES, _UNKNOWN)
 
     def listed_counts(self) -> dict[str, int]:
         """Without the empty classes that most systems cannot fall into."""
@@ -124,17 +118,9 @@ class GapErrors:
 
     def breakdown(self, facet: str) -> dict[str, dict[str, int]]:
         """By the facet's value: the number of rows, and of errors in each class."""
-        rows = Counter(outcome.facets[facet] for outcome in self.outcomes)
-        found = Counter((outcome.facets[facet], outcome.kind) for outcome in self.outcomes)
-        values = sorted(rows, key=lambda value: (_ORDER.get(value, -1), value))
         return {
-            value: {"rows": rows[value]} | {kind: found[value, kind] for kind in CLASSES} for value in values
+            value: {"rows": len(group)} | self.counts(group) for value, group in self.groups(facet).items()
         }
-
-    def class_table(self) -> Table:
-        return Table(
-            ["Class", "Errors"], [[CLASSES[kind], f"{n:,}"] for kind, n in self.listed_counts().items()]
-        )
 
     def breakdown_table(self, facet: str) -> Table:
         rows = []
@@ -144,12 +130,16 @@ class GapErrors:
                 rows.append([value, f"{total:,}", f"{wrong:,}", f"{wrong / total:.1%}"])
         return Table([FACETS[facet], "Rows", "Errors", "Rate"], rows)
 
-    def to_json(self, examples: Iterable[GapOutcome]) -> dict[str, Any]:
+    def summary(self) -> list[str | Table]:
+        headline = f"{counted(len(self.errors), 'error')} in {counted(len(self.outcomes), 'row')}"
+        rows = [[CLASSES[kind], f"{n:,}"] for kind, n in self.listed_counts().items()]
+        return [headline, Table(["Class", "Errors"], rows), *map(self.breakdown_table, FACETS)]
+
+    def summary_json(self) -> dict[str, Any]:
         return {
             "rows": len(self.outcomes),
             "classes": {kind: {"count": n} for kind, n in self.counts().items()},
             "breakdowns": {facet: self.breakdown(facet) for facet in FACETS},
-            "examples": [outcome.to_json() for outcome in examples],
         }
 
 

@@ -1,12 +1,13 @@
 """A document's mentions as an error listing shows them: type, sentence and surroundings."""
 
 from bisect import bisect_right
-from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
 from gapcoref.data_prep.documents import Document, Span
 from gapcoref.data_prep.english import mention_type
+from gapcoref.data_prep.wording import one_line
+from gapcoref.eval.errors.analysis import wrapped
 
 MENTION_TYPES = ("pronoun", "name", "noun phrase")
 CONTEXT_WORDS = 8
@@ -15,12 +16,9 @@ CONTEXT_WORDS = 8
 class Mentions:
     def __init__(self, document: Document):
         self.document = document
+        self._vocabulary = frozenset(document.words)
         self._sentence_starts = [0, *accumulate(map(len, document.sentences))]
         self._start_set = frozenset(self._sentence_starts)
-
-    @cached_property
-    def _vocabulary(self) -> frozenset[str]:
-        return frozenset(self.document.words)
 
     def sentence_of(self, span: Span) -> int:
         return bisect_right(self._sentence_starts, span[0]) - 1
@@ -41,3 +39,14 @@ class Mentions:
             "text": text,
             "context": " ".join([*before, f"[{text}]", *after]),
         }
+
+    def example(self, mention: Span, related: Span | None, labels: tuple[str, str], *notes: str) -> str:
+        """For a terminal: where the mention is, then each span in its context, after its label."""
+        heading = ", ".join([self.document.key, f"sentence {self.sentence_of(mention) + 1}", *notes])
+        width = max(map(len, labels)) + 2
+        lines = [
+            wrapped(self.describe(span)["context"], f"{label}:".ljust(width))
+            for label, span in zip(labels, (mention, related), strict=True)
+            if span
+        ]
+        return "\n".join([f"  {one_line(heading)}", *lines])

@@ -90,12 +90,12 @@ def errors(
     --class, --gender and --id choose the examples, and can be repeated. Counts and the report always
     cover the whole key.
     """
-    from gapcoref.evaluating.error_listing import Filters, errors_output
+    from gapcoref.evaluating.error_listing import errors_output
 
     evaluation = _evaluation(key, response, drop_singletons=drop_singletons)
-    filters = Filters(classes or (), genders or (), ids or ())
+    limit = options.example_limit(limit, as_json=as_json)
     output = errors_output(
-        evaluation, filters, limit=options.example_limit(limit, as_json=as_json), as_json=as_json
+        evaluation, classes=classes or (), genders=genders or (), ids=ids or (), limit=limit, as_json=as_json
     )
     _write_report(html, evaluation)
     options.show(output)

@@ -1,29 +1,16 @@
 """What `gapcoref errors` prints: the analysis of the whole key, and the examples that pass the filters."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from typing import Any
 
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.formats.jsonlines import json_text
 from gapcoref.data_prep.wording import listed
-from gapcoref.eval.errors import clusters as cluster_errors
-from gapcoref.eval.errors import gap as gap_errors
-from gapcoref.eval.errors.text import cluster_errors_text, first_of_each_class, gap_errors_text
+from gapcoref.eval.errors.analysis import Analysis
+from gapcoref.eval.errors.clusters import ClusterErrors, find_cluster_errors
+from gapcoref.eval.errors.gap import GapErrors, find_gap_errors
 from gapcoref.eval.evaluation import Evaluation
 from gapcoref.eval.metrics.gap_scores import GENDERS
-
-
-@dataclass(frozen=True)
-class Filters:
-    """An empty collection lets everything pass."""
-
-    classes: Collection[str] = ()
-    genders: Collection[str] = ()
-    ids: Collection[str] = ()
-
-    @property
-    def are_set(self) -> bool:
-        return bool(self.classes or self.genders or self.ids)
 
 
 def _chosen(wanted: Collection[str], known: Iterable[str], what: str) -> set[str]:
@@ -33,46 +20,33 @@ def _chosen(wanted: Collection[str], known: Iterable[str], what: str) -> set[str
     return set(wanted or names)
 
 
-def _chosen_classes(filters: Filters, known: Iterable[str]) -> set[str]:
-    spelled = [name.lower().replace("-", "_").replace(" ", "_") for name in filters.classes]
-    return _chosen(spelled, known, "class")
-
-
-def errors_output(evaluation: Evaluation, filters: Filters, *, limit: int | None, as_json: bool) -> str:
-    output = _gap_output if evaluation.is_gap else _cluster_output
-    return output(evaluation, filters, limit, as_json)
-
-
-def _cluster_output(evaluation: Evaluation, filters: Filters, limit: int | None, as_json: bool) -> str:
-    if filters.genders:
+def errors_output(
+    evaluation: Evaluation,
+    *,
+    classes: Collection[str],
+    genders: Collection[str],
+    ids: Collection[str],
+    limit: int | None,
+    as_json: bool,
+) -> str:
+    """An empty filter lets every error pass. A right answer is shown only if its class or ID is asked for."""
+    if genders and not evaluation.is_gap:
         raise InputError("--gender is for GAP rows, but the key holds documents with clusters")
-    pairs = evaluation.document_pairs
-    classes = _chosen_classes(filters, cluster_errors.CLASSES)
-    names = _chosen(filters.ids, (pair.document.key for pair in pairs), "document")
-    analysis = cluster_errors.find_cluster_errors(pairs, drop_singletons=evaluation.drop_singletons)
+    spelled = [name.lower().replace("-", "_").replace(" ", "_") for name in classes]
+    kinds = _chosen(spelled, GapErrors.labels if evaluation.is_gap else ClusterErrors.labels, "class")
+    wanted = _chosen([gender.lower() for gender in genders], GENDERS, "gender")
+    analysis: Analysis[Any]
+    if evaluation.is_gap:
+        sources = _chosen(ids, (pair.example.id for pair in evaluation.gap_pairs), "ID")
+        analysis = find_gap_errors(evaluation.gap_pairs)
+    else:
+        sources = _chosen(ids, (pair.document.key for pair in evaluation.document_pairs), "document")
+        analysis = find_cluster_errors(evaluation.document_pairs, drop_singletons=evaluation.drop_singletons)
     examples = [
-        error for error in analysis.errors if error.kind in classes and error.mentions.document.key in names
+        each
+        for each in (analysis.outcomes if classes or ids else analysis.errors)
+        if each.kind in kinds and each.id in sources and (not genders or each.facets["gender"] in wanted)
     ]
     if as_json:
-        return json_text(analysis.to_json(first_of_each_class(examples, limit)))
-    return cluster_errors_text(analysis, examples, limit=limit, tables=not filters.are_set)
-
-
-def _gap_output(evaluation: Evaluation, filters: Filters, limit: int | None, as_json: bool) -> str:
-    pairs = evaluation.gap_pairs
-    classes = _chosen_classes(filters, [*gap_errors.CLASSES, gap_errors.CORRECT])
-    if not filters.classes and not filters.ids:
-        classes.remove(gap_errors.CORRECT)
-    genders = _chosen([gender.lower() for gender in filters.genders], GENDERS, "gender")
-    ids = _chosen(filters.ids, (pair.example.id for pair in pairs), "ID")
-    analysis = gap_errors.find_gap_errors(pairs)
-    examples = [
-        outcome
-        for outcome in analysis.outcomes
-        if outcome.kind in classes
-        and outcome.pair.example.gender in genders
-        and outcome.pair.example.id in ids
-    ]
-    if as_json:
-        return json_text(analysis.to_json(first_of_each_class(examples, limit)))
-    return gap_errors_text(analysis, examples, limit=limit, tables=not filters.are_set)
+        return json_text(analysis.to_json(examples, limit=limit))
+    return analysis.text(examples, limit=limit, summary=not (classes or genders or ids))
