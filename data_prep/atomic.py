@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -31,7 +31,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
             yield path  # A pipe or a device, such as /dev/stdout, must be written and not replaced.
         return
     path = path.resolve()
-    with _partial(path, is_folder=False) as partial:
+    with _partial(path, Path.touch) as partial:
         yield partial
         with partial.open("rb+") as written:
             os.fsync(written.fileno())
@@ -52,7 +52,7 @@ def atomic_folder(path: Path) -> Iterator[Path]:
         raise InputError("this is a file; name a folder to write", path)
     path = path.resolve()
     replaced = _sibling(path, "replaced")
-    with _partial(path, is_folder=True) as partial:
+    with _partial(path, Path.mkdir) as partial:
         yield partial
         try:
             if path.exists():
@@ -80,32 +80,29 @@ def reporting_full_disk(target: Path | str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if isinstance(error, GapcorefError) or (number := _no_room(error)) is None:
+        if isinstance(error, GapcorefError) or not (full := _disk_full(error, target)):
             raise
-        raise DiskFullError(number, _NO_ROOM[number], os.fspath(target)) from error
+        raise full from error
 
 
-def _no_room(error: BaseException | None) -> int | None:
+def _disk_full(error: BaseException, target: Path | str) -> DiskFullError | None:
     """h5py and `copytree` give the number only in their message, and closing may raise a second error."""
-    if error is None:
-        return None
     number = getattr(error, "errno", None)
     if number is None and (quoted := _QUOTED_ERRNO.search(str(error))):
         number = int(quoted[1])
-    return number if number in _NO_ROOM else _no_room(error.__context__)
+    if number in _NO_ROOM:
+        return DiskFullError(number, _NO_ROOM[number], os.fspath(target))
+    return _disk_full(error.__context__, target) if error.__context__ else None
 
 
 @contextmanager
-def _partial(path: Path, *, is_folder: bool) -> Iterator[Path]:
+def _partial(path: Path, create: Callable[[Path], None]) -> Iterator[Path]:
     partial = _sibling(path, "partial")
     try:
-        with reporting_full_disk(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            (partial.mkdir if is_folder else partial.touch)()
-    except DiskFullError:
-        raise
+        path.parent.mkdir(parents=True, exist_ok=True)
+        create(partial)
     except OSError as error:
-        raise InputError(f"cannot write here: {error.strerror}", path) from error
+        raise _disk_full(error, path) or InputError(f"cannot write here: {error.strerror}", path) from error
     try:
         with reporting_full_disk(path):
             yield partial

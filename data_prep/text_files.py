@@ -20,9 +20,9 @@ SIZE_LIMIT = 1_000_000_000
 
 _CHUNK = 1 << 22
 _GZIP_START = b"\x1f\x8b"
+_GZIP_FAULTS = (gzip.BadGzipFile, EOFError, zlib.error)
 _MOST_EXPANSION, _ALWAYS_UNPACKED = 200, 50_000_000
 """Text shrinks to a fifth or a tenth. Only a run of the same few bytes shrinks to a two-hundredth."""
-_MOST_THAT_GZIP_EXPANDS = 1032
 _MARKS = {  # UTF-32 comes first, for UTF-16's mark begins its own.
     "\ufeff".encode(codec): codec for codec in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
 }
@@ -89,75 +89,40 @@ def unpacked(file: Any, name: FilePath) -> Iterator[Any]:
     Read it in pieces of a bounded size, or whole with `read_rest`.
     """
     stream = file if hasattr(file, "peek") else io.BufferedReader(file)
+    if not stream.peek(2).startswith(_GZIP_START):
+        yield stream
+        return
+    # Only this much can expand too far within the size limit. Seeking unpacks it, and keeps nothing.
+    start = stream.read(SIZE_LIMIT // _MOST_EXPANSION)
+    with suppress(*_GZIP_FAULTS), gzip.open(io.BytesIO(start)) as trial:
+        check_size(trial.seek(_most_unpacked(len(start)) + 1), name, packed=len(start))
+    unread = io.BytesIO(start)
+    whole: Any = SimpleNamespace(read=lambda size: unread.read(size) or stream.read(size))
     try:
-        yield _Gunzipped(stream) if stream.peek(2).startswith(_GZIP_START) else stream
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        yield gzip.GzipFile(fileobj=whole, mode="rb")
+    except _GZIP_FAULTS as error:
         raise InputError(f"the gzip file is damaged or cut short ({error})", name) from error
 
 
 def read_rest(stream: Any, name: FilePath) -> bytes:
-    """What is left of an `unpacked` stream. One past the limits is refused early, in little memory."""
-    if isinstance(stream, _Gunzipped) and stream.packed.seekable():
-        stream.measure(name)
-    return b"".join(_chunks(stream, name))
-
-
-def check_expansion(file: Any, name: FilePath) -> None:
-    """For a reader of lines: refuses at once a gzip file that unpacks hugely. A pipe is left unread."""
-    if not (isinstance(file, io.BufferedReader) and file.seekable()):
-        return
-    start = file.tell()
-    with unpacked(file, name) as stream, suppress(gzip.BadGzipFile, EOFError, zlib.error):
-        while isinstance(stream, _Gunzipped) and stream.bytes_taken * _MOST_EXPANSION < SIZE_LIMIT:
-            if not stream.read(_CHUNK):
-                break
-            check_size(stream.tell(), name, packed=stream.bytes_taken)
-    file.seek(start)
+    """What is left of an `unpacked` stream, which is refused as soon as it passes the size limit."""
+    content = io.BytesIO()
+    while content.write(stream.read(_CHUNK)):
+        check_size(content.tell(), name)
+    return content.getvalue()
 
 
 def check_size(size: int, name: FilePath, *, packed: int | None = None) -> None:
     """`packed` is the size that these bytes have in a compressed file."""
     if size > SIZE_LIMIT:
         raise InputError(f"over the size limit of {SIZE_LIMIT:,} bytes, uncompressed; split it", name)
-    if packed is not None and size > max(_ALWAYS_UNPACKED, _MOST_EXPANSION * packed):
+    if packed is not None and size > _most_unpacked(packed):
         cause = f"this unpacks to over {_MOST_EXPANSION} times its size, which is past the size limit"
         raise InputError(f"{cause} for compressed files; if it is real data, unpack it first", name)
 
 
-class _Gunzipped(gzip.GzipFile):
-    def __init__(self, packed: io.BufferedReader):
-        self.packed, self.bytes_taken = packed, 0
-        source: Any = SimpleNamespace(read=self._take, seek=packed.seek)
-        super().__init__(fileobj=source, mode="rb")
-
-    def _take(self, size: int) -> bytes:
-        """A pipe cannot tell how much of it has been read."""
-        data = self.packed.read(size)
-        self.bytes_taken += len(data)
-        return data
-
-    def measure(self, name: FilePath) -> None:
-        """Checks the size of the content, keeping none of it."""
-        place = self.packed.tell()
-        size = self.packed.seek(0, os.SEEK_END)
-        self.packed.seek(max(0, size - 4))
-        declared = int.from_bytes(self.packed.read(4), "little")
-        if SIZE_LIMIT < declared <= size * _MOST_THAT_GZIP_EXPANDS:
-            cause = f"by the size that it declares, this gzip file is over the size limit of {SIZE_LIMIT:,}"
-            raise InputError(f"{cause} bytes, unless it is cut short", name)
-        if size * _MOST_EXPANSION > SIZE_LIMIT:  # The declared size wraps at 4 GB, and may lie.
-            self.packed.seek(0)
-            for _ in _chunks(_Gunzipped(self.packed), name):
-                pass
-        self.packed.seek(place)
-
-
-def _chunks(stream: Any, name: FilePath) -> Iterator[bytes]:
-    size = 0
-    while chunk := stream.read(_CHUNK):
-        size += len(chunk)
-        check_size(size, name, packed=stream.bytes_taken if isinstance(stream, _Gunzipped) else None)
-        yield chunk
+def _most_unpacked(packed: int) -> int:
+    return max(_ALWAYS_UNPACKED, _MOST_EXPANSION * packed)
 
 
 def decode_with_encoding(data: bytes, name: FilePath) -> tuple[str, Encoding]:

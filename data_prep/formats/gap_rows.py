@@ -96,11 +96,7 @@ class Record(NamedTuple):
         raise self.error(f"{column} is {cell[:40]!r}, not a whole number of characters from 0")
 
 
-def parse_answers(records: Sequence[Record]) -> list[GapAnswer]:
-    return [_parse_answer(record) for record in records]
-
-
-def _parse_answer(record: Record) -> GapAnswer:
+def parse_answer(record: Record) -> GapAnswer:
     id = record.required("ID")
     probabilities = None
     if record.standard.keys() >= set(PROBABILITY_HEADER):
@@ -130,13 +126,12 @@ def format_probabilities(answers: Sequence[GapAnswer]) -> str:
             f"{both} answer(s) are TRUE for both A and B, which Kaggle's format cannot say; "
             "they are written as 0.5 each, and a .tsv file would keep them"
         )
-    rows = [[answer.id, *(repr(float(p)) for p in _probabilities(answer))] for answer in answers]
-    return format_table([list(PROBABILITY_HEADER), *rows], ",")
-
-
-def _probabilities(answer: GapAnswer) -> Sequence[float]:
-    chosen = (*answer.labels, not any(answer.labels))
-    return answer.probabilities or [choice / sum(chosen) for choice in chosen]
+    rows = [list(PROBABILITY_HEADER)]
+    for answer in answers:
+        chosen = (*answer.labels, not any(answer.labels))
+        probabilities = answer.probabilities or [choice / sum(chosen) for choice in chosen]
+        rows.append([answer.id, *(repr(float(p)) for p in probabilities)])
+    return format_table(rows, ",")
 
 
 class _Ambiguous(Exception):

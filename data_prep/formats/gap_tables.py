@@ -1,9 +1,8 @@
 """Finds the header of a table, and whether it holds GAP rows or answers to them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import islice
-from typing import NamedTuple
 
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.formats.gap_rows import (
@@ -11,7 +10,7 @@ from gapcoref.data_prep.formats.gap_rows import (
     LABEL_HEADER,
     PROBABILITY_HEADER,
     Record,
-    parse_answers,
+    parse_answer,
     parse_examples,
     parse_label,
     parse_number,
@@ -34,25 +33,24 @@ _MOST_LINES_ABOVE_HEADER = 50
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
 
 
-class _Start(NamedTuple):
-    row: int
-    implied_header: Sequence[str] | None
-    """None where the table has a header of its own."""
-
-
 def parse_table(text: str, path: FilePath) -> Table | None:
     """None if the text is no GAP table."""
     lines = list(islice(_LINE.finditer(text), _MOST_LINES_ABOVE_HEADER))
     for delimiter in DELIMITERS + " ":
-        rows = [split_line(line[1], delimiter) for line in lines]
         # Parted by spaces, a line of prose may look like a header.
-        start = _find_start(rows, strict=delimiter == " ")
-        if start is not None:
-            body = text[lines[start.row].start() :]
-            return _first_sound_reading(
-                readings(body, delimiter, path, first_line=start.row + 1), start, path
-            )
-    return None
+        if start := _find_start([split_line(line[1], delimiter) for line in lines], strict=delimiter == " "):
+            break
+    else:
+        return None
+    first, implied = start
+    errors = []
+    for rows in readings(text[lines[first].start() :], delimiter, path, first_line=first + 1):
+        try:
+            return _parse_rows(rows, implied, path)
+        except InputError as error:
+            errors.append(error)
+    # The reading that came furthest is the right one, and its error the true fault.
+    raise max(errors, key=lambda error: error.line or float("inf"))
 
 
 def parse_workbook(data: bytes, path: FilePath) -> Table:
@@ -68,20 +66,19 @@ def parse_workbook(data: bytes, path: FilePath) -> Table:
         raise InputError(
             f"several sheets have GAP's columns ({', '.join(starts)}); keep one in the file", path
         )
-    ((title, start),) = starts.items()
-    return _parse_rows(sheets[title][start.row :], start, path)
+    ((title, (first, implied)),) = starts.items()
+    return _parse_rows(sheets[title][first:], implied, path)
 
 
-def _find_start(rows: Sequence[list[str]], *, strict: bool = False) -> _Start | None:
+def _find_start(rows: Sequence[list[str]], *, strict: bool = False) -> tuple[int, Sequence[str]] | None:
+    """The table's first row and, if that is no header, the header that its cells imply."""
     for number, cells in enumerate(rows):
         names = [standard_name(cell) for cell in cells]
         if len(set(names) - {None}) >= 3 and (all(names) or not strict):
-            return _Start(number, None)
+            return number, ()
     # With no header, only a title may be passed over: anything wider could be a damaged answer.
     first = next((n for n, cells in enumerate(rows) if sum(map(bool, cells)) > 1), None)
-    if first is None or (implied := _implied_header(rows[first])) is None:
-        return None
-    return _Start(first, implied)
+    return (first, implied) if first is not None and (implied := _implied_header(rows[first])) else None
 
 
 def _implied_header(cells: list[str]) -> Sequence[str] | None:
@@ -97,30 +94,19 @@ def _implied_header(cells: list[str]) -> Sequence[str] | None:
     return None
 
 
-def _first_sound_reading(candidates: Iterable[list[Row]], start: _Start, path: FilePath) -> Table:
-    errors = []
-    for rows in candidates:
-        try:
-            return _parse_rows(rows, start, path)
-        except InputError as error:
-            errors.append(error)
-    # The reading that came furthest is the right one, and its error the true fault.
-    raise max(errors, key=lambda error: error.line or float("inf"))
-
-
-def _parse_rows(rows: list[Row], start: _Start, path: FilePath) -> Table:
+def _parse_rows(rows: list[Row], implied_header: Sequence[str], path: FilePath) -> Table:
     if not rows:
         return []
-    header = [cell.strip() for cell in start.implied_header or rows[0].cells]
+    header = [cell.strip() for cell in implied_header or rows[0].cells]
     names = [standard_name(cell) for cell in header]
     has_examples = "Text" in names or "Pronoun" in names
     _check_header(names, has_examples, path, rows[0].line)
     records = [
         _record(row, header, names, path)
-        for row in rows[0 if start.implied_header else 1 :]
+        for row in rows[0 if implied_header else 1 :]
         if [cell.strip("\ufeff ") for cell in row.cells] != header  # Joined files repeat it.
     ]
-    return parse_examples(records) if has_examples else parse_answers(records)
+    return parse_examples(records) if has_examples else [*map(parse_answer, records)]
 
 
 def _check_header(names: list[str | None], has_examples: bool, path: FilePath, line: int) -> None:

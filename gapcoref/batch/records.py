@@ -19,7 +19,6 @@ from gapcoref.data_prep.reading import files_below
 from gapcoref.data_prep.text_files import (
     SIZE_LIMIT,
     Encoding,
-    check_expansion,
     decode,
     decode_with_encoding,
     read_rest,
@@ -105,14 +104,11 @@ def read_records(
                 raw = b"" if isinstance(row, InputError) else json.dumps(row, ensure_ascii=False).encode()
                 yield Record(source, number, row, raw)
             return
-        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as file:
-            check_expansion(file, source)
-            with unpacked(file, source) as stream:
-                if is_table or (kind is None and stream.peek(5).startswith(_PARQUET_START)):
-                    raise InputError(
-                        "Parquet cannot be read from a pipe or through gzip; name the file with -i"
-                    )
-                yield from map(_if_shallow, _records(stream, source, kind, max_characters))
+        opened = nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb")
+        with opened as file, unpacked(file, source) as stream:
+            if is_table or (kind is None and stream.peek(5).startswith(_PARQUET_START)):
+                raise InputError("Parquet cannot be read from a pipe or through gzip; name the file with -i")
+            yield from map(_if_shallow, _records(stream, source, kind, max_characters))
     except InputError as error:
         yield Record(source, error.line, error)
     except OSError as error:

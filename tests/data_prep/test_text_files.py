@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import os
+import random
 import tracemalloc
 
 import pytest
@@ -60,7 +61,7 @@ def test_a_file_over_the_limit_is_refused_unread(saved):
 def test_the_limit_counts_decompressed_bytes_and_whole_folders(saved, monkeypatch, tmp_path):
     monkeypatch.setattr(text_files, "SIZE_LIMIT", 1000)
     assert len(decode(gzip.compress(b"a" * 1000), "fits")) == 1000
-    with pytest.raises(InputError, match="size that it declares"):
+    with pytest.raises(InputError, match="size limit of 1,000 bytes"):
         decode(gzip.compress(b"a" * 1001), "too long")
     with pytest.raises(InputError, match="size limit"):
         decode(gzip.compress(b"a" * 600) * 2, "two members")
@@ -96,3 +97,8 @@ def test_a_small_gzip_that_inflates_hugely_is_refused_in_little_memory(saved):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 100_000_000
+
+
+def test_a_gzip_longer_than_the_part_that_is_tried_first_is_read_whole(saved):
+    text = random.Random(0).randbytes(6_000_000).hex()
+    assert read_text(saved(gzip.compress(text.encode(), 1))) == text
