@@ -1,21 +1,32 @@
-"""The settings of the encoder, the span ranker and the trainer. experiments.conf explains each key."""
+"""The settings of the encoder, the span ranker and the trainer. experiments.conf explains each key.
 
+A setting that a later release adds takes a default here: the value that older models and runs had in effect.
+"""
+
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, StrictBool, StrictFloat, StrictInt
 
 from gapcoref.data_prep.errors import SettingError
 
 
-class Between(NamedTuple):
-    low: float
-    high: float = float("inf")
+def between(low: float, high: float = math.inf) -> AfterValidator:
+    def check(value: float) -> float:
+        if not low <= value <= high:
+            raise ValueError(f"at least {low}" if math.isinf(high) else f"from {low} to {high}")
+        return value
+
+    return AfterValidator(check)
 
 
-Positive = Annotated[int, Between(1)]
-Count = Annotated[int, Between(0)]
-Amount = Annotated[float, Between(0)]
-Share = Annotated[float, Between(0, 1)]
-Dropout = Annotated[float, Between(0, 0.99)]
+Positive = Annotated[StrictInt, between(1)]
+Count = Annotated[StrictInt, between(0)]
+Amount = Annotated[StrictFloat, between(0)]
+Share = Annotated[StrictFloat, between(0, 1)]
+Dropout = Annotated[StrictFloat, between(0, 0.99)]
 
 ENCODER_TABLE = "encoder"
 """Among `static_vectors`, the encoder's own input table."""
@@ -27,7 +38,7 @@ class EncoderSettings:
     revision: str
     depth: Positive
     layers: tuple[Count, ...]
-    window: Annotated[int, Between(16)]
+    window: Annotated[StrictInt, between(16)]
     overlap: Count
 
     def __post_init__(self) -> None:
@@ -42,11 +53,11 @@ class EncoderSettings:
 @dataclass(frozen=True)
 class RankerSettings:
     static_vectors: tuple[str, ...]
-    char_cnn: bool
+    char_cnn: StrictBool
     char_size: Positive
-    char_widths: tuple[Annotated[int, Between(1, 16)], ...]
+    char_widths: tuple[Annotated[StrictInt, between(1, 16)], ...]
     char_filters: Positive
-    language_model: bool
+    language_model: StrictBool
     layer_mix: Literal["scalar", "per_feature"]
     word_size: Count
     word_dropout: Dropout
@@ -58,20 +69,20 @@ class RankerSettings:
     head_over: Literal["words", "static"]
     span_size: Count
     mention_depth: Positive
-    spans_per_word: Annotated[float, Between(0.01, 30)]
-    prune_crossing: bool
-    coarse_to_fine: bool
+    spans_per_word: Annotated[StrictFloat, between(0.01, 30)]
+    prune_crossing: StrictBool
+    coarse_to_fine: StrictBool
     max_antecedents: Positive
     refinements: Count
-    refine_all_scores: bool
+    refine_all_scores: StrictBool
     ffnn_depth: Positive
     ffnn_size: Positive
     ffnn_dropout: Dropout
     feature_size: Positive
     genres: tuple[str, ...]
-    speakers: bool
-    match_features: bool
-    pronoun_attention: bool
+    speakers: StrictBool
+    match_features: StrictBool
+    pronoun_attention: StrictBool
     extra_scorers: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -96,11 +107,30 @@ class Schedule:
     warmup: Share
     weight_decay: Amount
     clip_norm: Amount
-    averaging: Annotated[float, Between(0, 0.99999)]
+    averaging: Annotated[StrictFloat, between(0, 0.99999)]
     evaluate_every: Positive
     patience: Count
     max_minutes: Amount
     checkpoint_seconds: Amount
+
+
+@dataclass(frozen=True)
+class NtAsgd:
+    """Non-monotonically triggered averaged SGD (Merity et al. 2018): when the averaging of weights begins."""
+
+    learning_rate: Amount
+    check_steps: Count
+    checks: Positive
+    compare_with: Literal["last", "earlier"]
+
+    def triggers(self, before: Sequence[float], loss: float) -> bool:
+        """`before` holds the dev loss of each earlier check.
+
+        The printed algorithm compares with the last `checks` of them, and its authors' code with the rest.
+        """
+        if len(before) <= self.checks:
+            return False
+        return loss > min(before[-self.checks :] if self.compare_with == "last" else before[: -self.checks])
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from e2e_coref.backend import Tensor, compiled, tf
-from e2e_coref.settings import Schedule
-from e2e_coref.training.nt_asgd import NtAsgd
+from e2e_coref.settings import NtAsgd, Schedule
 from e2e_coref.weights import Arrays, get_weights, named_variables, set_weights
 
 _BETA1, _BETA2 = 0.9, 0.999

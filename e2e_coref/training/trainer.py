@@ -10,9 +10,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from e2e_coref.backend import Tensor, tf
-from e2e_coref.settings import Schedule
+from e2e_coref.settings import NtAsgd, Schedule
 from e2e_coref.training.checkpoint import Progress, load_checkpoint, save_checkpoint
-from e2e_coref.training.nt_asgd import NtAsgd
 from e2e_coref.training.optimiser import Optimiser
 from e2e_coref.weights import Arrays, get_weights, set_weights
 from gapcoref.data_prep.errors import GapcorefError, warn

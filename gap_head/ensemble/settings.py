@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal, get_args
 
-from e2e_coref.settings import Amount, Between, Count, Dropout, Positive, Schedule
-from e2e_coref.training.nt_asgd import NtAsgd
+from pydantic import StrictBool, StrictInt
+
+from e2e_coref.settings import Amount, Count, Dropout, NtAsgd, Positive, Schedule, between
 from gapcoref.data_prep.errors import SettingError
 
 NetworkName = Literal["attention_rnn", "cnn", "awd_lstm"]
@@ -43,7 +44,7 @@ class CnnSettings:
     slot_size: Positive
     measure_size: Positive
     dropout: Dropout
-    widths: tuple[Annotated[int, Between(1, 3)], ...]
+    widths: tuple[Annotated[StrictInt, between(1, 3)], ...]
     filters: Positive
     training: Training
 
@@ -67,10 +68,10 @@ class AwdLstmSettings:
 @dataclass(frozen=True)
 class InputSettings:
     static_vectors: str
-    encoder_vectors: bool
+    encoder_vectors: StrictBool
     layer: Count
     context_words: Count
-    cues: bool
+    cues: StrictBool
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,6 @@ from gapcoref import __version__
 from gapcoref.data_prep.atomic import atomic_folder
 from gapcoref.data_prep.errors import InputError, ModelError, SettingError, warn
 from gapcoref.store import models as model_store
-from gapcoref.store.checked_settings import build_settings
 from gapcoref.store.files import (
     copy_encoder,
     read_weights,
@@ -44,6 +43,7 @@ from gapcoref.store.manifest import (
     find_model,
     read_gap_manifest,
 )
+from gapcoref.store.validation import validated
 
 FUNNEL_FOLDER, _VECTORS = "funnel", "vectors-0.txt"
 
@@ -105,8 +105,8 @@ def _baseline(fields: dict[str, Any], cache: bool) -> Baseline:
 
 def _ensemble(manifest: Manifest, cache: bool) -> Ensemble:
     fields = manifest.fields
-    settings = build_settings(EnsembleSettings, fields["settings"]["ensemble"], "ensemble")
-    encoder = build_settings(EncoderSettings, fields["settings"]["encoder"], "encoder")
+    settings = validated(EnsembleSettings, fields["settings"]["ensemble"], "ensemble")
+    encoder = validated(EncoderSettings, fields["settings"]["encoder"], "encoder")
     reader = Reader(settings.inputs, encoder, folder=bundled_encoder(manifest.folder), cache=cache)
     weights = {name: float(weight) for name, weight in fields["tuned"]["weights"].items()}
     if not (set(weights) <= {*NETWORKS, "funnel"} and sum(weights.values()) > 0 <= min(weights.values())):

@@ -51,11 +51,16 @@ def shipped_models() -> list[str]:
     return sorted(path.parent.name for path in SHIPPED.glob(f"*/{MANIFEST}"))
 
 
+def absolute(path: str | os.PathLike[str]) -> Path:
+    """Unlike Path's own methods, it leaves an unknown ~user or a loop of links to be found missing."""
+    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
+
+
 def find_model(model: str | os.PathLike[str]) -> Path:
     """A shipped name, a model folder, or the folder of a run that holds one."""
     if isinstance(model, str) and model in shipped_models():
         return SHIPPED / model
-    folder = Path(model).expanduser()
+    folder = Path(os.path.expanduser(model))  # noqa: PTH111
     for candidate in (folder, folder / "model"):
         if (candidate / MANIFEST).is_file():
             return candidate

@@ -20,7 +20,6 @@ from gapcoref import __version__
 from gapcoref.data_prep.atomic import atomic_folder
 from gapcoref.data_prep.errors import InputError, ModelError, SettingError
 from gapcoref.model import Model
-from gapcoref.store.checked_settings import build_settings
 from gapcoref.store.files import (
     copy_encoder,
     read_weights,
@@ -37,6 +36,7 @@ from gapcoref.store.manifest import (
     WEIGHTS,
     read_manifest,
 )
+from gapcoref.store.validation import validated
 
 
 def save_model(model: Model, folder: Path) -> None:
@@ -92,8 +92,8 @@ def load_model(
     precision = pick_precision(precision)
     try:
         settings, tuned = fields["settings"], fields["tuned"]
-        encoder = encoder or build_settings(EncoderSettings, settings["encoder"], "encoder")
-        ranker = ranker or build_settings(RankerSettings, settings["ranker"], "ranker")
+        encoder = encoder or validated(EncoderSettings, settings["encoder"], "encoder")
+        ranker = ranker or validated(RankerSettings, settings["ranker"], "ranker")
         bundled = folder / ENCODER_FOLDER if (folder / ENCODER_FOLDER).is_dir() else None
         model = Model(Ranker(Encoder(encoder, folder=bundled, precision=precision, cache=cache), ranker))
         model.trained_on = {dataset: marks.split() for dataset, marks in fields["trained_on"].items()}
@@ -103,7 +103,7 @@ def load_model(
         networks: dict[str, Any] = {"ranker": model.ranker.network}
         if "funnel" in fields["components"]:
             scorer = PronounScorer(
-                build_settings(FunnelSettings, settings["funnel"], "funnel"), model.ranker.reader
+                validated(FunnelSettings, settings["funnel"], "funnel"), model.ranker.reader
             )
             scorer.calibration = Calibration.from_stored(tuned["calibration"])
             scorer.rescoring_weight = float(tuned["rescoring_weight"])
@@ -136,7 +136,7 @@ def export_model(name: str, target: Path) -> None:
     manifest = read_manifest(name)
     read_weights(manifest)
     folder, fields = manifest
-    settings = build_settings(EncoderSettings, fields["settings"]["encoder"], "encoder")
+    settings = validated(EncoderSettings, fields["settings"]["encoder"], "encoder")
     bundled = folder / ENCODER_FOLDER
     source = bundled if bundled.is_dir() else encoder_folder(settings.name, settings.revision)
     require_replaceable(target)

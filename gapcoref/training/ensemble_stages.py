@@ -20,12 +20,12 @@ from gapcoref.data_prep.errors import SettingError, warn
 from gapcoref.data_prep.progress import log
 from gapcoref.eval.evaluation import HistoryPoint
 from gapcoref.store import ensemble as store
-from gapcoref.store.checked_settings import flattened
 from gapcoref.store.files import require_replaceable
 from gapcoref.store.fingerprints import summary, text_marks, warn_if_trained_on
 from gapcoref.store.manifest import Manifest, find_model, read_gap_manifest, read_manifest, system_of
 from gapcoref.store.models import load_model
 from gapcoref.store.resumable import OtherRun
+from gapcoref.store.validation import flattened
 from gapcoref.training.data import load_gap_splits, public_name, warn_of_test_splits
 from gapcoref.training.experiments import Experiment
 from gapcoref.training.folder import StageFolder, require_start_kept

@@ -1,29 +1,30 @@
 """Reads an experiment: experiments.conf, then the user's own file, then `--set`."""
 
 import difflib
-import json
-import re
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
-from e2e_coref.settings import ENCODER_TABLE, Between, EncoderSettings, RankerSettings, TrainingSettings
+from pydantic import StrictInt
+
+from e2e_coref.settings import ENCODER_TABLE, EncoderSettings, RankerSettings, TrainingSettings, between
 from gap_head.ensemble.settings import EnsembleSettings, SystemName
 from gap_head.settings import GapSettings
 from gapcoref.data_prep.errors import InputError, SettingError
-from gapcoref.data_prep.text_files import read_text
-from gapcoref.store.checked_settings import build_settings, flattened, unknown_setting
-from gapcoref.store.manifest import read_gap_manifest, read_manifest, system_of
+from gapcoref.store.manifest import absolute, read_gap_manifest, read_manifest, system_of
+from gapcoref.store.validation import flattened, unknown_setting, validated
+from gapcoref.training import hocon
 
 _NOT_EXPERIMENTS = ("defaults", "from_model")
+Flat = dict[str, Any]
+"""Settings by their dotted keys."""
 
 
 @dataclass(frozen=True)
 class Experiment:
-    seed: Annotated[int, Between(0, 2**32 - 1)]
+    seed: Annotated[StrictInt, between(0, 2**32 - 1)]
     start_from: str
     encoder: EncoderSettings
     ranker: RankerSettings
@@ -42,38 +43,52 @@ def load_experiment(
 ) -> Experiment:
     """`overrides` are `key=value` texts. With a model to start from, the architecture is its own."""
     blocks = _read_blocks(config)
-    names = [
-        block for block, body in blocks.items() if block not in _NOT_EXPERIMENTS and isinstance(body, dict)
-    ]
+    names = [block for block in blocks if block not in _NOT_EXPERIMENTS]
     if name not in names:
         [nearest] = difflib.get_close_matches(name, names, 1, 0)
         raise SettingError(f"there is no experiment {name}; the nearest of {', '.join(names)} is {nearest}")
-    defaults = dict(flattened(blocks["defaults"]))
-    own, given = dict(flattened(blocks[name])), dict(_override(text, defaults) for text in overrides)
-    known = dict(flattened(_read_blocks(None)["defaults"]))
-    values = defaults | own | given
-    if start_from := start_from or values["start_from"]:
-        from_model = dict(flattened(blocks["from_model"])) | dict(flattened(_model_settings(str(start_from))))
-        values = defaults | from_model | own | given | {"start_from": start_from}
+    known = _read_blocks(None)["defaults"]
+    given = dict(_override(text, known) for text in overrides)
+    values = known | blocks["defaults"] | blocks[name]
+    if start_from := start_from or (values | given)["start_from"]:
+        stored = dict(flattened(stored_settings(str(start_from))))
         # The experiment's own architecture yields to the model's; only `--set` can change that.
-        values |= {key: from_model[key] for key in from_model.keys() - given.keys() if _is_architecture(key)}
+        architecture = {key: value for key, value in stored.items() if _is_architecture(key)}
+        values |= blocks["from_model"] | stored | blocks[name] | architecture
+        given["start_from"] = start_from
+    _unpin_other_encoder(values, given, [*_read_blocks(None).values(), *blocks.values()])
+    values |= given
     for key in sorted(values.keys() - known.keys()):
+        if any(other.startswith(f"{key}.") for other in known):
+            raise SettingError(f"{key} must be a group of settings, not {values[key]!r}")
         raise unknown_setting(key, known)
-    return _with_absolute_paths(build_settings(Experiment, _nested(values)))
+    return _with_absolute_paths(validated(Experiment, _nested(values)))
+
+
+def _unpin_other_encoder(values: Flat, given: Flat, blocks: Sequence[Flat]) -> None:
+    """A revision belongs to the encoder that it was first given for. Another encoder starts from `main`."""
+    name, revision = str((values | given)["encoder.name"]), str(values["encoder.revision"])
+    pinning = [block for block in blocks if block.get("encoder.revision") == revision and len(revision) == 40]
+    owner = str((values | pinning[0] if pinning else values)["encoder.name"])
+    # The hub knows roberta-base with and without its organisation, and a folder has no revision.
+    if name.rpartition("/")[2] != owner.rpartition("/")[2] and not absolute(name).is_dir():
+        values["encoder.revision"] = "main"
 
 
 def _with_absolute_paths(experiment: Experiment) -> Experiment:
     """These paths are stored in the model, which must load from any working folder."""
     encoder, ranker, ensemble = experiment.encoder, experiment.ranker, experiment.ensemble
-    if (folder := Path(encoder.name).expanduser()).is_dir():
-        encoder = replace(encoder, name=str(folder.resolve()))
-    ranker = replace(ranker, static_vectors=tuple(map(_absolute, ranker.static_vectors)))
-    inputs = replace(ensemble.inputs, static_vectors=_absolute(ensemble.inputs.static_vectors))
+    if (folder := absolute(encoder.name)).is_dir():
+        encoder = replace(encoder, name=str(folder))
+    elif encoder.name.startswith(("~", ".", "/")) or folder.is_symlink():
+        raise SettingError(f"encoder.name: there is no folder {encoder.name}")
+    ranker = replace(ranker, static_vectors=tuple(map(located, ranker.static_vectors)))
+    inputs = replace(ensemble.inputs, static_vectors=located(ensemble.inputs.static_vectors))
     return replace(experiment, encoder=encoder, ranker=ranker, ensemble=replace(ensemble, inputs=inputs))
 
 
-def _absolute(vectors: str) -> str:
-    return vectors if vectors == ENCODER_TABLE else str(Path(vectors).expanduser().resolve())
+def located(vectors: str) -> str:
+    return vectors if vectors == ENCODER_TABLE else str(absolute(vectors))
 
 
 def _is_architecture(key: str) -> bool:
@@ -81,7 +96,7 @@ def _is_architecture(key: str) -> bool:
     return of_a_member or key.startswith(("encoder.", "ranker."))
 
 
-def _model_settings(model: str) -> dict[str, Any]:
+def stored_settings(model: str) -> dict[str, Any]:
     if (system := system_of(model)) != "ranker":
         return {"system": system, **read_gap_manifest(model).fields["settings"]}
     settings = read_manifest(model).fields["settings"]
@@ -89,37 +104,29 @@ def _model_settings(model: str) -> dict[str, Any]:
     return {"encoder": settings["encoder"], "ranker": settings["ranker"], **funnel}
 
 
+def _read_blocks(config: Path | None) -> dict[str, Flat]:
+    if config is None:
+        return _blocks_with("")
+    text = hocon.with_includes(config)
+    try:
+        return _blocks_with(text)
+    except ValueError as error:
+        raise InputError(str(error), config) from error
+
+
 @cache
-def _built_in_text() -> str:
-    """A wheel carries the file inside the package; a checkout has it at the top."""
+def _blocks_with(text: str) -> dict[str, Flat]:
+    # A wheel carries the file inside the package; a checkout has it at the top.
     package = Path(__file__).parents[1]
     path = package / "experiments.conf"
-    return (path if path.exists() else package.parent / "experiments.conf").read_text(encoding="utf-8")
-
-
-@cache
-def _parse(text: str) -> dict[str, Any]:
-    with warnings.catch_warnings(action="ignore"):  # pyhocon calls pyparsing by its older names.
-        from pyhocon import ConfigFactory
-
-        return json.loads(json.dumps(ConfigFactory.parse_string(text).as_plain_ordered_dict(), default=str))
-
-
-def _read_blocks(config: Path | None) -> dict[str, Any]:
-    if config is None:
-        return _parse(_built_in_text())
-    text = read_text(config).replace("\r\n", "\n")
-    try:
-        # One text, so that the user's file can refer to ours as ${base}.
-        blocks = _parse(f"{_built_in_text()}\n{text}\n")
-    except Exception as error:  # pyhocon raises its own errors, pyparsing's and built-in ones.
-        line = getattr(error, "lineno", 0) - _built_in_text().count("\n") - 1
-        cause = re.sub(r"\s*\((at char|line)[^)]*\)", "", str(error))
-        raise InputError(f"not valid HOCON: {cause[:200]}", config, line if line > 0 else None) from error
-    ours = _parse(_built_in_text())
-    for name in sorted((blocks.keys() - ours.keys()) & ours["defaults"].keys()):
-        raise InputError(f"{name} is a setting; put it inside an experiment: mine {{ {name} ... }}", config)
-    return blocks
+    ours = (path if path.exists() else package.parent / "experiments.conf").read_text(encoding="utf-8")
+    blocks = hocon.plain_data(f"{ours}\n{text}\n")  # One text, so that the user's can refer to ${base}.
+    for name, body in blocks.items():
+        if name in _NOT_EXPERIMENTS and not isinstance(body, dict):
+            raise ValueError(f"{name} must be a group of settings, not {body!r}")
+        if name in Experiment.__annotations__ and name != "ensemble":  # That is an experiment too.
+            raise ValueError(f"{name} is a setting; put it inside an experiment: mine {{ {name} ... }}")
+    return {name: dict(flattened(body)) for name, body in blocks.items() if isinstance(body, dict)}
 
 
 def _override(text: str, defaults: Mapping[str, Any]) -> tuple[str, Any]:
@@ -131,8 +138,8 @@ def _override(text: str, defaults: Mapping[str, Any]) -> tuple[str, Any]:
     if isinstance(defaults[key], str):
         return key, value.strip('"')  # Paths and dataset names hold characters that HOCON would misread.
     try:
-        return key, _parse(f"value = {value}")["value"]
-    except Exception as error:  # As above.
+        return key, hocon.plain_data(f"value = {value}")["value"]
+    except ValueError as error:
         raise SettingError(
             f"cannot read {value!r} as the value of {key}; quote any text in a list"
         ) from error

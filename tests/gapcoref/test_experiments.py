@@ -1,7 +1,15 @@
+import json
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from gapcoref.data_prep.errors import InputError, SettingError
 from gapcoref.training.experiments import load_experiment
+from gapcoref.training.hocon import plain_data
 
 
 def test_the_paper_has_its_published_sizes():
@@ -68,3 +76,99 @@ def test_a_wrong_experiment_or_file_is_refused(tmp_path):
     config.write_text("mine { seed = 1 }\nother { seed = [ }\n")
     with pytest.raises(InputError, match=r"mine\.conf, line 2: not valid HOCON"):
         load_experiment("mine", config=config)
+
+
+def written(folder, text, name="mine.conf"):
+    (folder / name).parent.mkdir(exist_ok=True)
+    (folder / name).write_text(text, encoding="utf-8")
+    return folder / name
+
+
+def test_a_setting_inside_a_list_is_named_with_its_place():
+    corpus = "train = a, dev = b, scheme = auto, extra_mention = c"
+    with pytest.raises(SettingError, match=r"the nearest is training\.corpora\[0\]\.extra_mentions"):
+        load_experiment("base", overrides=[f"training.corpora=[{{{corpus}}}]"])
+
+
+@pytest.mark.parametrize(
+    ("text", "overrides", "revision"),
+    [
+        ("mine {}", ["encoder.name=org/bert"], "main"),
+        ("mine {}", ["encoder.name=org/bert", "encoder.revision=v2"], "v2"),
+        ("mine {}", ["encoder.name=roberta-base"], "e2da8e2f811d1448a5b465c236feacd80ffbac7b"),
+        ("mine { start_from = fast }", ["encoder.name=org/bert"], "main"),
+        ('mine { encoder.name = "org/bert" }', [], "main"),
+        ('mine = ${large} { encoder.name = "org/bert" }', [], "main"),
+        ('defaults.encoder.name = "org/bert"\nmine {}', [], "main"),
+        ('mine.encoder { name = "org/bert", revision = v2 }', [], "v2"),
+        ('mine.encoder { name = "org/bert", revision = v2 }', ["encoder.name=org/other"], "main"),
+    ],
+)
+def test_another_encoder_does_not_inherit_a_revision(tmp_path, text, overrides, revision):
+    experiment = load_experiment("mine", config=written(tmp_path, text), overrides=overrides)
+    assert experiment.encoder.revision == revision
+
+
+@pytest.mark.parametrize("name", ["defaults", "fast", "paper_ontogum"])
+def test_a_block_may_extend_itself(tmp_path, name):
+    experiment = name.replace("defaults", "base")
+    config = written(tmp_path, f"{name} = ${{{name}}} {{ seed = 2 }}")
+    assert load_experiment(experiment, config=config) == replace(load_experiment(experiment), seed=2)
+
+
+def test_substitutions_join_lists_and_text_and_read_the_environment(tmp_path, monkeypatch):
+    monkeypatch.setenv("ROWS", "/my rows")
+    text = """
+        defaults { ranker.char_widths = ${defaults.ranker.char_widths} [6], training.schedule.clip_norm = 1 }
+        mine { gap.train = ${ROWS}"/a.tsv", seed = 3, seed = ${?NO_SUCH_SEED} }
+    """
+    mine = load_experiment("mine", config=written(tmp_path, text))
+    assert (mine.ranker.char_widths, mine.gap.schedule.clip_norm) == ((3, 4, 5, 6), 1)
+    assert (mine.gap.train, mine.seed) == ("/my rows/a.tsv", 3)
+
+
+_NAMES = st.sampled_from(["a", "b", "c", "a.x", "b.x", "c.y"])
+
+
+@settings(deadline=None, derandomize=True, max_examples=60)
+@given(st.lists(st.tuples(_NAMES, _NAMES, st.sampled_from(["", " { z = 2 }"])), min_size=1, max_size=3))
+def test_any_references_end_in_plain_data_or_an_error(references):
+    lines = [f"{key} = ${{{other}}}{more}" for key, other, more in references]
+    with suppress(ValueError):
+        data = plain_data("\n".join(["a { x { z = 1 }, y = ${a.x} }", "b = ${a} { z = 3 }", *lines]))
+        assert "Config" not in json.dumps(data)
+
+
+def test_an_included_file_is_found_beside_the_one_that_names_it(tmp_path):
+    written(tmp_path, '\ufeffmine = ${fast}\r\nmine { include required(file("seed.json")) }', "parts/a.conf")
+    written(tmp_path, '{"seed": 5}', "parts/seed.json")
+    config = written(tmp_path, '# include "not this.conf"\ninclude "parts/a.conf"\nother {}')
+    assert load_experiment("mine", config=config) == replace(load_experiment("fast"), seed=5)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('\ninclude "other.conf"', "line 2: cannot include other.conf"),
+        ('include url("file:///no/other.conf")', "cannot include file:"),
+        ('include "mine.conf"', "would include itself"),
+        ("mine = ${mine} { seed = 2 }", "defined by itself"),
+        ("a { x = ${b} }\nb { y = ${a} }", "contains itself"),
+        ("mine = ${base} [1]", "different kinds"),
+        ("defaults = 3", "defaults must be a group of settings"),
+        ("from_model = [1]", "from_model must be a group of settings"),
+        ("defaults.ranker = 3", "ranker must be a group of settings"),
+        ("from_model.sede = 3", "the nearest is seed"),
+        ("from_model.seed.low = 3", "the nearest is seed"),
+    ],
+)
+def test_a_bad_file_is_one_line(cli, tmp_path, text, message):
+    outcome = cli("train", "demo", "--config", written(tmp_path, text), "--out", tmp_path / "run")
+    assert (outcome.code, outcome.err.count("\n")) == (2, 1)
+    assert message in outcome.err
+
+
+def test_our_own_file_given_as_config_changes_nothing():
+    ours = Path(__file__).parents[2] / "experiments.conf"
+    for name in ("fast", "paper_ontogum", "ensemble_encoder"):
+        assert load_experiment(name, config=ours) == load_experiment(name)
