@@ -1,4 +1,4 @@
-"""What each part of the model is worth, at one short schedule on OntoGUM alone. Run again, it goes on."""
+"""What each part of the model is worth, at one short schedule on OntoGUM alone. Run again, it resumes."""
 
 import argparse
 from dataclasses import replace

@@ -16,7 +16,7 @@ class VectorFile:
 
     def __init__(self, path: Path):
         if not path.is_file():
-            raise InputError("no such file of word vectors (see ranker.static_vectors)", path)
+            raise InputError("no such file of word vectors (see the setting static_vectors)", path)
         self.size = 0
         self._vectors: dict[str, np.ndarray] = {}
         with path.open(encoding="utf-8-sig", errors="replace", newline="\n") as lines:

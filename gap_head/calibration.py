@@ -11,6 +11,11 @@ _PRIOR_STRENGTH = 5.0
 """Pulls a fit toward the values that it starts from, so that a few dev rows cannot wreck it."""
 
 
+def with_none(labels: np.ndarray) -> np.ndarray:
+    """[rows, candidates + 1]: which candidates are right, and last whether none is."""
+    return np.concatenate([labels, ~labels.any(axis=1, keepdims=True)], axis=1)
+
+
 class Calibration(NamedTuple):
     scale: float = 1.0
     shift: float = 0.0
@@ -35,7 +40,7 @@ class Calibration(NamedTuple):
 
     def fitted(self, logits: np.ndarray, labels: np.ndarray) -> "Calibration":
         """Both are [rows, candidates]."""
-        correct = np.concatenate([labels, ~labels.any(axis=1, keepdims=True)], axis=1)
+        correct = with_none(labels)
 
         start = np.array([self.scale, self.shift])
 

@@ -8,6 +8,7 @@ from scipy.special import log_softmax
 
 from e2e_coref.backend import Tensor, tf
 from e2e_coref.layers.basic import Block, Dropout, Linear, Standardise
+from gap_head.calibration import with_none
 from gap_head.settings import FunnelSettings
 
 _LEAST_CORRELATION = 0.02
@@ -35,7 +36,7 @@ def relevance(inputs: np.ndarray, labels: np.ndarray, power: float) -> np.ndarra
 def fit_wide_path(inputs: np.ndarray, labels: np.ndarray, penalty: float) -> WidePath:
     """The most likely choice among each row's candidates and "none", less `penalty` * |weights|² / 2."""
     flat = inputs.reshape(labels.size, -1)
-    correct = np.concatenate([labels, ~labels.any(axis=1, keepdims=True)], axis=1).astype(float)
+    correct = with_none(labels).astype(float)
     correct /= correct.sum(axis=1, keepdims=True)
 
     def loss(values: np.ndarray) -> tuple[float, np.ndarray]:

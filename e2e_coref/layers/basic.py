@@ -90,10 +90,11 @@ class FeedForwardTail(Block):
         return values
 
 
-DISTANCE_BUCKETS = 10
+BUCKET_STARTS = (1, 2, 3, 4, 5, 8, 16, 32, 64)
+DISTANCE_BUCKETS = len(BUCKET_STARTS) + 1
 
 
 def distance_bucket(distances: Tensor) -> Tensor:
     """0, 1, 2, 3, 4, 5-7, 8-15, 16-31, 32-63, 64+."""
-    table = np.digitize(np.arange(65), (1, 2, 3, 4, 5, 8, 16, 32, 64)).astype(np.int32)
+    table = np.digitize(np.arange(65), BUCKET_STARTS).astype(np.int32)
     return tf.gather(table, tf.clip_by_value(distances, 0, 64))

@@ -76,7 +76,7 @@ class Trainer:
             self._best = groups["best"]
             if not self._progress.finished:
                 self._optimiser.set_state(groups["state"])
-                log.info("%s: going on from step %d.", self._stage, self._progress.step)
+                log.info("%s: resuming from step %d.", self._stage, self._progress.step)
         if not self._progress.finished:
             with tf.summary.create_file_writer(str(self._logs)).as_default():
                 self._run_steps()

@@ -5,10 +5,16 @@ from collections.abc import Sequence
 from e2e_coref.backend import Tensor, tf
 from e2e_coref.decoding import IMPOSSIBLE
 from e2e_coref.layers.basic import Block, Dropout, Embedding, Linear
-from gap_head.ensemble.batches import Sequences, sequences_of
-from gap_head.ensemble.lstm import Lstm
+from gap_head.ensemble.batches import Sequences
 from gap_head.ensemble.mention_features import TAGS
-from gap_head.ensemble.network import Chooser, Network, WordProjection, batch_normalisation, pair_vectors
+from gap_head.ensemble.network import (
+    Chooser,
+    Lstm,
+    Network,
+    WordProjection,
+    batch_normalisation,
+    pair_vectors,
+)
 from gap_head.ensemble.reading import Reader, Reading
 from gap_head.ensemble.settings import EnsembleSettings
 
@@ -40,9 +46,6 @@ class AttentionRnn(Network):
         self.attention = WordAttention(self.size)
         self.dropout = Dropout(settings.dropout)
         self.chooser = Chooser(ensemble.chooser, 3 * 2 * self.size, reader.measure_size)
-
-    def batch(self, readings: Sequence[Reading]) -> Sequences:
-        return sequences_of(readings)
 
     def adapt(self, readings: Sequence[Reading]) -> None:
         super().adapt(readings)

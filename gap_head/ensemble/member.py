@@ -10,21 +10,32 @@ from e2e_coref.backend import Tensor, compiled, tf
 from e2e_coref.decoding import IMPOSSIBLE
 from e2e_coref.training.trainer import Step, Task, Trainer, Verdict
 from e2e_coref.weights import named_variables
-from gap_head.calibration import Calibration
+from gap_head.calibration import Calibration, with_none
 from gap_head.ensemble.attention_rnn import AttentionRnn
-from gap_head.ensemble.averaging import answers_from, outcomes_of
-from gap_head.ensemble.awd_lstm import AwdLstm
+from gap_head.ensemble.awd_lstm import AwdLstm, LanguageModelTask
 from gap_head.ensemble.batches import shuffled_steps
 from gap_head.ensemble.cnn import MultiChannelCnn
-from gap_head.ensemble.language_model import LanguageModelTask
 from gap_head.ensemble.reading import Reader, Reading
 from gap_head.ensemble.settings import EnsembleSettings, Training
+from gapcoref.data_prep.gap import GapAnswer, GapExample
 from gapcoref.data_prep.grouping import groups_of
 from gapcoref.eval.evaluation import HistoryPoint
 from gapcoref.eval.metrics.gap_scores import score_answers
 
 _NETWORKS = {"attention_rnn": AttentionRnn, "cnn": MultiChannelCnn, "awd_lstm": AwdLstm}
 _WORDS_A_BATCH = 3000
+
+
+def outcomes_of(examples: Sequence[GapExample]) -> np.ndarray:
+    """[R, 3] which of A, B and neither are right. Both names may be."""
+    return with_none(np.array([example.labels for example in examples], bool).reshape(-1, 2))
+
+
+def answers_from(examples: Sequence[GapExample], distributions: np.ndarray) -> list[GapAnswer]:
+    return [
+        GapAnswer.from_probabilities(example.id, (a, b, neither))
+        for example, (a, b, neither) in zip(examples, distributions.tolist(), strict=True)
+    ]
 
 
 class Member:

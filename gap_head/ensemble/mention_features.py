@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from e2e_coref.layers.basic import BUCKET_STARTS, DISTANCE_BUCKETS
 from gap_head.ensemble.parsing import Passage
 from gap_head.ensemble.syntax import head_of, person_names, sentences_between
 from gapcoref.data_prep.documents import Span
@@ -16,9 +17,7 @@ SLOTS = (
     *("five before", "five after", "mention", "sentence", "document"),
 )
 TYPES = ("pronoun", "nominal", "proper", "list")
-_BUCKET_STARTS = (1, 2, 3, 4, 5, 8, 16, 32, 64)
-BUCKETS = len(_BUCKET_STARTS) + 1
-MEASURES = len(TYPES) + 4 + 3 * (BUCKETS + 1)
+MEASURES = len(TYPES) + 4 + 3 * (DISTANCE_BUCKETS + 1)
 
 
 def slot_vectors(passage: Passage, vectors: np.ndarray) -> np.ndarray:
@@ -85,7 +84,7 @@ def one_hot(value: object, choices: Sequence[object]) -> list[bool]:
 
 def bucketed(count: int) -> list[float]:
     """One of 0, 1, 2, 3, 4, 5-7, 8-15, 16-31, 32-63, 64+, and the count's logarithm."""
-    return [*one_hot(bisect_left(_BUCKET_STARTS, count + 1), range(BUCKETS)), float(np.log1p(count))]
+    return [*one_hot(bisect_left(BUCKET_STARTS, count + 1), range(DISTANCE_BUCKETS)), float(np.log1p(count))]
 
 
 _PARTS_OF_SPEECH = "ADJ ADP ADV AUX CCONJ DET NOUN NUM PART PRON PROPN PUNCT SCONJ VERB".split()  # noqa: SIM905

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gap_head.answering import Answerer, Spans
-from gap_head.ensemble.averaging import answers_from
-from gap_head.ensemble.member import Member
+from gap_head.ensemble.member import Member, answers_from
 from gap_head.ensemble.parsing import parse_groups
 from gap_head.ensemble.reading import Reader
 from gap_head.ensemble.settings import EnsembleSettings
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.gap import GapAnswer, GapExample
+
+_ROUNDS = 1000
 
 
 @dataclass
@@ -52,3 +53,22 @@ class Ensemble:
         if spans != "given":
             raise InputError(f"the {self.system} model reads A and B, so it has no detected setting")
         return answers_from(examples, self.average(self.distributions(examples)))
+
+    def answers_by_system(self, examples: Sequence[GapExample]) -> dict[str, list[GapAnswer]]:
+        """Its own answers and each member's, from one reading."""
+        found = self.distributions(examples)
+        found = {self.system: self.average(found)} | found
+        return {system: answers_from(examples, own) for system, own in found.items()}
+
+
+def fit_weights(distributions: np.ndarray, outcomes: np.ndarray) -> list[float]:
+    """The weights of least log loss, for distributions [members, R, 3], by expectation maximisation.
+
+    Each member is credited with one row more, so that a few dev rows cannot rule it out.
+    """
+    chances = (distributions * outcomes).sum(axis=2) + 1e-15
+    weights = np.ones(len(chances))
+    for _ in range(_ROUNDS):
+        shares = weights[:, None] * chances
+        weights = 1 + (shares / shares.sum(axis=0)).sum(axis=1)
+    return (weights / weights.sum()).tolist()

@@ -1,9 +1,9 @@
 """Everything frozen that the networks read of a row."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from gap_head.ensemble.mention_features import MEASURES, measures, slot_vectors,
 from gap_head.ensemble.parsing import Passage, parse_groups
 from gap_head.ensemble.settings import InputSettings
 from gap_head.evidence import attention_between
-from gapcoref.data_prep.errors import InputError, SettingError
+from gapcoref.data_prep.errors import SettingError
 from gapcoref.data_prep.gap import GapExample
 
 
@@ -38,52 +38,32 @@ class Reading:
 
 
 class Reader:
-    def __init__(
-        self,
-        settings: InputSettings,
-        encoder: EncoderSettings,
-        *,
-        folder: Path | None = None,
-        cache: bool = False,
-    ):
-        """`folder` holds the encoder's files, in place of the name in its settings."""
-        self.settings, self.encoder_settings, self.encoder_folder = settings, encoder, folder
-        self.cache = cache
+    def __init__(self, settings: InputSettings, encoder: EncoderSettings, **options: Any):
+        """`options` are `Encoder`'s. A model on a file's vectors alone never loads one."""
         if settings.encoder_vectors and settings.layer not in encoder.layers:
             raise SettingError(f"ensemble.inputs.layer must be among encoder.layers {list(encoder.layers)}")
-        self._file = None
-        if settings.static_vectors != ENCODER_TABLE:
-            if not (path := Path(settings.static_vectors)).is_file():
-                raise InputError("no such file of word vectors (see ensemble.inputs.static_vectors)", path)
-            self._file = VectorFile(path)
-        self.static_size = self._file.size if self._file else self._encoder.architecture.width
-        self.vector_size = self._encoder.architecture.width if settings.encoder_vectors else self.static_size
-        attention = 4 * self._encoder.heads if settings.encoder_vectors else 0
+        self.settings, self.cache = settings, options.get("cache", False)
+        vectors = settings.static_vectors
+        self._file = None if vectors == ENCODER_TABLE else VectorFile(Path(vectors))
+        self.encoder: Any = Encoder(encoder, **options) if settings.reads_encoder else None
+        self.encoder_settings = self.encoder.settings if self.encoder else encoder
+        self.static_size = self._file.size if self._file else self.encoder.architecture.width
+        self.vector_size = self.encoder.architecture.width if settings.encoder_vectors else self.static_size
+        attention = 4 * self.encoder.heads if settings.encoder_vectors else 0
         self.measure_size = MEASURES + CUES * settings.cues + attention
 
-    @cached_property
-    def _encoder(self) -> Encoder:
-        """Never loaded for a model on a file's vectors alone."""
-        return Encoder(self.encoder_settings, folder=self.encoder_folder, cache=self.cache)
-
     def read(self, passages: Sequence[Passage]) -> list[Reading]:
-        return [
-            self._read(passage, encoding)
-            for passage, encoding in zip(passages, self._encodings(passages), strict=True)
-        ]
+        if not self.settings.encoder_vectors:
+            return [self._read(passage, None) for passage in passages]
+        return list(map(self._read, passages, self.encoder.encode(list(map(self._pieces, passages)))))
 
     def fill_cache(self, examples: Sequence[GapExample], description: str) -> None:
         if self.settings.encoder_vectors and self.cache:
             passages = (passage for group in parse_groups(examples, cached=True) for passage in group)
-            self._encoder.fill_cache(list(map(self._pieces, passages)), description)
+            self.encoder.fill_cache(list(map(self._pieces, passages)), description)
 
     def _pieces(self, passage: Passage) -> EncoderInput:
-        return self._encoder.prepare(passage.text.document, [passage.mentions[0][0]])
-
-    def _encodings(self, passages: Sequence[Passage]) -> Iterable[Encoding | None]:
-        if not self.settings.encoder_vectors:
-            return [None] * len(passages)
-        return self._encoder.encode(list(map(self._pieces, passages)))
+        return self.encoder.prepare(passage.text.document, [passage.mentions[0][0]])
 
     def _read(self, passage: Passage, encoding: Encoding | None) -> Reading:
         mentions, margin = passage.mentions, self.settings.context_words
@@ -107,4 +87,4 @@ class Reader:
     def _static_vectors(self, passage: Passage) -> np.ndarray:
         if self._file:
             return self._file.look_up(passage.text.document.words)
-        return self._encoder.static_vectors(self._pieces(passage))
+        return self.encoder.static_vectors(self._pieces(passage))

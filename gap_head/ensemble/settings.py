@@ -5,7 +5,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import StrictBool, StrictInt
 
-from e2e_coref.settings import Amount, Count, Dropout, NtAsgd, Positive, Schedule, between
+from e2e_coref.settings import ENCODER_TABLE, Amount, Count, Dropout, NtAsgd, Positive, Schedule, between
 from gapcoref.data_prep.errors import SettingError
 
 NetworkName = Literal["attention_rnn", "cnn", "awd_lstm"]
@@ -72,6 +72,10 @@ class InputSettings:
     layer: Count
     context_words: Count
     cues: StrictBool
+
+    @property
+    def reads_encoder(self) -> bool:
+        return self.encoder_vectors or self.static_vectors == ENCODER_TABLE
 
 
 @dataclass(frozen=True)

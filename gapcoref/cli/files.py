@@ -109,14 +109,9 @@ def export(
 
     Prints the folder. There, pass it as --model or to gapcoref.load; it may be read-only.
     """
-    from gapcoref.store.manifest import system_of
-
-    system = system_of(name)  # A wrong name is refused before TensorFlow's slow import.
-
-    from gapcoref.store.ensemble import export_gap_model
     from gapcoref.store.models import export_model
 
-    (export_model if system == "ranker" else export_gap_model)(name, folder)
+    export_model(name, folder)
     options.show(str(folder))
 
 

@@ -26,10 +26,9 @@ def predict(
     Documents are written as .conll, .conllu or .jsonl, keeping the input's other columns. For GAP rows,
     OUT.tsv is GAP's system format and OUT.csv is Kaggle's ID,A,B,NEITHER. Labels in the input are ignored.
     """
-    from gap_head.ensemble.settings import RULES
     from gapcoref.data_prep import writing
-    from gapcoref.evaluating.requests import read_request, require_answerable
-    from gapcoref.store.manifest import system_of
+    from gapcoref.evaluating.prediction import read_request, require_answerable
+    from gapcoref.store.manifest import read_any_manifest
 
     request = read_request(source, spans, scheme)
     writing.check_output(out, "answers" if request.is_gap else "documents")
@@ -37,13 +36,13 @@ def predict(
         raise InputError("this is the input, whose labels would be lost; name another file", out)
     require_answerable(model, is_gap=request.is_gap, spans=request.spans)
     if request.is_gap and out.suffix.lower() == ".csv":
-        if system_of(model) in RULES:
+        if read_any_manifest(model).is_rule:
             warn("Kaggle's format holds the rule's probabilities and not its picks; for its F1 write a .tsv")
         elif request.spans == "detected":
             raise InputError("--spans detected gives no probabilities for Kaggle's format; write a .tsv", out)
 
     from gapcoref.evaluating import prediction
-    from gapcoref.store.any_model import load_any_model
+    from gapcoref.store.models import load_any_model
 
     response: Any = prediction.predict(
         load_any_model(model, cache=bool(request.cache_as)),
@@ -79,7 +78,7 @@ def evaluate(
     """
     from gapcoref.data_prep.corpora import public_name, scheme_of
     from gapcoref.evaluating.inputs import load_evaluation
-    from gapcoref.evaluating.requests import read_request, require_answerable, require_labels
+    from gapcoref.evaluating.prediction import read_request, require_answerable, require_labels
     from gapcoref.evaluating.scoring import require_fitting_breakdown
     from gapcoref.store.fingerprints import warn_if_trained_on
 
@@ -94,7 +93,7 @@ def evaluate(
     log.info("Evaluating %s.", title)
 
     from gapcoref.evaluating.prediction import predict
-    from gapcoref.store.any_model import load_any_model
+    from gapcoref.store.models import load_any_model
 
     loaded = load_any_model(model, cache=bool(request.cache_as))
     warn_if_trained_on(loaded.trained_on, key, "their scores say nothing of new text")

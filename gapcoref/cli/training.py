@@ -24,7 +24,7 @@ def train(
 ) -> None:
     """Train the span-ranking model on CoNLL-style data.
 
-    Prints the model's folder. Run the same command again to go on from the last checkpoint. Without
+    Prints the model's folder. Run the same command again to resume from the last checkpoint. Without
     --scheme, data that marks singletons is taken as `litbank`.
     """
     from e2e_coref.settings import Corpus
@@ -60,7 +60,7 @@ def finetune(
 ) -> None:
     """Fine-tune a model on GAP-style data.
 
-    Prints the new model's folder. Run the same command again to go on from the last checkpoint.
+    Prints the new model's folder. Run the same command again to resume from the last checkpoint.
     """
     from gapcoref.data_prep.errors import InputError
     from gapcoref.training.experiments import load_experiment
@@ -74,13 +74,9 @@ def finetune(
         raise InputError("name the model to fine-tune with --from, as in --from base")
     out = out or Path("runs", experiment, "finetune")
 
-    from gapcoref.training import ensemble_stages, stages
-    from gapcoref.training.ensemble_stages import Workbench
+    from gapcoref.training import stages
 
-    if settings.system == "ranker":
-        typer.echo(stages.finetune(settings, out, restart=restart).model)
-    else:
-        typer.echo(ensemble_stages.finetune(Workbench(settings), out, restart=restart).model)
+    typer.echo(stages.finetune(settings, out, restart=restart).model)
 
 
 def run(
@@ -93,23 +89,23 @@ def run(
 ) -> None:
     """Do the whole job: data, train, fine-tune, score.
 
-    Ends with DIR/model, DIR/scores.json and DIR/report.html. Run it again to go on where it stopped.
+    Ends with DIR/model, DIR/scores.json and DIR/report.html. Run it again to resume where it stopped.
     """
     from gapcoref.training.experiments import load_experiment
 
     settings = load_experiment(experiment, config=config, overrides=overrides or ())
 
     from gapcoref.eval.tables import scores_text
-    from gapcoref.training import ensemble_run as job
-    from gapcoref.training import run as whole_job
+    from gapcoref.training import run as job
     from gapcoref.training.data import SAMPLE_PREFIX
 
     out = out or Path("runs", experiment)
+    results = job.run(settings, out, name=experiment, test=test, restart=restart)
     if settings.system == "ranker":
-        for result in whole_job.run(settings, out, name=experiment, test=test, restart=restart):
+        for result in results:
             typer.echo(f"== {result.evaluation.title}\n{scores_text(result.scores)}\n")
     else:
-        for table in job.tables(job.run(settings, out, name=experiment, test=test, restart=restart)):
+        for table in job.tables(results):
             typer.echo(f"{table}\n")
     if settings.gap.dev.startswith(SAMPLE_PREFIX):
         typer.echo("The samples are small and model-labelled: these scores show the job, not the model.\n")

@@ -23,7 +23,7 @@ from gapcoref.eval.bias.audit import (
 from gapcoref.eval.bias.gender_swap import SWAPPED, swap_genders
 from gapcoref.eval.metrics.gap_pairs import GapPair, first_of_each_id, pair_answers
 from gapcoref.evaluating.inputs import blaming, load_answers, load_key
-from gapcoref.evaluating.requests import require_answerable
+from gapcoref.evaluating.prediction import require_answerable
 
 Sets = dict[str, list[GapExample]]
 
@@ -81,7 +81,7 @@ def export(sets: Sets, folder: Path, *, key: str | None) -> list[Path]:
 def model_answers(sets: Sets, model_name: str, *, spans: Literal["given", "detected"]) -> list[GapAnswer]:
     require_answerable(model_name, is_gap=True, spans=spans)
 
-    from gapcoref.store.any_model import load_any_model
+    from gapcoref.store.models import load_any_model
 
     model = load_any_model(model_name)
     answers = []

@@ -1,21 +1,79 @@
-"""A model's response to a corpus or to GAP rows, with its reasons for the report."""
+"""What `predict` and `evaluate` are asked, and a model's response to it, with reasons for the report."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, cast
+from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
 import numpy as np
 
-from e2e_coref.decoding import SpanScores
+from gapcoref.data_prep import corpora
+from gapcoref.data_prep.corpora import require_words
 from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.gap import GapAnswer, GapExample
 from gapcoref.data_prep.progress import progress_bar
 from gapcoref.eval.evaluation import Explanation, Link, MentionExplanation
-from gapcoref.model import Model
-from gapcoref.store.any_model import AnyModel
 from gapcoref.store.fingerprints import Records
+from gapcoref.store.manifest import read_any_manifest
+
+if TYPE_CHECKING:  # A request is checked before any network's slow import.
+    from e2e_coref.decoding import SpanScores
+    from gap_head.answering import Answerer
+    from gapcoref.model import Model
 
 _LINKS_SHOWN = 5
 _LEAST_SHOWN = 0.005
+
+
+class Request(NamedTuple):
+    records: Records
+    is_gap: bool
+    spans: Literal["given", "detected"]
+    scheme: str | None
+    """None where neither a flag nor a dataset's name says."""
+    cache_as: str | None
+    """Only named datasets are cached: they are read again and again, and a user's files may be huge."""
+
+
+def read_request(source: str, spans: str | None, scheme: str | None) -> Request:
+    records = corpora.load(source)
+    first = records[0]
+    if not isinstance(first, Document | GapExample):
+        raise InputError("this is a system's output; a corpus or GAP rows are needed here", source)
+    is_gap = isinstance(first, GapExample)
+    if is_gap and scheme == "litbank":
+        raise InputError("--scheme is for documents with clusters, and these are GAP rows", source)
+    if not is_gap and spans == "given":
+        raise InputError("--spans given is for GAP rows; in documents the model finds the mentions", source)
+    if not is_gap:
+        require_words(cast(list[Document], records), source)
+    named = corpora.is_dataset_name(source)
+    by_name = ("litbank" if source.startswith("litbank:") else "ontonotes") if named else None
+    return Request(
+        cast(Records, records),
+        is_gap,
+        "detected" if spans == "detected" else "given",
+        scheme or by_name,
+        source if named else None,
+    )
+
+
+def require_answerable(model: str, *, is_gap: bool, spans: str) -> None:
+    manifest = read_any_manifest(model)
+    system = manifest.system
+    if not is_gap and system != "ranker":
+        raise InputError(
+            f"the {system} model only answers GAP rows; documents need a span-ranking model, such as base",
+            model,
+        )
+    if spans == "detected" and not manifest.detects_spans:
+        raise InputError(
+            f"the {system} model reads A and B, so it cannot answer with --spans detected", model
+        )
+
+
+def require_labels(records: Records, source: str) -> None:
+    if not any(record.clusters if isinstance(record, Document) else record.labels for record in records):
+        raise InputError("there are no labels to score against; `gapcoref predict` needs none", source)
 
 
 class Prediction(NamedTuple):
@@ -24,7 +82,7 @@ class Prediction(NamedTuple):
 
 
 def predict(
-    model: AnyModel,
+    model: "Answerer",
     records: Records,
     *,
     spans: Literal["given", "detected"] = "given",
@@ -42,7 +100,7 @@ def predict(
             model.fill_cache(examples, cache_as)
         return Prediction(model.answer(examples, spans), {})
 
-    assert isinstance(model, Model)  # `require_answerable` has refused the others.
+    model = cast("Model", model)  # `require_answerable` has refused the others.
     scheme = scheme or model.ranker.default_scheme
     documents, response, explanations = cast(Sequence[Document], records), [], {}
     if cache_as:
@@ -56,7 +114,7 @@ def predict(
     return Prediction(response, explanations)
 
 
-def explanation_of(scores: SpanScores) -> Explanation:
+def explanation_of(scores: "SpanScores") -> Explanation:
     mentions = []
     for index, (start, end) in enumerate(scores.spans):
         beliefs = scores.probabilities[index]

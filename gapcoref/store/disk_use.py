@@ -46,8 +46,8 @@ def _made_in(folder: Path) -> list[Path]:
 
 
 def _encoders() -> Iterator[Path]:
-    encoders = (read_manifest(model).fields["settings"]["encoder"] for model in shipped_models())
-    for name, revision in sorted({(encoder["name"], encoder["revision"]) for encoder in encoders}):
+    encoders = (read_manifest(model).settings["encoder"] for model in shipped_models())
+    for name, revision in sorted({(encoder.name, encoder.revision) for encoder in encoders}):
         if folder := downloaded_folder(name, revision):
             yield folder
 

@@ -1,18 +1,20 @@
-"""Finds a model's folder and reads its manifest, without TensorFlow. docs/models.md gives the format."""
+"""Finds a model's folder, and reads and checks its manifest. docs/models.md gives the format."""
 
 import json
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from e2e_coref.settings import ENCODER_TABLE
-from gap_head.ensemble.settings import NETWORKS, RULES
-from gapcoref.data_prep.errors import ModelError
+from e2e_coref.settings import ENCODER_TABLE, Count, EncoderSettings, RankerSettings
+from gap_head.settings import FunnelSettings
+from gapcoref.data_prep.errors import InputError, ModelError
+from gapcoref.store.validation import validated
 
 FORMAT_VERSION = 1
-MANIFEST, WEIGHTS, ENCODER_FOLDER = "manifest.json", "weights.h5", "encoder"
+MANIFEST, WEIGHTS, ENCODER_FOLDER, FUNNEL_FOLDER = "manifest.json", "weights.h5", "encoder", "funnel"
 SHIPPED = Path(__file__).parents[1] / "models"
 
 FEATURE_RECIPE = {
@@ -27,24 +29,49 @@ FEATURE_RECIPE = {
 GAP_FEATURE_VERSION = 1
 """The same for the ensemble's features."""
 
-_REQUIRED = {
-    "components": list,
-    "settings": dict,
-    "feature_recipe": dict,
-    "tuned": dict,
-    "trained_on": dict,
-    "weights_sha256": str,
-}
+
+@dataclass(frozen=True)
+class _Fields:
+    components: tuple[str, ...]
+    settings: dict[str, Any]
+    feature_recipe: dict[str, Any]
+    tuned: dict[str, Any]
+    trained_on: dict[str, str]
+    weights_sha256: str
+    encoder_sha256: dict[str, str] | None = None
 
 
-class Manifest(NamedTuple):
+@dataclass(frozen=True)
+class Manifest:
     folder: Path
     fields: dict[str, Any]
+    system: str
+    """`ranker`, or the name of a system that answers only GAP rows."""
+    settings: dict[str, Any]
+    """Each group of fields["settings"] as its dataclass, with whole paths."""
+
+    @property
+    def is_rule(self) -> bool:
+        return "seed" in self.settings
+
+    @property
+    def detects_spans(self) -> bool:
+        return self.system == "ranker" or self.is_rule
 
     @property
     def weights_mark(self) -> str:
         """Stands for the model in a run's settings, so that it may move but not change."""
         return f"weights {self.fields['weights_sha256'][:12]}"
+
+    @property
+    def trained_on(self) -> dict[str, list[str]]:
+        return {dataset: marks.split() for dataset, marks in self.fields["trained_on"].items()}
+
+    def bundled(self, encoder: EncoderSettings) -> dict[str, Any]:
+        """`Encoder`'s options for this folder's own copy of that encoder, if it has one."""
+        if not (self.folder / ENCODER_FOLDER).is_dir() or encoder.name != self.settings["encoder"].name:
+            return {}
+        return {"folder": self.folder / ENCODER_FOLDER, "checksums": self.fields.get("encoder_sha256")}
 
 
 def shipped_models() -> list[str]:
@@ -69,72 +96,86 @@ def find_model(model: str | os.PathLike[str]) -> Path:
     raise ModelError(f"{model}: no such model folder; the shipped models are {', '.join(shipped_models())}")
 
 
-def system_of(model: str | os.PathLike[str]) -> str:
-    """`ranker`, or the name of a system that answers only GAP rows."""
-    return _read(model).fields.get("system", "ranker")
+def read_any_manifest(model: str | os.PathLike[str]) -> Manifest:
+    folder = find_model(model)
+    with blaming_manifest(folder):
+        fields = json.loads((folder / MANIFEST).read_text(encoding="utf-8-sig"))
+        version = fields.get("format_version") if isinstance(fields, dict) else None
+        if not isinstance(version, int) or version < 1:
+            raise ValueError("it has no format_version")
+        if version > FORMAT_VERSION:
+            raise ModelError(
+                f"{folder}: the model has format version {version}, and this gapcoref reads up to "
+                f"{FORMAT_VERSION}. Upgrade gapcoref."
+            )
+        system = fields.get("system", "ranker")
+        if not (groups := _groups_of_settings(system)):
+            raise ModelError(f"{folder}: this gapcoref has no system {system!r}. Upgrade gapcoref.")
+        checked = validated(_Fields, fields, extra="ignore")
+        known = FEATURE_RECIPE["version"] if system == "ranker" else GAP_FEATURE_VERSION
+        if checked.feature_recipe.get("version") != known:
+            raise ModelError(
+                f"{folder}: this gapcoref does not know the model's feature recipe. Upgrade gapcoref."
+            )
+        settings = {
+            name: validated(kind, checked.settings[name], name)
+            for name, kind in groups.items()
+            if name != "funnel" or name in checked.components
+        }
+    return Manifest(
+        folder, fields, system, with_vector_files(settings, lambda file: str(absolute(folder) / file))
+    )
 
 
 def read_manifest(model: str | os.PathLike[str]) -> Manifest:
     """Of a span ranker."""
-    folder, fields = manifest = _read(model)
-    if (system := fields.get("system", "ranker")) != "ranker":
+    if (manifest := read_any_manifest(model)).system != "ranker":
         raise ModelError(
-            f"{folder}: the {system} model only answers GAP rows, in `predict`, `evaluate` and `bias`; "
-            "this needs a span-ranking model, such as base"
+            f"{manifest.folder}: the {manifest.system} model only answers GAP rows, in `predict`, "
+            "`evaluate` and `bias`; this needs a span-ranking model, such as base"
         )
-    _check(manifest, ("encoder", "ranker", "funnel"), FEATURE_RECIPE["version"])
-    _locate_vector_files(fields["settings"]["ranker"], folder)
     return manifest
 
 
-def read_gap_manifest(model: str | os.PathLike[str]) -> Manifest:
-    """Of the ensemble, one of its networks, or a baseline."""
-    folder, fields = manifest = _read(model)
-    is_rule = fields.get("system") in RULES
-    _check(manifest, ("seed",) if is_rule else ("encoder", "ensemble"), GAP_FEATURE_VERSION)
-    with suppress(KeyError, TypeError):  # A baseline has no inputs, and other damage is named on loading.
-        inputs = fields["settings"]["ensemble"]["inputs"]
-        inputs["static_vectors"] = _located(inputs["static_vectors"], folder)
-    return manifest
+def _groups_of_settings(system: object) -> dict[str, Any]:
+    if system == "ranker":
+        return {"encoder": EncoderSettings, "ranker": RankerSettings, "funnel": FunnelSettings}
+    from gap_head.ensemble.settings import NETWORKS, RULES, EnsembleSettings
+
+    if system in ("ensemble", *NETWORKS):
+        return {"encoder": EncoderSettings, "ensemble": EnsembleSettings}
+    return {"seed": Count} if system in RULES else {}
 
 
-def _read(model: str | os.PathLike[str]) -> Manifest:
-    folder = find_model(model)
-    path = folder / MANIFEST
+def with_vector_files(settings: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
+    """These groups of settings, with the path of each file of word vectors changed."""
+
+    def changed(vectors: str) -> str:
+        return vectors if vectors == ENCODER_TABLE else change(vectors)
+
+    settings = dict(settings)
+    if ranker := settings.get("ranker"):
+        settings["ranker"] = replace(ranker, static_vectors=tuple(map(changed, ranker.static_vectors)))
+    if ensemble := settings.get("ensemble"):
+        inputs = replace(ensemble.inputs, static_vectors=changed(ensemble.inputs.static_vectors))
+        settings["ensemble"] = replace(ensemble, inputs=inputs)
+    return settings
+
+
+@contextmanager
+def blaming_manifest(folder: Path) -> Iterator[None]:
     try:
-        fields = json.loads(path.read_text(encoding="utf-8-sig"))
-    except ValueError as error:
-        raise ModelError(f"{path}: the manifest is damaged ({error})") from error
-    version = fields.get("format_version") if isinstance(fields, dict) else None
-    if not isinstance(version, int) or version < 1:
-        raise ModelError(f"{path}: the manifest is damaged (it has no format_version)")
-    if version > FORMAT_VERSION:
-        raise ModelError(
-            f"{folder}: the model has format version {version}, and this gapcoref reads up to "
-            f"{FORMAT_VERSION}. Upgrade gapcoref."
-        )
-    if fields.get("system", "ranker") not in ("ranker", "ensemble", *NETWORKS, *RULES):
-        raise ModelError(f"{folder}: this gapcoref has no system {fields['system']!r}. Upgrade gapcoref.")
-    return Manifest(folder, fields)
+        yield
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise ModelError(f"{folder / MANIFEST}: the manifest is damaged ({cause})") from error
 
 
-def _check(manifest: Manifest, settings: Sequence[str], feature_version: object) -> None:
-    folder, fields = manifest
-    missing = [key for key, kind in _REQUIRED.items() if not isinstance(fields.get(key), kind)]
-    missing = missing or [key for key in settings if key not in fields["settings"]]
-    if missing:
-        raise ModelError(f"{folder / MANIFEST}: the manifest is damaged (it lacks {', '.join(missing)})")
-    if fields["feature_recipe"].get("version") != feature_version:
-        raise ModelError(
-            f"{folder}: this gapcoref does not know the model's feature recipe. Upgrade gapcoref."
-        )
-
-
-def _locate_vector_files(ranker: Any, folder: Path) -> None:
-    if isinstance(ranker, dict) and isinstance(names := ranker.get("static_vectors"), list):
-        ranker["static_vectors"] = [_located(name, folder) for name in names]
-
-
-def _located(vectors: Any, folder: Path) -> str:
-    """An exported model names its files of word vectors from its own folder."""
-    return vectors if vectors == ENCODER_TABLE else str(folder.resolve() / str(vectors))
+def require_replaceable(folder: Path) -> None:
+    """A model folder is replaced whole, so it must hold nothing of the user's own."""
+    ours = [MANIFEST, WEIGHTS, ENCODER_FOLDER, "vectors-*.txt"] if (folder / MANIFEST).exists() else []
+    if ours and (folder / FUNNEL_FOLDER / MANIFEST).exists():
+        ours.append(FUNNEL_FOLDER)
+    for path in sorted(folder.glob("*")):
+        if not any(map(path.match, ours)):
+            raise InputError(f"writing the model here would delete {path.name}; name a new folder", folder)

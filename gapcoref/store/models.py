@@ -1,77 +1,122 @@
-"""Saves, loads and exports the folders of span-ranking models. docs/models.md gives the format."""
+"""Saves, loads and exports the folder of any kind of model. docs/models.md gives the format.
 
+The networks are imported only where one is built, so that each kind of model loads its own code alone.
+"""
+
+import hashlib
+import json
 import os
 import shutil
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import h5py
+import numpy as np
 
 from e2e_coref.encoder.encoder import Encoder
-from e2e_coref.encoder.files import encoder_folder
-from e2e_coref.layers.extra_scorers import UnknownScorer
+from e2e_coref.encoder.files import FILE_NAMES
 from e2e_coref.precision import Precision, pick_precision
-from e2e_coref.ranker import Ranker
-from e2e_coref.settings import ENCODER_TABLE, EncoderSettings, RankerSettings
-from e2e_coref.weights import get_weights, set_weights
+from e2e_coref.settings import EncoderSettings, RankerSettings
+from e2e_coref.weights import Arrays, get_weights, set_weights
 from gap_head.calibration import Calibration
-from gap_head.scorer import PronounScorer
-from gap_head.settings import FunnelSettings
 from gapcoref import __version__
 from gapcoref.data_prep.atomic import atomic_folder
-from gapcoref.data_prep.errors import InputError, ModelError, SettingError
-from gapcoref.model import Model
-from gapcoref.store.files import (
-    copy_encoder,
-    read_weights,
-    require_replaceable,
-    sha256_of,
-    write_manifest,
-    write_weights,
-)
+from gapcoref.data_prep.errors import ModelError, SettingError, warn
 from gapcoref.store.manifest import (
     ENCODER_FOLDER,
     FEATURE_RECIPE,
     FORMAT_VERSION,
+    FUNNEL_FOLDER,
+    GAP_FEATURE_VERSION,
     MANIFEST,
     WEIGHTS,
+    Manifest,
+    blaming_manifest,
+    read_any_manifest,
     read_manifest,
+    require_replaceable,
+    with_vector_files,
 )
-from gapcoref.store.validation import validated
+
+if TYPE_CHECKING:
+    from gap_head.answering import Answerer
+    from gap_head.ensemble.baselines import Baseline
+    from gap_head.ensemble.member import Member
+    from gap_head.ensemble.model import Ensemble
+    from gapcoref.model import Model
 
 
-def save_model(model: Model, folder: Path) -> None:
+class _Contents(NamedTuple):
+    networks: dict[str, Any]
+    settings: dict[str, Any]
+    tuned: dict[str, Any]
+    feature_recipe: Mapping[str, Any]
+    encoder: Encoder | None
+
+
+def save_model(model: "Model | Ensemble | Baseline", folder: Path, *, funnel: Path | None = None) -> None:
+    """`funnel` is the folder of the model that is an ensemble's member of that name."""
+    from gapcoref.model import Model
+
+    contents = _ranker_contents(model) if isinstance(model, Model) else _gap_contents(model)
+    require_replaceable(folder)
+    with atomic_folder(folder) as partial:
+        _write_weights(partial / WEIGHTS, contents.networks)
+        fields = {
+            "format_version": FORMAT_VERSION,
+            "written_by": f"gapcoref {__version__}",
+            **({} if isinstance(model, Model) else {"system": model.system}),
+            "components": list(contents.networks),
+            "settings": contents.settings,
+            "feature_recipe": contents.feature_recipe,
+            "tuned": contents.tuned,
+            "weights_sha256": _sha256_of(partial / WEIGHTS),
+            "trained_on": {name: " ".join(marks) for name, marks in model.trained_on.items()},
+        }
+        if contents.encoder and contents.encoder.bundled:  # What grew from an export must work offline too.
+            fields |= _bundle(contents.encoder, partial)
+        if funnel:
+            shutil.copytree(funnel, partial / FUNNEL_FOLDER)
+        _write_manifest(partial, fields)
+
+
+def _ranker_contents(model: "Model") -> _Contents:
     ranker, scorer, encoder = model.ranker, model.scorer, model.ranker.reader.encoder
-    networks = {"ranker": ranker.network} | ({"funnel": scorer.funnel} if scorer else {})
+    networks: dict[str, Any] = {"ranker": ranker.network}
+    settings: dict[str, Any] = {"encoder": encoder.settings, "ranker": ranker.settings, "funnel": None}
     tuned: dict[str, Any] = {
         "default_scheme": ranker.default_scheme,
         "singleton_threshold": ranker.singleton_threshold,
     }
     if scorer:
+        networks["funnel"], settings["funnel"] = scorer.funnel, scorer.settings
         tuned["calibration"] = scorer.calibration.to_store()
-        tuned["rescoring_weight"], tuned["rescored_pronouns"] = (
-            scorer.rescoring_weight,
-            sorted(scorer.pronouns),
-        )
-    require_replaceable(folder)
-    with atomic_folder(folder) as partial:
-        write_weights(partial / WEIGHTS, {name: get_weights(network) for name, network in networks.items()})
-        fields = {
-            "format_version": FORMAT_VERSION,
-            "written_by": f"gapcoref {__version__}",
-            "components": list(networks),
-            "settings": {
-                "encoder": asdict(encoder.settings),
-                "ranker": asdict(ranker.settings),
-                "funnel": asdict(scorer.settings) if scorer else None,
-            },
-            "feature_recipe": FEATURE_RECIPE,
-            "tuned": tuned,
-            "weights_sha256": sha256_of(partial / WEIGHTS),
-            "trained_on": {name: " ".join(marks) for name, marks in model.trained_on.items()},
-        }
-        write_manifest(partial, fields)
-        if encoder.bundled:  # What grew from an exported model must work offline too.
-            copy_encoder(encoder.folder, partial)
+        tuned["rescoring_weight"] = scorer.rescoring_weight
+        tuned["rescored_pronouns"] = sorted(scorer.pronouns)
+    return _Contents(networks, settings, tuned, FEATURE_RECIPE, encoder)
+
+
+def _gap_contents(model: "Ensemble | Baseline") -> _Contents:
+    from gap_head.ensemble.baselines import Baseline
+    from gap_head.ensemble.parsing import parser_name
+
+    recipe = {"version": GAP_FEATURE_VERSION, "parser": parser_name()}
+    if isinstance(model, Baseline):
+        return _Contents({}, {"seed": model.seed}, {"probabilities": model.tables}, recipe, None)
+    return _Contents(
+        {member.name: member.network for member in model.members},
+        {"encoder": model.reader.encoder_settings, "ensemble": model.settings},
+        {"weights": model.weights, "calibration": {m.name: m.calibration.to_store() for m in model.members}},
+        recipe,
+        model.reader.encoder,
+    )
+
+
+def load_any_model(name: str | os.PathLike[str], *, cache: bool = False) -> "Answerer":
+    manifest = read_any_manifest(name)
+    return load_model(name, cache=cache) if manifest.system == "ranker" else _load_gap_model(manifest, cache)
 
 
 def load_model(
@@ -81,77 +126,154 @@ def load_model(
     ranker: RankerSettings | None = None,
     precision: Precision | None = None,
     cache: bool = False,
-) -> Model:
-    """`encoder` and `ranker` replace the stored settings for training; they must fit the stored weights.
+) -> "Model":
+    """A span ranker. For training, `encoder` and `ranker` replace its settings; they must fit its weights.
 
     Without `precision` it is float32, unless GAPCOREF_PRECISION says otherwise.
     """
-    manifest = read_manifest(name)
-    folder, fields = manifest
-    weights, replaced = read_weights(manifest), bool(encoder or ranker)
-    precision = pick_precision(precision)
+    from e2e_coref.layers.extra_scorers import UnknownScorer
+    from e2e_coref.ranker import Ranker
+    from gap_head.scorer import PronounScorer
+    from gapcoref.model import Model
+
+    manifest, precision = read_manifest(name), pick_precision(precision)
+    settings, tuned, weights = manifest.settings, manifest.fields["tuned"], _read_weights(manifest)
+    replaced = bool(encoder or ranker)
+    encoder, ranker = encoder or settings["encoder"], ranker or settings["ranker"]
     try:
-        settings, tuned = fields["settings"], fields["tuned"]
-        encoder = encoder or validated(EncoderSettings, settings["encoder"], "encoder")
-        ranker = ranker or validated(RankerSettings, settings["ranker"], "ranker")
-        bundled = folder / ENCODER_FOLDER if (folder / ENCODER_FOLDER).is_dir() else None
-        model = Model(Ranker(Encoder(encoder, folder=bundled, precision=precision, cache=cache), ranker))
-        model.trained_on = {dataset: marks.split() for dataset, marks in fields["trained_on"].items()}
+        opened = Encoder(encoder, **manifest.bundled(encoder), precision=precision, cache=cache)
+        model = Model(Ranker(opened, ranker), trained_on=manifest.trained_on)
+        if "funnel" in settings:
+            model.scorer = PronounScorer(settings["funnel"], model.ranker.reader)
+    except UnknownScorer:
+        raise
+    except SettingError as error:
+        if replaced:
+            raise SettingError(f"the settings do not fit the model {name}: {error}") from error
+        with blaming_manifest(manifest.folder):
+            raise
+    with blaming_manifest(manifest.folder):
         model.ranker.singleton_threshold = float(tuned["singleton_threshold"])
         if tuned.get("default_scheme") == "litbank":
             model.ranker.default_scheme = "litbank"
-        networks: dict[str, Any] = {"ranker": model.ranker.network}
-        if "funnel" in fields["components"]:
-            scorer = PronounScorer(
-                validated(FunnelSettings, settings["funnel"], "funnel"), model.ranker.reader
-            )
-            scorer.calibration = Calibration.from_stored(tuned["calibration"])
-            scorer.rescoring_weight = float(tuned["rescoring_weight"])
-            scorer.pronouns = frozenset(tuned["rescored_pronouns"])
-            model.scorer, networks["funnel"] = scorer, scorer.funnel
-    except (InputError, UnknownScorer):
-        raise
-    except (SettingError, KeyError, TypeError, ValueError, AttributeError) as error:
-        if replaced and isinstance(error, SettingError):
-            raise SettingError(f"the settings do not fit the model {name}: {error}") from error
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise ModelError(f"{folder / MANIFEST}: the manifest is damaged ({cause})") from error
-    if not settings["ranker"].get("extra_scorers"):  # Any that the caller added keep their starting weights.
-        starting = get_weights(model.ranker.network.extra_scorers)
-        weights.setdefault("ranker", {}).update(
-            {f"extra_scorers.{n}": array for n, array in starting.items()}
-        )
-    for component, network in networks.items():
-        try:
-            set_weights(network, weights.get(component, {}))
-        except ModelError as error:
-            raise ModelError(f"{folder}: {error}") from error
+        if model.scorer:
+            model.scorer.calibration = Calibration.from_stored(tuned["calibration"])
+            model.scorer.rescoring_weight = float(tuned["rescoring_weight"])
+            model.scorer.pronouns = frozenset(tuned["rescored_pronouns"])
+    if not settings["ranker"].extra_scorers:  # Any that the caller added keep their starting weights.
+        for key, array in get_weights(model.ranker.network.extra_scorers).items():
+            weights.setdefault("ranker", {})[f"extra_scorers.{key}"] = array
+    _set_weights(_ranker_contents(model).networks, weights, manifest)
     if precision == "int8" and ranker.language_model:
-        model.ranker.reader.encoder.runner()  # A first use converts it, which should not delay a request.
+        opened.runner()  # A first use converts it, which should not delay a request.
     return model
 
 
+def _load_gap_model(manifest: Manifest, cache: bool) -> "Ensemble | Baseline":
+    from gap_head.ensemble.baselines import SETTINGS, Baseline
+    from gap_head.ensemble.member import Member
+    from gap_head.ensemble.model import Ensemble
+    from gap_head.ensemble.parsing import parser_name
+    from gap_head.ensemble.reading import Reader
+
+    fields, tuned = manifest.fields, manifest.fields["tuned"]
+    with blaming_manifest(manifest.folder):
+        if (parser := fields["feature_recipe"]["parser"]) != parser_name():
+            warn(f"the model learned from parses by {parser}, and these are by {parser_name()}")
+        if manifest.is_rule:
+            stored = tuned["probabilities"]
+            tables = {str(spans): np.array(stored[spans], float).reshape(3, 3).tolist() for spans in SETTINGS}
+            return Baseline(manifest.system, manifest.settings["seed"], tables, manifest.trained_on, cache)
+        shares = {name: float(weight) for name, weight in tuned["weights"].items()}
+        if not (
+            set(shares) <= {*fields["components"], "funnel"}
+            and sum(shares.values()) > 0 <= min(shares.values())
+        ):
+            raise ValueError(f"the members' weights are {json.dumps(shares)}")
+    settings, encoder = manifest.settings["ensemble"], manifest.settings["encoder"]
+    reader = Reader(settings.inputs, encoder, **manifest.bundled(encoder), cache=cache)
+    members = [restored(Member(name, settings, reader), manifest) for name in shares if name != "funnel"]
+    funnel = load_model(manifest.folder / FUNNEL_FOLDER, cache=cache) if "funnel" in shares else None
+    return Ensemble(manifest.system, settings, reader, members, shares, funnel, manifest.trained_on)
+
+
+def restored(member: "Member", manifest: Manifest) -> "Member":
+    """`member`, given the weights and the calibration of its namesake in a model folder."""
+    _set_weights({member.name: member.network}, _read_weights(manifest), manifest)
+    with blaming_manifest(manifest.folder):
+        member.calibration = Calibration.from_stored(manifest.fields["tuned"]["calibration"][member.name])
+    return member
+
+
 def export_model(name: str, target: Path) -> None:
-    """Copies a model with its encoder and word vectors, so that it loads with no network."""
-    manifest = read_manifest(name)
-    read_weights(manifest)
-    folder, fields = manifest
-    settings = validated(EncoderSettings, fields["settings"]["encoder"], "encoder")
-    bundled = folder / ENCODER_FOLDER
-    source = bundled if bundled.is_dir() else encoder_folder(settings.name, settings.revision)
+    """Copies a model with its encoder, word vectors and funnel, so that it loads with no network."""
+    manifest = read_any_manifest(name)
+    _read_weights(manifest)
     require_replaceable(target)
     with atomic_folder(target) as partial:
-        shutil.copyfile(folder / WEIGHTS, partial / WEIGHTS)
-        copy_encoder(source, partial)
-        vectors = fields["settings"]["ranker"]["static_vectors"]
-        for index, path in enumerate(vectors):
-            if path != ENCODER_TABLE:
-                vectors[index] = f"vectors-{index}.txt"
-                shutil.copyfile(path, partial / vectors[index])
-        write_manifest(partial, fields)
+
+        def copied(vectors: str) -> str:
+            file = f"vectors-{len(list(partial.glob('vectors-*')))}.txt"
+            shutil.copyfile(vectors, partial / file)
+            return file
+
+        shutil.copyfile(manifest.folder / WEIGHTS, partial / WEIGHTS)
+        settings = manifest.fields["settings"] | with_vector_files(manifest.settings, copied)
+        fields = manifest.fields | {"settings": settings}
+        if "ranker" in settings or (not manifest.is_rule and settings["ensemble"].inputs.reads_encoder):
+            fields |= _bundle(Encoder(settings["encoder"], **manifest.bundled(settings["encoder"])), partial)
+        if "funnel" in fields["tuned"].get("weights", ()):
+            export_model(str(manifest.folder / FUNNEL_FOLDER), partial / FUNNEL_FOLDER)
+        _write_manifest(partial, fields)
 
 
 def copy_model(source: Path, target: Path) -> None:
     require_replaceable(target)
     with atomic_folder(target) as partial:
         shutil.copytree(source, partial, dirs_exist_ok=True)
+
+
+def _bundle(encoder: Encoder, folder: Path) -> dict[str, Any]:
+    """Copies the encoder into a model's folder. Gives the manifest's fields for it."""
+    (folder / ENCODER_FOLDER).mkdir()
+    for file in FILE_NAMES:
+        shutil.copyfile(encoder.folder / file, folder / ENCODER_FOLDER / file)
+    return {"encoder_sha256": encoder.checksums}
+
+
+def _write_manifest(folder: Path, fields: Mapping[str, Any]) -> None:
+    (folder / MANIFEST).write_text(json.dumps(fields, indent=2, default=asdict) + "\n", encoding="utf-8")
+
+
+def _set_weights(networks: Mapping[str, Any], weights: Mapping[str, Arrays], manifest: Manifest) -> None:
+    try:
+        for component, network in networks.items():
+            set_weights(network, weights.get(component, {}))
+    except ModelError as error:
+        raise ModelError(f"{manifest.folder}: {error}") from error
+
+
+def _write_weights(path: Path, networks: Mapping[str, Any]) -> None:
+    with h5py.File(path, "w", locking=False) as file:
+        for component, network in networks.items():
+            for name, array in get_weights(network).items():
+                if not np.all(np.abs(array) < np.finfo(np.float16).max):
+                    raise ModelError(f"the weights {name} do not fit float16; the training has diverged")
+                file[f"{component}/{name}"] = array.astype(np.float16)
+
+
+def _read_weights(manifest: Manifest) -> dict[str, Arrays]:
+    path = manifest.folder / WEIGHTS
+    if not path.is_file():
+        raise ModelError(f"{manifest.folder}: the model is damaged ({WEIGHTS} is missing)")
+    if _sha256_of(path) != manifest.fields["weights_sha256"]:
+        raise ModelError(f"{path}: the weights are damaged (their checksum is not the manifest's)")
+    with h5py.File(path, "r", locking=False) as file:
+        return {
+            component: {name: array[()] for name, array in group.items()} for component, group in file.items()
+        }
+
+
+def _sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,19 +1,19 @@
 """Reads an experiment: experiments.conf, then the user's own file, then `--set`."""
 
 import difflib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import MISSING, asdict, dataclass, fields, is_dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import StrictInt
 
-from e2e_coref.settings import ENCODER_TABLE, EncoderSettings, RankerSettings, TrainingSettings, between
+from e2e_coref.settings import EncoderSettings, RankerSettings, TrainingSettings, between
 from gap_head.ensemble.settings import EnsembleSettings, SystemName
 from gap_head.settings import GapSettings
 from gapcoref.data_prep.errors import InputError, SettingError
-from gapcoref.store.manifest import absolute, read_gap_manifest, read_manifest, system_of
+from gapcoref.store.manifest import absolute, read_any_manifest, with_vector_files
 from gapcoref.store.validation import flattened, unknown_setting, validated
 from gapcoref.training import hocon
 
@@ -34,8 +34,17 @@ class Experiment:
     ensemble: EnsembleSettings
 
 
-def default_settings() -> dict[str, Any]:
-    return _read_blocks(None)["defaults"]
+def default_settings() -> Flat:
+    """What an older run had in effect for each setting that its settings.json lacks."""
+    return _read_blocks(None)["defaults"] | dict(_field_defaults(Experiment))
+
+
+def _field_defaults(kind: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for field in fields(kind):
+        if is_dataclass(field.type):
+            yield from _field_defaults(field.type, f"{prefix}{field.name}.")
+        elif field.default is not MISSING:
+            yield prefix + field.name, field.default
 
 
 def load_experiment(
@@ -51,7 +60,7 @@ def load_experiment(
     given = dict(_override(text, known) for text in overrides)
     values = known | blocks["defaults"] | blocks[name]
     if start_from := start_from or (values | given)["start_from"]:
-        stored = dict(flattened(stored_settings(str(start_from))))
+        stored = _stored_settings(str(start_from))
         # The experiment's own architecture yields to the model's; only `--set` can change that.
         architecture = {key: value for key, value in stored.items() if _is_architecture(key)}
         values |= blocks["from_model"] | stored | blocks[name] | architecture
@@ -77,18 +86,13 @@ def _unpin_other_encoder(values: Flat, given: Flat, blocks: Sequence[Flat]) -> N
 
 def _with_absolute_paths(experiment: Experiment) -> Experiment:
     """These paths are stored in the model, which must load from any working folder."""
-    encoder, ranker, ensemble = experiment.encoder, experiment.ranker, experiment.ensemble
-    if (folder := absolute(encoder.name)).is_dir():
-        encoder = replace(encoder, name=str(folder))
-    elif encoder.name.startswith(("~", ".", "/")) or folder.is_symlink():
-        raise SettingError(f"encoder.name: there is no folder {encoder.name}")
-    ranker = replace(ranker, static_vectors=tuple(map(located, ranker.static_vectors)))
-    inputs = replace(ensemble.inputs, static_vectors=located(ensemble.inputs.static_vectors))
-    return replace(experiment, encoder=encoder, ranker=ranker, ensemble=replace(ensemble, inputs=inputs))
-
-
-def located(vectors: str) -> str:
-    return vectors if vectors == ENCODER_TABLE else str(absolute(vectors))
+    settings = with_vector_files(vars(experiment), lambda file: str(absolute(file)))
+    name = experiment.encoder.name
+    if (folder := absolute(name)).is_dir():
+        settings["encoder"] = replace(experiment.encoder, name=str(folder))
+    elif name.startswith(("~", ".", "/")) or folder.is_symlink():
+        raise SettingError(f"encoder.name: there is no folder {name}")
+    return Experiment(**settings)
 
 
 def _is_architecture(key: str) -> bool:
@@ -96,12 +100,13 @@ def _is_architecture(key: str) -> bool:
     return of_a_member or key.startswith(("encoder.", "ranker."))
 
 
-def stored_settings(model: str) -> dict[str, Any]:
-    if (system := system_of(model)) != "ranker":
-        return {"system": system, **read_gap_manifest(model).fields["settings"]}
-    settings = read_manifest(model).fields["settings"]
-    funnel = {"gap": {"funnel": settings["funnel"]}} if settings["funnel"] else {}
-    return {"encoder": settings["encoder"], "ranker": settings["ranker"], **funnel}
+def _stored_settings(model: str) -> Flat:
+    manifest = read_any_manifest(model)
+    groups = {"gap.funnel" if name == "funnel" else name: own for name, own in manifest.settings.items()}
+    stored = dict(
+        flattened({name: asdict(own) if is_dataclass(own) else own for name, own in groups.items()})
+    )  # type: ignore[arg-type]
+    return stored if manifest.system == "ranker" else stored | {"system": manifest.system}
 
 
 def _read_blocks(config: Path | None) -> dict[str, Flat]:

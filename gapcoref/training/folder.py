@@ -11,7 +11,7 @@ from gapcoref.data_prep.atomic import write_text
 from gapcoref.data_prep.errors import InputError, ModelError
 from gapcoref.data_prep.progress import log
 from gapcoref.eval.evaluation import HistoryPoint
-from gapcoref.store.manifest import MANIFEST, find_model
+from gapcoref.store.manifest import MANIFEST, absolute, find_model
 from gapcoref.store.resumable import Recipe, ResumableFolder
 from gapcoref.training.experiments import default_settings
 
@@ -21,7 +21,7 @@ _OUR_SETTINGS = re.compile(rb'{\s*"format_version": \d+,\s*"seed"')
 
 
 def require_start_kept(start_from: str, out: Path) -> None:
-    if start_from and find_model(start_from).resolve() in (out.resolve(), (out / "model").resolve()):
+    if start_from and absolute(find_model(start_from)) in (absolute(out), absolute(out / "model")):
         raise InputError("this holds the model to start from, which would be lost; name another --out", out)
 
 

@@ -14,7 +14,7 @@ with warnings.catch_warnings(action="ignore"):  # pyhocon calls pyparsing by its
     from pyhocon import ConfigFactory, ConfigTree
     from pyhocon.config_tree import ConfigSubstitution, ConfigValues, NoneValue
 
-_MOST_STEPS = 100_000
+_MOST_STEPS = 20_000
 """Some cycles grow wide and not deep."""
 _INCLUDE = re.compile(
     r'"""(?s:.*?)"""|"(?:\\.|[^"\\\n])*"|(?:#|(?<!:)//).*'  # Quoted text and comments hold no includes.

@@ -2,24 +2,27 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from gap_head.answering import Answerer, Spans
 from gapcoref.data_prep import corpora
 from gapcoref.data_prep.atomic import write_text
 from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.gap import GapAnswer, GapExample
 from gapcoref.data_prep.reading import read_answers
-from gapcoref.eval.evaluation import Evaluation, HistoryPoint
+from gapcoref.data_prep.wording import number
+from gapcoref.eval.evaluation import Evaluation
 from gapcoref.eval.metrics.cluster_scores import ClusterScores, score_document_pairs
 from gapcoref.eval.metrics.gap_scores import GapScores, score_gap_pairs
 from gapcoref.eval.report import write_report
+from gapcoref.eval.tables import Table
 from gapcoref.evaluating.prediction import predict
-from gapcoref.model import Model
-from gapcoref.store.files import require_replaceable
-from gapcoref.store.manifest import MANIFEST
-from gapcoref.store.models import copy_model, load_model
+from gapcoref.store.manifest import MANIFEST, require_replaceable
+from gapcoref.store.models import copy_model, load_any_model
 from gapcoref.store.resumable import OtherRun
 from gapcoref.training import stages
 from gapcoref.training.data import load_corpora, load_labelled_rows, locate, public_name
@@ -42,12 +45,33 @@ class Result(NamedTuple):
 
 def run(experiment: Experiment, out: Path, *, name: str, test: bool, restart: bool) -> list[Result]:
     """Ends with `model/`, `scores.json` and `report.html` in `out`."""
+    baselines = experiment.ensemble.baselines if experiment.system == "ensemble" else ()
+    if experiment.system == "ranker":
+        done = _train_and_finetune(experiment, out, restart)
+    else:
+        done = [stages.finetune(experiment, out, restart=restart, baselines=baselines)]
+    model = load_any_model(out / "model", cache=True)  # Scored as stored, in float16.
+    models = {experiment.system: model} | {rule: load_any_model(out / rule, cache=True) for rule in baselines}
+    results = list(_score_corpora(model, experiment, test)) if experiment.system == "ranker" else []
+    results += _score_gap(models, experiment, done[-1], test)
+
+    scores: dict[str, dict[str, object]] = {"clusters": {}, "gap_given": {}, "gap_detected": {}}
+    for result in results:
+        scores[result.task][result.dataset] = result.scores.to_json()
+    write_text(out / "scores.json", json.dumps(scores, indent=2) + "\n")
+    evaluations = [result.evaluation for result in results]
+    history = [point for stage in done for point in stage.history()]
+    write_report(out / "report.html", evaluations, title=f"gapcoref run {name}", history=history)
+    return results
+
+
+def _train_and_finetune(experiment: Experiment, out: Path, restart: bool) -> list[StageFolder]:
     stages.finetuning_rows(experiment)  # A fault here must not wait for hours of training to show.
     require_start_kept(experiment.start_from, out)
     require_replaceable(out / "model")
     if (out / MANIFEST).exists() or ((out / "model" / MANIFEST).exists() and not (out / "pretrain").exists()):
         raise InputError("this holds a model that is not from this command; name another --out", out)
-    if restart:  # Now, or going on after a Ctrl-C would meet the old fine-tuning and ask for --restart again.
+    if restart:  # Now, or resuming after a Ctrl-C would meet the old fine-tuning and ask for --restart again.
         StageFolder(out / "finetune").discard()
     pretrained = stages.train(experiment, out / "pretrain", restart=restart)
     try:
@@ -58,34 +82,30 @@ def run(experiment: Experiment, out: Path, *, name: str, test: bool, restart: bo
             f"--restart discards {pretrained.path} too; to keep that, delete {out / 'finetune'} instead."
         ) from None
     copy_model(tuned.model, out / "model")
-
-    model = load_model(out / "model", cache=True)  # Scored as stored, in float16.
-    results = [*_score_corpora(model, experiment, test), *_score_gap(model, experiment, tuned, test)]
-    write_results(out, results, pretrained.history() + tuned.history(), name=name)
-    return results
+    return [pretrained, tuned]
 
 
-def write_results(
-    out: Path, results: Sequence[Result], history: Sequence[HistoryPoint], *, name: str
-) -> None:
-    scores: dict[str, dict[str, object]] = {"clusters": {}, "gap_given": {}, "gap_detected": {}}
-    for result in results:
-        scores[result.task][result.dataset] = result.scores.to_json()
-    write_text(out / "scores.json", json.dumps(scores, indent=2) + "\n")
-    evaluations = [result.evaluation for result in results]
-    write_report(out / "report.html", evaluations, title=f"gapcoref run {name}", history=history)
+def tables(results: Sequence[Result]) -> Iterator[Table]:
+    """One for each of GAP's settings, with a row for each system and dataset."""
+    for task, own in groupby(results, lambda result: result.task):
+        rows = []
+        for result in own:
+            scores = score_gap_pairs(result.evaluation.gap_pairs)
+            figures = number(scores.overall.f1), number(scores.bias, ".3f"), number(scores.log_loss, ".4f")
+            rows.append([result.evaluation.title.rpartition(",")[0], *figures])
+        yield Table([f"Spans {task.removeprefix('gap_')}", "F1", "Bias (F/M)", "Log loss"], rows)
 
 
-def scored_splits(dev: str, test: bool) -> list[str]:
+def _scored_splits(dev: str, test: bool) -> list[str]:
     """The dev set, and if wanted the test split of a named dataset."""
     has_test = test and corpora.is_dataset_name(dev)
     return [source for source in (dev, f"{dev.partition(':')[0]}:test" if has_test else "") if source]
 
 
-def _score_corpora(model: Model, experiment: Experiment, test: bool) -> Iterator[Result]:
+def _score_corpora(model: Answerer, experiment: Experiment, test: bool) -> Iterator[Result]:
     names: Counter[str] = Counter()
     for corpus in load_corpora(experiment.training.corpora):
-        for source in scored_splits(corpus.source.dev, test):
+        for source in _scored_splits(corpus.source.dev, test):
             key, dataset = corpora.load_documents(locate(source)), public_name(source)
             names[dataset] += 1
             if names[dataset] > 1:  # As for a/dev.conll and b/dev.conll.
@@ -94,13 +114,31 @@ def _score_corpora(model: Model, experiment: Experiment, test: bool) -> Iterator
             yield Result("clusters", dataset, Evaluation(dataset, key, *prediction))
 
 
-def _score_gap(model: Model, experiment: Experiment, tuned: StageFolder, test: bool) -> Iterator[Result]:
+def _score_gap(
+    models: Mapping[str, Answerer], experiment: Experiment, tuned: StageFolder, test: bool
+) -> Iterator[Result]:
     for spans in ("given", "detected"):
-        for source in scored_splits(experiment.gap.dev, test):
+        for source in _scored_splits(experiment.gap.dev, test):
             key, dataset = load_labelled_rows(source), public_name(source)
-            answers = predict(model, key, spans=spans, cache_as=dataset).response
-            yield Result(f"gap_{spans}", dataset, Evaluation(f"{dataset}, spans {spans}", key, answers))
+            for system, answers in _answers(models, key, spans, dataset):
+                title = f"{dataset}, spans {spans}"
+                title = title if system == "ranker" else f"{system} on {title}"
+                entry = dataset if system == experiment.system else f"{dataset} {system}"
+                yield Result(f"gap_{spans}", entry, Evaluation(title, key, answers))
         if tuned.out_of_fold(spans).exists():
             key, answers = load_labelled_rows(experiment.gap.train), read_answers(tuned.out_of_fold(spans))
             dataset = f"{public_name(experiment.gap.train)} out of fold"
             yield Result(f"gap_{spans}", dataset, Evaluation(f"{dataset}, spans {spans}", key, answers))
+
+
+def _answers(
+    models: Mapping[str, Answerer], key: Sequence[GapExample], spans: Spans, dataset: str
+) -> Iterator[tuple[str, list[GapAnswer]]]:
+    """Of each system that has this setting, an ensemble's members included."""
+    for system, model in models.items():
+        if not hasattr(model, "answers_by_system"):
+            model.fill_cache(key, dataset)
+            yield system, model.answer(key, spans)
+        elif spans == "given":
+            model.fill_cache(key, dataset)
+            yield from model.answers_by_system(key).items()

@@ -1,8 +1,9 @@
-"""The two training stages, each of which fills a folder and goes on from where it stopped."""
+"""The training stages, each of which fills a folder and resumes where it stopped."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -20,12 +21,13 @@ from gapcoref.data_prep.errors import SettingError, warn
 from gapcoref.data_prep.gap import GapExample
 from gapcoref.data_prep.progress import log
 from gapcoref.data_prep.writing import write_answers
+from gapcoref.eval.evaluation import HistoryPoint
 from gapcoref.evaluating.prediction import predict
 from gapcoref.model import Model
-from gapcoref.store.files import require_replaceable
 from gapcoref.store.fingerprints import Records, summary, text_marks, warn_if_trained_on
-from gapcoref.store.manifest import read_manifest
+from gapcoref.store.manifest import read_manifest, require_replaceable
 from gapcoref.store.models import load_model, save_model
+from gapcoref.store.resumable import OtherRun, Recipe
 from gapcoref.training.data import (
     LoadedCorpus,
     load_corpora,
@@ -37,17 +39,32 @@ from gapcoref.training.data import (
 from gapcoref.training.experiments import Experiment
 from gapcoref.training.folder import StageFolder, require_start_kept
 
+History = list[HistoryPoint]
+
+
+def _run_stage(
+    experiment: Experiment, out: Path, recipe: Recipe, work: Callable[[StageFolder], History], restart: bool
+) -> StageFolder:
+    """Does `work` in the folder `out`, unless that holds its finished result."""
+    stage = _stage_in(out, experiment)
+    with stage.claimed(recipe, restart=restart):
+        if not stage.is_done():
+            stage.finish(work(stage))
+    return stage
+
+
+def _stage_in(out: Path, experiment: Experiment) -> StageFolder:
+    require_start_kept(experiment.start_from, out)
+    require_replaceable(out / "model")
+    return StageFolder(out)
+
 
 def train(experiment: Experiment, out: Path, *, restart: bool = False) -> StageFolder:
     """Trains the span ranker on CoNLL-style corpora."""
-    stage, corpora = StageFolder(out), load_corpora(experiment.training.corpora)
-    if not corpora:
+    if not (corpora := load_corpora(experiment.training.corpora)):
         raise SettingError("training.corpora is empty; name a corpus there, or pass --train")
-    require_start_kept(experiment.start_from, out)
-    require_replaceable(stage.model)
-    with stage.claimed(_recipe(experiment, corpora, leave_out="gap"), restart=restart):
-        if stage.is_done():
-            return stage
+
+    def work(stage: StageFolder) -> History:
         model = _starting_model(experiment)
         for corpus in corpora:
             warn_of_long_documents(corpus, cropped=experiment.training.crop_sentences > 0)
@@ -61,7 +78,7 @@ def train(experiment: Experiment, out: Path, *, restart: bool = False) -> StageF
         trainer = Trainer(
             task,
             experiment.training.schedule,
-            folder=out,
+            folder=stage.path,
             stage="ranker",
             seed=experiment.seed,
             on_best=lambda: save_model(model, stage.model),
@@ -69,25 +86,52 @@ def train(experiment: Experiment, out: Path, *, restart: bool = False) -> StageF
         history = trainer.train().history
         task.tune_singleton_threshold()
         save_model(model, stage.model)
-        stage.finish(history)
+        return history
+
+    return _run_stage(experiment, out, _recipe(experiment, corpora, leave_out="gap"), work, restart)
+
+
+def finetune(
+    experiment: Experiment, out: Path, *, restart: bool = False, baselines: Sequence[str] = ()
+) -> StageFolder:
+    """Trains on GAP-style rows. An ensemble's networks, and `baselines`, each get a folder inside `out`."""
+    if experiment.system == "ranker":
+        return _finetune_ranker(experiment, out, restart)
+    from gapcoref.training.ensemble import EnsembleTraining
+
+    training = EnsembleTraining(experiment)
+
+    def run_part(system: str, folder: Path, restart: bool) -> StageFolder:
+        return _run_stage(experiment, folder, training.recipe(system), partial(training.fit, system), restart)
+
+    if experiment.system != "ensemble":
+        return run_part(experiment.system, out, restart)
+    stage = _stage_in(out, experiment)
+    parts = [_stage_in(out / name, experiment) for name in (*training.networks, *baselines)]
+    # The average costs nothing, so it is always made again, and its own settings may change.
+    with stage.claimed({"seed": experiment.seed, "system": "ensemble"}, restart=restart):
+        for part in parts if restart else ():
+            part.discard()
+        for part in parts:
+            try:
+                run_part(part.path.name, part.path, restart=False)
+            except OtherRun as error:
+                raise OtherRun(f"{error}\nTo keep the other members, delete {part.path} instead.") from None
+        training.average(stage)
+        stage.finish([point for part in parts for point in part.history()])
     return stage
 
 
-def finetune(experiment: Experiment, out: Path, *, restart: bool = False) -> StageFolder:
-    """Fine-tunes `experiment.start_from` on GAP-style rows."""
-    stage, settings = StageFolder(out), experiment.gap
-    examples = finetuning_rows(experiment)
+def _finetune_ranker(experiment: Experiment, out: Path, restart: bool) -> StageFolder:
+    settings, examples = experiment.gap, finetuning_rows(experiment)
     warn_of_test_splits(settings.train, settings.dev)
     replays = settings.ranker.schedule.epochs and settings.ranker.replay
     corpora = load_corpora(experiment.training.corpora) if replays else []
     recipe = _recipe(experiment, corpora, leave_out="")
     recipe["data"] |= {f"gap.{split}": summary(rows) for split, rows in examples.items()}
     del recipe["training"]["schedule"]
-    require_start_kept(experiment.start_from, out)
-    require_replaceable(stage.model)
-    with stage.claimed(recipe, restart=restart):
-        if stage.is_done():
-            return stage
+
+    def work(stage: StageFolder) -> History:
         model = _starting_model(experiment)
         warn_if_trained_on(model.trained_on, examples["train"], "the funnel will trust the ranker too much")
         warn_if_trained_on(model.trained_on, examples["dev"], "the dev scores are too high")
@@ -100,15 +144,18 @@ def finetune(experiment: Experiment, out: Path, *, restart: bool = False) -> Sta
         for corpus in replayed:
             _note_training_data(model, corpus.source.train, corpus.train)
         conll = _ranker_task(model, experiment, replayed)
-        outcome = FineTuning(conll, model.scorer, settings, folder=out, seed=experiment.seed).run(rows, dev)
+        outcome = FineTuning(conll, model.scorer, settings, folder=stage.path, seed=experiment.seed).run(
+            rows, dev
+        )
         model.scorer = outcome.scorer
         if replayed == corpora:  # A share of a dev set is too little to tune on.
             conll.tune_singleton_threshold()
         save_model(model, stage.model)
         for setting, answers in outcome.out_of_fold.items():
             write_answers(stage.out_of_fold(setting), answers)
-        stage.finish(outcome.history)
-    return stage
+        return outcome.history
+
+    return _run_stage(experiment, out, recipe, work, restart)
 
 
 def finetuning_rows(experiment: Experiment) -> dict[str, list[GapExample]]:
@@ -168,7 +215,7 @@ def _ranker_task(model: Model, experiment: Experiment, corpora: Sequence[LoadedC
             model.ranker.prepare_corpus(corpus.dev, public_name(corpus.source.dev)),
             corpus.extra_mentions,
         )
-        for corpus in map(as_taught, corpora)
+        for corpus in map(with_teacher_labels, corpora)
     ]
     return RankerTask(model.ranker, prepared, experiment.training)
 
@@ -188,7 +235,7 @@ def _enough_to_replay(
     return [replace(corpus, train=some(corpus.train), dev=some(corpus.dev)) for corpus in corpora]
 
 
-def as_taught(corpus: LoadedCorpus) -> LoadedCorpus:
+def with_teacher_labels(corpus: LoadedCorpus) -> LoadedCorpus:
     """The teacher's clusters replace the training documents' own. Dev documents keep theirs."""
     if not (teacher := corpus.source.teacher):
         return corpus

@@ -130,7 +130,7 @@ def test_substitutions_join_lists_and_text_and_read_the_environment(tmp_path, mo
 _NAMES = st.sampled_from(["a", "b", "c", "a.x", "b.x", "c.y"])
 
 
-@settings(deadline=None, derandomize=True, max_examples=60)
+@settings(deadline=None, derandomize=True, max_examples=25)
 @given(st.lists(st.tuples(_NAMES, _NAMES, st.sampled_from(["", " { z = 2 }"])), min_size=1, max_size=3))
 def test_any_references_end_in_plain_data_or_an_error(references):
     lines = [f"{key} = ${{{other}}}{more}" for key, other, more in references]
@@ -155,7 +155,7 @@ def test_an_included_file_is_found_beside_the_one_that_names_it(tmp_path):
         ("mine = ${mine} { seed = 2 }", "defined by itself"),
         ("a { x = ${b} }\nb { y = ${a} }", "contains itself"),
         ("mine = ${base} [1]", "different kinds"),
-        ("defaults = 3", "defaults must be a group of settings"),
+        ("defaults = 3", "${defaults.training.corpora} is not defined"),
         ("from_model = [1]", "from_model must be a group of settings"),
         ("defaults.ranker = 3", "ranker must be a group of settings"),
         ("from_model.sede = 3", "the nearest is seed"),

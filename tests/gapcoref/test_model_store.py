@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 
 import h5py
 import numpy as np
@@ -8,7 +10,8 @@ import pytest
 from gapcoref.data_prep.errors import InputError, ModelError
 from gapcoref.data_prep.reading import read_examples
 from gapcoref.store.manifest import SHIPPED, read_manifest, shipped_models
-from gapcoref.store.models import load_model, save_model
+from gapcoref.store.models import export_model, load_model, save_model
+from gapcoref.training.experiments import load_experiment
 
 
 def test_format_version_1_opens_and_gives_the_answers_that_it_always_gave(tiny_model, samples):
@@ -76,3 +79,55 @@ def test_a_folder_with_the_users_files_is_not_replaced(tiny_model, tmp_path):
     with pytest.raises(InputError, match=r"would delete thesis\.tex"):
         save_model(load_model(tiny_model), tmp_path)
     assert (tmp_path / "thesis.tex").read_text() == "mine"
+
+
+@pytest.mark.parametrize("path", ["~nobody-here/model", "loop", "loop/model"])
+def test_a_path_that_leads_nowhere_is_one_line(cli, tiny_config, tmp_path, monkeypatch, path):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "loop").symlink_to("loop")
+    train = ["train", "tiny", "--config", tiny_config]
+    for arguments in (
+        ["resolve", "Mary left.", "--model", path],
+        ["train", "--config", path],
+        [*train, "--from", path],
+        [*train, "--train", path],
+        [*train, "--set", f"encoder.name={path.removesuffix('/model')}"],
+        [*train, "--set", f'ranker.static_vectors=["{path}"]'],
+        ["run", "demo", "--out", "loop"],
+        ["model", "export", "base", "loop"],
+    ):
+        outcome = cli("--quiet", *arguments)
+        assert (outcome.code, outcome.err.count("\n")) == (2, 1), (arguments, outcome.err)
+
+
+def test_an_export_records_its_encoders_checksums_and_damage_is_refused(tiny_model, tmp_path):
+    export_model(str(tiny_model), tmp_path / "exported")
+    save_model(load_model(tmp_path / "exported"), tmp_path / "again")
+    for folder in (tmp_path / "exported", tmp_path / "again"):
+        with (folder / "encoder/tokenizer.json").open("a") as file:
+            file.write(" ")
+        with pytest.raises(ModelError, match=r"tokenizer\.json: this file of the encoder is damaged"):
+            load_model(folder)
+    with pytest.raises(ModelError, match="damaged"):
+        export_model(str(tmp_path / "exported"), tmp_path / "third")
+    edit(lambda fields: fields.pop("encoder_sha256"))(tmp_path / "exported")  # As release 0.1.0 wrote it.
+    assert load_model(tmp_path / "exported").ranker.reader.encoder.bundled
+
+
+def test_a_setting_that_an_older_folder_lacks_takes_its_default(tiny_model, tmp_path):
+    folder = shutil.copytree(tiny_model, tmp_path / "model")
+    edit(lambda fields: fields["settings"]["ranker"].pop("extra_scorers", None))(folder)
+    config = tmp_path / "mine.conf"
+    config.write_text("defaults.ranker.extra_scorers = [newer]")
+    assert load_experiment("base", config=config, start_from=str(folder)).ranker.extra_scorers == ()
+
+
+def test_the_store_imports_no_network_and_a_ranker_none_of_the_ensemble(tiny_model):
+    program = f"""
+import sys
+from gapcoref.store.models import load_any_model
+assert "tensorflow" not in sys.modules
+load_any_model({str(tiny_model)!r})
+assert not [name for name in sys.modules if "gap_head.ensemble" in name]
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

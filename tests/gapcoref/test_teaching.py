@@ -6,14 +6,14 @@ from gapcoref.data_prep.writing import write_documents
 from gapcoref.eval.metrics.cluster_scores import score_documents
 from gapcoref.store.manifest import read_manifest
 from gapcoref.training.data import load_corpora
-from gapcoref.training.stages import as_taught
+from gapcoref.training.stages import with_teacher_labels
 
 
 def test_a_teacher_labels_bare_text_and_leaves_the_dev_labels(cli, tiny_config, samples, tmp_path):
     gold, bare = read_documents(samples / "dev.conll"), tmp_path / "bare.conll"
     write_documents(bare, [document.with_clusters(()) for document in gold])
     [corpus] = load_corpora([Corpus(str(bare), "sample:train.conll", "ontonotes", "", teacher="base")])
-    taught = as_taught(corpus)
+    taught = with_teacher_labels(corpus)
     assert score_documents(gold, taught.train).conll_f1 > 60
     assert taught.dev == corpus.dev
 

@@ -70,13 +70,13 @@ def test_after_kill_9_the_same_command_goes_on_and_changes_are_shown(cli, tiny_c
     assert "--restart" in changed.err
 
     resumed = cli(*command)
-    assert "going on from step" in resumed.err
+    assert "resuming from step" in resumed.err
     assert resumed.out.strip() == str(tmp_path / "run/model")
 
     write_documents(data, read_documents(data)[:2])
     assert 'data.mine.train: was "4 documents' in cli(*command).err
     restarted = cli(*command, "--restart", *settings("training.schedule.epochs=0"))
-    assert (restarted.code, "going on" in restarted.err) == (0, False)
+    assert (restarted.code, "resuming" in restarted.err) == (0, False)
 
 
 def test_finetuning_answers_every_training_row_out_of_fold(

@@ -7,11 +7,11 @@ from scipy.special import expit, softmax
 from e2e_coref.backend import keras, tf
 from e2e_coref.weights import get_weights
 from gap_head.ensemble.attention_rnn import WordAttention
-from gap_head.ensemble.averaging import fit_weights
 from gap_head.ensemble.awd_lstm import Backbone
 from gap_head.ensemble.batches import layout_of, shuffled_steps
 from gap_head.ensemble.cnn import Convolutions
-from gap_head.ensemble.lstm import LockedDropout, Lstm
+from gap_head.ensemble.model import fit_weights
+from gap_head.ensemble.network import LockedDropout, Lstm
 
 LENGTHS = [4, 1, 3]
 

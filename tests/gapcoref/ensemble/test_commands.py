@@ -9,9 +9,9 @@ import pytest
 from e2e_coref.training.trainer import Trainer
 from gapcoref.data_prep.gap import TextSpan
 from gapcoref.data_prep.reading import read_answers, read_examples
-from gapcoref.store.any_model import load_any_model
-from gapcoref.store.manifest import read_gap_manifest
-from gapcoref.training import ensemble_run as job
+from gapcoref.store.manifest import read_any_manifest
+from gapcoref.store.models import load_any_model
+from gapcoref.training import run as job
 from gapcoref.training.experiments import load_experiment
 
 pytest.importorskip("en_core_web_sm", reason="needs spaCy's en_core_web_sm")
@@ -25,7 +25,7 @@ def tiny(*overrides):
 
 
 def fields(folder):
-    return read_gap_manifest(folder).fields
+    return read_any_manifest(folder).fields
 
 
 @pytest.fixture(scope="module")
