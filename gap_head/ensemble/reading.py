@@ -47,9 +47,10 @@ class Reader:
         self._file = None if vectors == ENCODER_TABLE else VectorFile(Path(vectors))
         self.encoder: Any = Encoder(encoder, **options) if settings.reads_encoder else None
         self.encoder_settings = self.encoder.settings if self.encoder else encoder
-        self.static_size = self._file.size if self._file else self.encoder.architecture.width
-        self.vector_size = self.encoder.architecture.width if settings.encoder_vectors else self.static_size
-        attention = 4 * self.encoder.heads if settings.encoder_vectors else 0
+        width, heads = (self.encoder.architecture.width, self.encoder.heads) if self.encoder else (0, 0)
+        self.static_size = self._file.size if self._file else width
+        self.vector_size = width if settings.encoder_vectors else self.static_size
+        attention = 4 * heads if settings.encoder_vectors else 0
         self.measure_size = MEASURES + CUES * settings.cues + attention
 
     def read(self, passages: Sequence[Passage]) -> list[Reading]:

@@ -102,10 +102,10 @@ def _is_architecture(key: str) -> bool:
 
 def _stored_settings(model: str) -> Flat:
     manifest = read_any_manifest(model)
-    groups = {"gap.funnel" if name == "funnel" else name: own for name, own in manifest.settings.items()}
-    stored = dict(
-        flattened({name: asdict(own) if is_dataclass(own) else own for name, own in groups.items()})
-    )  # type: ignore[arg-type]
+    stored: Flat = {}
+    for name, own in manifest.settings.items():
+        key = "gap.funnel" if name == "funnel" else name
+        stored.update(flattened({key: own if manifest.is_rule else asdict(own)}))
     return stored if manifest.system == "ranker" else stored | {"system": manifest.system}
 
 

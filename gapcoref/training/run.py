@@ -51,7 +51,8 @@ def run(experiment: Experiment, out: Path, *, name: str, test: bool, restart: bo
     else:
         done = [stages.finetune(experiment, out, restart=restart, baselines=baselines)]
     model = load_any_model(out / "model", cache=True)  # Scored as stored, in float16.
-    models = {experiment.system: model} | {rule: load_any_model(out / rule, cache=True) for rule in baselines}
+    models: dict[str, Answerer] = {experiment.system: model}
+    models |= {rule: load_any_model(out / rule, cache=True) for rule in baselines}
     results = list(_score_corpora(model, experiment, test)) if experiment.system == "ranker" else []
     results += _score_gap(models, experiment, done[-1], test)
 

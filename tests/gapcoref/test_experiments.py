@@ -157,9 +157,9 @@ def test_an_included_file_is_found_beside_the_one_that_names_it(tmp_path):
         ("mine = ${base} [1]", "different kinds"),
         ("defaults = 3", "${defaults.training.corpora} is not defined"),
         ("from_model = [1]", "from_model must be a group of settings"),
-        ("defaults.ranker = 3", "ranker must be a group of settings"),
+        ("defaults.encoder = 3", "encoder must be a group of settings"),
         ("from_model.sede = 3", "the nearest is seed"),
-        ("from_model.seed.low = 3", "the nearest is seed"),
+        ("from_model.seed.low = 3", "there is no setting seed.low"),
     ],
 )
 def test_a_bad_file_is_one_line(cli, tmp_path, text, message):

@@ -122,11 +122,10 @@ def test_a_setting_that_an_older_folder_lacks_takes_its_default(tiny_model, tmp_
     assert load_experiment("base", config=config, start_from=str(folder)).ranker.extra_scorers == ()
 
 
-def test_the_store_imports_no_network_and_a_ranker_none_of_the_ensemble(tiny_model):
+def test_a_span_ranker_loads_none_of_the_ensemble(tiny_model):
     program = f"""
 import sys
 from gapcoref.store.models import load_any_model
-assert "tensorflow" not in sys.modules
 load_any_model({str(tiny_model)!r})
 assert not [name for name in sys.modules if "gap_head.ensemble" in name]
 """

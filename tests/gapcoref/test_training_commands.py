@@ -264,4 +264,7 @@ def test_a_document_that_may_not_fit_in_memory_is_named():
 def test_a_folder_beneath_a_file_is_named(cli, tiny_config, tmp_path):
     (tmp_path / "file").touch()
     outcome = cli("train", "tiny", "--config", tiny_config, "--out", tmp_path / "file" / "run")
-    assert (outcome.code, outcome.err) == (2, f"error: {tmp_path / 'file' / 'run'}: not a directory\n")
+    assert (outcome.code, outcome.err) == (
+        2,
+        f"error: {tmp_path / 'file' / 'run'}: cannot write here: Not a directory\n",
+    )

@@ -3,10 +3,10 @@ import sys
 import numpy as np
 import pytest
 
+from e2e_coref.layers.basic import DISTANCE_BUCKETS
 from gap_head.ensemble import parsing
 from gap_head.ensemble.cues import CUES, cues
 from gap_head.ensemble.mention_features import (
-    BUCKETS,
     MEASURES,
     SLOTS,
     bucketed,
@@ -52,7 +52,7 @@ def test_measures(passage_of):
         b, [0, 0, 1, 0, 1 / 6, 1, *bucketed(1), *bucketed(2), *bucketed(2), 0, 0], atol=1e-6
     )
     assert (pronoun[0], pronoun[-2]) == (1, 1)
-    assert [bucketed(count)[:BUCKETS].index(True) for count in (0, 4, 5, 7, 8, 63, 64)] == [
+    assert [bucketed(count)[:DISTANCE_BUCKETS].index(True) for count in (0, 4, 5, 7, 8, 63, 64)] == [
         0,
         4,
         5,
