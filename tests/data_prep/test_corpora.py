@@ -59,3 +59,9 @@ def test_wrong_names_are_answered_with_right_ones(monkeypatch, tmp_path, loader,
     monkeypatch.setenv("GAPCOREF_HOME", str(tmp_path))
     with pytest.raises(InputError, match=message):
         loader(name)
+
+
+@pytest.mark.parametrize("name", ["gap-train.tsv", "gap-dev.tsv"])
+def test_the_gap_samples_are_written_back_byte_for_byte(samples, tmp_path, name):
+    write_examples(tmp_path / name, load_examples(str(samples / name)))
+    assert (tmp_path / name).read_bytes() == (samples / name).read_bytes()
