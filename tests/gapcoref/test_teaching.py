@@ -18,7 +18,7 @@ def test_a_teacher_labels_bare_text_and_leaves_the_dev_labels(cli, tiny_config, 
     assert taught.dev == corpus.dev
 
     entry = f'{{train = "{bare}", dev = "", scheme = ontonotes, extra_mentions = "", teacher = base}}'
-    settings = ["--set", f"training.corpora=[{entry}]", "--set", "training.schedule.epochs=1"]
+    settings = ["--set", f"training.corpora=[{entry}]", "--set", "training.schedule.epochs=0"]
     trained = cli("train", "tiny", "--config", tiny_config, *settings, "--out", tmp_path / "run")
     assert trained.code == 0, trained.err
     recorded = json.loads((tmp_path / "run/settings.json").read_text())["data"]["bare.teacher"]

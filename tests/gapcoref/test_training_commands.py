@@ -20,6 +20,8 @@ from gapcoref.store.manifest import read_manifest
 from gapcoref.training.data import LoadedCorpus, warn_of_long_documents
 from gapcoref.training.folder import StageFolder
 
+from ..promises import observing
+
 
 def settings(*overrides):
     return [part for override in overrides for part in ("--set", override)]
@@ -34,6 +36,7 @@ def test_the_demo_does_the_whole_job_and_a_second_run_trains_nothing(cli, tmp_pa
     assert scores["clusters"]["sample:dev.conll"]["conll_f1"] > 60
     assert scores["gap_given"]["sample:gap-dev.tsv"]["overall"]["f1"] > 60
     assert scores["gap_detected"]["sample:gap-dev.tsv"]["log_loss"] is None
+    assert set(observing.recorded("interface")["keys of a run"]) <= set(observing.keys_of_a_run(tmp_path))
     assert "Okafor" in (tmp_path / "report.html").read_text()
     assert read_manifest(tmp_path).fields["weights_sha256"] != read_manifest("base").fields["weights_sha256"]
 

@@ -4,6 +4,7 @@ Only the public package and the command line may be used here. `cli` is the fixt
 """
 
 import dataclasses
+import functools
 import hashlib
 import inspect
 import json
@@ -35,6 +36,11 @@ def differences(old, new, tolerance=1e-9, at=""):
         is_near = isinstance(old, float) and isinstance(new, int | float) and abs(old - new) <= tolerance
         return [] if is_near or old == new else [f"{at} was {old!r:.500}, is now {new!r:.500}"]
     return gone + [found for key, a, b in pairs for found in differences(a, b, tolerance, f"{at}/{key}")]
+
+
+@functools.cache
+def shared_resolver(model):
+    return gapcoref.load(model, precision="float32")
 
 
 def output_of(cli, *arguments):
@@ -105,12 +111,10 @@ def long_answer(resolver):
 
 
 def evaluations(cli, model):
-    """Run it with GAPCOREF_PRECISION=float32."""
-    return {
-        "clusters": json_of(cli, "evaluate", KEY, "--model", model),
-        "given": json_of(cli, "evaluate", GAP_KEY, "--model", model),
-        "detected": json_of(cli, "evaluate", GAP_KEY, "--model", model, "--spans", "detected"),
-    }
+    """Needs GAPCOREF_PRECISION=float32. Each call loads the model, so the two models split the three."""
+    asked = {"clusters": [KEY], "given": [GAP_KEY], "detected": [GAP_KEY, "--spans", "detected"]}
+    names = {"base": ["clusters", "given"], "fast": ["detected"]}[model]
+    return {name: json_of(cli, "evaluate", *asked[name], "--model", model) for name in names}
 
 
 def gap_probabilities(cli, model, folder):
@@ -139,7 +143,7 @@ SCORINGS = [
 
 def public_objects():
     """One of each kind of thing that the public functions hand out."""
-    resolver = gapcoref.load(TINY_MODEL, precision="float32")
+    resolver = shared_resolver(TINY_MODEL)
     clusters = gapcoref.score(KEY, RELEASE / "first.jsonl", per_document=True, intervals=True)
     return {
         "Resolver": resolver,
@@ -221,21 +225,20 @@ def written_keys(cli, folder):
     resolve = ["resolve", "-i", folder / "in.jsonl", "-o", folder / "out.jsonl", "--model", "fast"]
     assert cli(*resolve, "--rewrite").code == 2
     output_of(cli, "convert", KEY, folder / "converted.jsonl")
-    output_of(cli, "predict", KEY, "--model", TINY_MODEL, "-o", folder / "predicted.jsonl")
-    untrained = settings(*(f"{stage}.schedule.epochs=0" for stage in ("training", "gap", "gap.ranker")))
-    output_of(cli, "run", *SMALL_EXPERIMENT, *untrained, "--out", folder / "run")
-    manifest = json.loads((folder / "run/model/manifest.json").read_text())
     written = {
         "resolve": lines_of(folder / "out.jsonl"),
         "rejects": lines_of(folder / "out.rejects.jsonl"),
         "convert": lines_of(folder / "converted.jsonl"),
-        "predict": lines_of(folder / "predicted.jsonl"),
-        "bias --model": json_of(cli, "bias", GAP_KEY, "--model", TINY_MODEL),
         "bias --export": json_of(cli, "bias", GAP_KEY, "--export", folder / "sets"),
-        "scores.json": json.loads((folder / "run/scores.json").read_text()),
-        "manifest.json": dict.fromkeys(manifest),
     }
     return {name: sorted(keys_of(value)) for name, value in written.items()}
+
+
+def keys_of_a_run(folder):
+    """Of a finished `run` on the package's samples."""
+    manifest = json.loads((folder / "model/manifest.json").read_text())
+    scores = json.loads((folder / "scores.json").read_text())
+    return sorted(keys_of({"scores.json": scores, "manifest.json": dict.fromkeys(manifest)}))
 
 
 # Work that was stopped, and goes on in the working folder

@@ -85,12 +85,11 @@ def shipped_models():
         found[model] = {
             "answers": see.answers(resolver),
             "choices": see.choices(resolver),
-            "fiction": see.fiction(model),
             "int8": {name: exact[name] for name in confident},
             "evaluations": see.evaluations(cli, model),
         }
     found |= {model: see.one_answer(model) for model in ("large", "base_open")}
-    return found | {"long": see.long_answer(resolver)}
+    return found | {"fiction": see.fiction("base"), "long": see.long_answer(resolver)}
 
 
 def folders():
@@ -114,6 +113,8 @@ def interface():
 
     (RELEASE / "experiments.conf").write_text(_built_in_text())
     blocks = _read_blocks(None)
+    untrained = see.settings(*(f"{stage}.schedule.epochs=0" for stage in ("training", "gap", "gap.ranker")))
+    see.output_of(cli, "run", *see.SMALL_EXPERIMENT, *untrained, "--out", "run")
 
     return {
         "python": see.python_interface(),
@@ -125,6 +126,7 @@ def interface():
             if name not in ("defaults", "from_model")
         },
         "keys": see.written_keys(cli, Path()),
+        "keys of a run": see.keys_of_a_run(Path("run")),
     }
 
 

@@ -26,7 +26,7 @@ def test_a_format_1_folder_answers_gap_rows_as_it_did(cli, name, tmp_path):
 
 
 def test_a_format_1_folder_chooses_as_it_did():
-    assert differences(FOLDERS["choices"], see.choices(gapcoref.load(see.TINY_MODEL)), 0.002) == []
+    assert differences(FOLDERS["choices"], see.choices(see.shared_resolver(see.TINY_MODEL)), 0.002) == []
 
 
 def test_a_stopped_training_resumes_to_the_same_losses(cli, tmp_path, monkeypatch):

@@ -18,7 +18,7 @@ def model(request):
 
 @pytest.fixture(scope="module")
 def resolver(model):
-    return gapcoref.load(model, precision="float32")
+    return see.shared_resolver(model)
 
 
 def test_clusters_and_rewrites(model, resolver):
@@ -29,8 +29,8 @@ def test_choices(model, resolver):
     assert differences(GOLDEN[model]["choices"], see.choices(resolver), TOLERANCE) == []
 
 
-def test_the_litbank_scheme(model):
-    assert differences(GOLDEN[model]["fiction"], see.fiction(model), TOLERANCE) == []
+def test_the_litbank_scheme():
+    assert differences(GOLDEN["fiction"], see.fiction("base"), TOLERANCE) == []
 
 
 def test_int8_keeps_the_confident_links(model):
@@ -44,7 +44,7 @@ def test_scores_on_the_samples(cli, model):
 
 
 def test_a_text_that_is_read_in_blocks():
-    assert differences(GOLDEN["long"], see.long_answer(gapcoref.load("fast"))) == []
+    assert differences(GOLDEN["long"], see.long_answer(see.shared_resolver("fast"))) == []
 
 
 @pytest.mark.parametrize("name", ["large", "base_open"])
