@@ -88,7 +88,7 @@ def unpacked(file: Any, name: FilePath) -> Iterator[Any]:
 
     Read it in pieces of a bounded size, or whole with `read_rest`.
     """
-    stream = file if hasattr(file, "peek") else io.BufferedReader(file)
+    stream: Any = file if hasattr(file, "peek") else io.BufferedReader(file)
     if not stream.peek(2).startswith(_GZIP_START):
         yield stream
         return
@@ -96,16 +96,23 @@ def unpacked(file: Any, name: FilePath) -> Iterator[Any]:
     start = stream.read(SIZE_LIMIT // _MOST_EXPANSION)
     with suppress(*_GZIP_FAULTS), gzip.open(io.BytesIO(start)) as trial:
         check_size(trial.seek(_most_unpacked(len(start)) + 1), name, packed=len(start))
-    unread = io.BytesIO(start)
-    whole: Any = SimpleNamespace(read=lambda size: unread.read(size) or stream.read(size))
+    if stream.seekable():
+        stream.seek(-len(start), os.SEEK_CUR)
+    else:
+        unread, pipe = io.BytesIO(start), stream
+        stream = SimpleNamespace(read=lambda n: unread.read(n) or pipe.read(n), seekable=pipe.seekable)
     try:
-        yield gzip.GzipFile(fileobj=whole, mode="rb")
+        yield gzip.GzipFile(fileobj=stream, mode="rb")
     except _GZIP_FAULTS as error:
         raise InputError(f"the gzip file is damaged or cut short ({error})", name) from error
 
 
 def read_rest(stream: Any, name: FilePath) -> bytes:
     """What is left of an `unpacked` stream, which is refused as soon as it passes the size limit."""
+    if isinstance(stream, gzip.GzipFile) and stream.fileobj.seekable():  # type: ignore[union-attr]
+        place = stream.tell()
+        check_size(stream.seek(SIZE_LIMIT + 1), name)
+        stream.seek(place)
     content = io.BytesIO()
     while content.write(stream.read(_CHUNK)):
         check_size(content.tell(), name)

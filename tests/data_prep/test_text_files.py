@@ -2,6 +2,7 @@ import bz2
 import gzip
 import os
 import random
+import subprocess
 import tracemalloc
 
 import pytest
@@ -99,6 +100,20 @@ def test_a_small_gzip_that_inflates_hugely_is_refused_in_little_memory(saved):
     assert peak < 100_000_000
 
 
+def test_an_ordinary_gzip_over_the_limit_is_refused_in_little_memory(saved, monkeypatch):
+    monkeypatch.setattr(text_files, "SIZE_LIMIT", 20_000_000)
+    path = saved(gzip.compress(random.Random(0).randbytes(500_000).hex().encode(), 1) * 21)
+    tracemalloc.start()
+    with pytest.raises(InputError, match="over the size limit"):
+        read_text(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2_000_000
+
+
 def test_a_gzip_longer_than_the_part_that_is_tried_first_is_read_whole(saved):
     text = random.Random(0).randbytes(6_000_000).hex()
-    assert read_text(saved(gzip.compress(text.encode(), 1))) == text
+    path = saved(gzip.compress(text.encode(), 1))
+    assert read_text(path) == text
+    with subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as cat:
+        assert read_text(f"/dev/fd/{cat.stdout.fileno()}") == text
