@@ -82,10 +82,6 @@ class Answer(NamedTuple):
     data: bytes
 
 
-AnswerSource = Callable[[Callable[[Reject], None]], Iterator[Answer]]
-"""Yields a job's answers in order, and hands each bad record to its argument."""
-
-
 def answers_to(
     records: Iterable[Record],
     options: Options,
@@ -93,19 +89,24 @@ def answers_to(
     reject: Callable[[Reject], None],
 ) -> Iterator[Answer]:
     """One for each good record, in order."""
-    accepted, waiting = _accepted(records, options, reject), deque[Record]()
+    waiting = deque[Record]()
+
+    def accepted() -> Iterator[Any]:
+        for record in records:
+            try:
+                passage = _passage(record, options)
+            except InputError as error:
+                reject(reject_of(record, error, options))
+            else:
+                waiting.append(record)
+                yield passage
+
+    passages = accepted()
     # The model is loaded only once there is work for it, so that bad input is refused at once.
-    if (first := next(accepted, None)) is None:
-        return
-
-    def passages() -> Iterator[Any]:
-        for record, passage in chain([first], accepted):
-            waiting.append(record)
-            yield passage
-
-    for result in resolver().resolve_many(passages()):
-        record = waiting.popleft()
-        yield Answer(record.source, record.line, _rendered(record, result, options))
+    if first := next(passages, None):
+        for result in resolver().resolve_many(chain([first], passages)):
+            record = waiting.popleft()
+            yield Answer(record.source, record.line, _rendered(record, result, options))
 
 
 def reject_of(record: Record, error: InputError, options: Options) -> Reject:
@@ -114,18 +115,6 @@ def reject_of(record: Record, error: InputError, options: Options) -> Reject:
         raise InputError(error.cause, record.source, record.line) from None
     given = record.raw.decode("utf-8", "backslashreplace") if record.line and record.raw else None
     return Reject(record.source, record.line, error.cause, given)
-
-
-def _accepted(
-    records: Iterable[Record], options: Options, reject: Callable[[Reject], None]
-) -> Iterator[tuple[Record, Passage]]:
-    for record in records:
-        try:
-            passage = _passage(record, options)
-        except InputError as error:
-            reject(reject_of(record, error, options))
-        else:
-            yield record, passage
 
 
 def _passage(record: Record, options: Options) -> Passage:

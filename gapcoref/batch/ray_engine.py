@@ -11,7 +11,7 @@ import secrets
 import socket
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import chdir, contextmanager, redirect_stdout
 from dataclasses import dataclass, replace
 from functools import cache
@@ -22,8 +22,7 @@ from urllib.parse import urlsplit
 
 from e2e_coref.runtime import native_stderr_held
 from gapcoref.batch.answers import Options
-from gapcoref.batch.chunks import chunks_left, resolve_chunk
-from gapcoref.batch.resuming import Work, software_of
+from gapcoref.batch.resuming import ResumableBatch, Save, software_of
 from gapcoref.data_prep.errors import GapcorefError, InputError, ModelError, require_extra
 from gapcoref.data_prep.progress import log
 from gapcoref.resolving.resolver import Resolver, load
@@ -57,11 +56,11 @@ class RayEngine:
         if self.address is not None:
             _check_address(self.address)
 
-    def __call__(self, work: Work, save: Callable[[str, bytes], None]) -> None:
+    def __call__(self, work: ResumableBatch, save: Save) -> None:
         with redirect_stdout(sys.stderr), connected(self.address, self.workers):  # Ray prints its news.
             import ray
 
-            workers = min(self.workers or _workers_that_fit(ray.cluster_resources()), work.chunks_left)
+            workers = min(self.workers or _workers_that_fit(ray.cluster_resources()), len(work.left))
             log.info("Starting Ray workers: %d", workers)
             try:
                 for batch in _results(work, workers).iter_batches(batch_size=None, batch_format="pyarrow"):
@@ -88,7 +87,7 @@ class Worker:
 
         chunk, packed, error = pickle.loads(batch["chunk"][0].as_py()), b"", ""
         try:
-            packed = resolve_chunk(chunk, self._options, self._resolver)
+            packed = chunk.resolve(self._options, self._resolver)
         except GapcorefError as failure:  # As data, or Ray would wrap it in a traceback.
             error = str(failure)
         return pa.table({"name": [chunk.name], "packed": [packed], "error": [error]})
@@ -103,7 +102,7 @@ class Worker:
             raise ModelError(f"on the worker {platform.node()}: {error}") from error
 
 
-def _results(work: Work, workers: int) -> Any:
+def _results(work: ResumableBatch, workers: int) -> Any:
     import ray.data
 
     for handler in logging.getLogger("ray.data").handlers:
@@ -136,11 +135,11 @@ def _results(work: Work, workers: int) -> Any:
     )
 
 
-def _read(_: Any, work: Work, folder: Path) -> Iterator[Any]:
+def _read(_: Any, work: ResumableBatch, folder: Path) -> Iterator[Any]:
     import pyarrow as pa
 
     with chdir(folder):
-        for chunk in chunks_left(work.paths, work.options, work.done):
+        for chunk in work.chunks_left():
             yield pa.table({"chunk": [pickle.dumps(chunk)]})
 
 

@@ -60,7 +60,8 @@ def list_files(names: Sequence[Path], leave_out: Iterable[Path]) -> list[Path]:
             continue
         found = [file for file in files_below(name) if os.path.realpath(file) not in written]
         if tables := [file for file in found if suffix_of(file.name) == ".parquet"]:
-            found = [file for file in found if not _is_a_marker(file)]
+            # Spark leaves markers, such as an empty _SUCCESS, beside its Parquet files.
+            found = [file for file in found if file.suffix or not file.name.startswith("_")]
             if part := next((part for file in tables for part in file.parent.parts if "=" in part), None):
                 warn(f"{name}: a folder's name, such as {part}, does not become a column")
         files += (known := [file for file in found if suffix_of(file.name) in (*_JSON, *_PROSE, ".parquet")])
@@ -117,11 +118,6 @@ def read_records(
 
 def suffix_of(name: str) -> str:
     return Path(name.lower().removesuffix(".gz")).suffix
-
-
-def _is_a_marker(file: Path) -> bool:
-    """Such as the empty _SUCCESS that Spark leaves beside its Parquet files."""
-    return file.name.startswith("_") and not file.suffix
 
 
 def _if_shallow(record: Record) -> Record:

@@ -1,10 +1,15 @@
-"""A batch from files to a file: resolved chunk by chunk, saved as it goes, and put together at the end."""
+"""A batch from files to a file: resolved chunk by chunk, saved as it goes, and put together at the end.
+
+Chunks depend on the input alone. So the model meets the same texts together whichever engine runs it and
+wherever a job was stopped, and even the rounding of its sums is the same.
+"""
 
 import gzip
 import hashlib
+import json
+import warnings
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import MISSING, asdict, fields
 from functools import partial
 from pathlib import Path
@@ -12,150 +17,168 @@ from typing import Any, NamedTuple
 
 from e2e_coref.precision import VARIABLE
 from gapcoref import __version__
-from gapcoref.batch.answers import Answer, AnswerSource, Options, Reject, reject_of
-from gapcoref.batch.chunks import Resolved, chunks_left, chunks_of, resolve_chunk, unpack
-from gapcoref.batch.records import STANDARD_INPUT, Record
+from gapcoref.batch.answers import Answer, Options, Reject, answers_to, reject_of
+from gapcoref.batch.outputs import Output
+from gapcoref.batch.records import Record
 from gapcoref.data_prep.atomic import atomic_path, remove_partials
-from gapcoref.data_prep.errors import GapcorefError, InputError, warn
+from gapcoref.data_prep.errors import GapcorefError, GapcorefWarning, InputError, warn
+from gapcoref.data_prep.grouping import groups_of
 from gapcoref.data_prep.progress import log, progress_bar
 from gapcoref.resolving.resolver import Resolver
 from gapcoref.store.manifest import MANIFEST, find_model
 from gapcoref.store.resumable import Recipe, ResumableFolder, differences
 
+CHUNK_BYTES, _RECORDS_A_CHUNK = 64_000, 500
 _CHUNK, _VERSION = ".chunk.gz", "gapcoref"
 _NAMES = {"several": "several files", "output_format": "the output's format", "precision": VARIABLE}
 _OTHER_RECORDS = "  the records are not those that were counted at the start"
 
-
-class Work(NamedTuple):
-    paths: Sequence[Path]
-    options: Options
-    done: frozenset[str]
-    chunks_left: int
+Save = Callable[[str, bytes], None]
+Engine = Callable[["ResumableBatch", Save], None]
+"""Resolves the chunks that are left, in any order, and hands on each one's name and results."""
 
 
-Engine = Callable[[Work, Callable[[str, bytes], None]], None]
-"""Resolves the chunks that are not done, in any order, and hands on each one's name and results."""
+class Chunk(NamedTuple):
+    name: str
+    """Its number and a checksum of its records, so that no result is ever taken for other records'."""
+    records: list[Record]
+
+    def resolve(self, options: Options, resolver: Callable[[], Resolver]) -> bytes:
+        """Its answers, its rejects and, if the model was needed, the precision, as gzipped JSON."""
+        rejects: list[Reject] = []
+        answers = [
+            (source, line, data.decode("utf-8", "surrogateescape"))
+            for source, line, data in answers_to(self.records, options, resolver, rejects.append)
+        ]
+        saved = {
+            "answers": answers,
+            "rejects": rejects,
+            "precision": resolver().precision if answers else None,
+        }
+        return gzip.compress(json.dumps(saved).encode(), 6)
 
 
-def in_this_process(resolver: Callable[[], Resolver]) -> Engine:
-    def run(work: Work, save: Callable[[str, bytes], None]) -> None:
-        for chunk in chunks_left(work.paths, work.options, work.done):
-            save(chunk.name, resolve_chunk(chunk, work.options, resolver))
+def chunks_of(records: Iterable[Record]) -> Iterator[Chunk]:
+    def content(record: Record) -> bytes:
+        return record.raw or ascii(record.value).encode()
 
-    return run
-
-
-def can_be_read_again(paths: Iterable[Path]) -> bool:
-    """None is a pipe or a device."""
-    return all(path != STANDARD_INPUT and (path.is_file() or not path.exists()) for path in paths)
-
-
-@contextmanager
-def resolved_batch(
-    records: Iterable[Record],
-    paths: Sequence[Path],
-    options: Options,
-    out: Path,
-    engine: Engine,
-    *,
-    restart: bool,
-) -> Iterator[AnswerSource]:
-    """Resolves what an earlier run left. The saved work is deleted once the block has written `out`."""
-    recipe = _recipe_of(paths, options)
-
-    def source(reject: Callable[[Reject], None]) -> Iterator[Answer]:
-        for name in sizes:
-            answers, rejects, _ = saved.read(name)
-            yield from answers
-            for bad in rejects:
-                reject(bad)
-        if changes := differences(recipe, _recipe_of(paths, options)):
-            raise _changed(changes)
-
-    with _progress_folder(out, recipe, restart=restart) as folder:
-        sizes = {chunk.name: len(chunk.records) for chunk in chunks_of(_checked(records, options))}
-        saved = _SavedChunks(folder, sizes)
-        if saved.done:
-            log.info("Resuming: %s", saved)
-        try:
-            saved.finish(engine, paths, options)
-        except KeyboardInterrupt:
-            log.warning("Stopped: %s. The same command resumes from there.", saved)
-            raise
-        yield source
+    least = CHUNK_BYTES // _RECORDS_A_CHUNK
+    for number, group in enumerate(groups_of(records, CHUNK_BYTES, lambda r: max(least, len(content(r))))):
+        checksum = hashlib.sha256()
+        for record in group:
+            checksum.update(ascii((record.source, record.line)).encode() + content(record))
+        yield Chunk(f"{number:08}-{checksum.hexdigest()[:16]}", group)
 
 
-@contextmanager
-def _progress_folder(out: Path, recipe: Recipe, *, restart: bool) -> Iterator[Path]:
-    """A hidden folder beside `out`. It is deleted if the block ends well, or if it holds no chunk."""
-    folder = ResumableFolder(out.with_name(f".{out.name}.progress"), "job.json", (f"*{_CHUNK}",), out)
-    defaults = {
-        _shown(field.name): field.default for field in fields(Options) if field.default is not MISSING
-    }
-    with folder.locked(temporary=True):
-        folder.begin(recipe, restart=restart, defaults=defaults, ignored=(_VERSION,))
-        remove_partials(out.resolve().parent, of=out.resolve().name)
-        yield folder.path
-        folder.discard()
+def in_this_process(resolver: Callable[[], Resolver], batch: "ResumableBatch", save: Save) -> None:
+    for chunk in batch.chunks_left():
+        save(chunk.name, chunk.resolve(batch.options, resolver))
 
 
-class _SavedChunks:
-    """Which chunks are done, given the number of records in each."""
+class ResumableBatch:
+    """Keeps its chunks in a hidden folder beside `out`, until `out` is written."""
 
-    def __init__(self, folder: Path, sizes: dict[str, int]):
-        self._folder, self._sizes, self._rejected = folder, sizes, 0
+    def __init__(self, paths: Sequence[Path], options: Options, out: Path):
+        self._paths, self.options = paths, options
+        self._folder = ResumableFolder(
+            out.with_name(f".{out.name}.progress"), "job.json", (f"*{_CHUNK}",), out
+        )
+        self._recipe = _recipe_of(paths, options)
+        self._sizes: dict[str, int] = {}
+        """The number of records in each chunk."""
+        self.left: set[str] = set()
         self._precision: str | None = None
-        self.done: set[str] = set()
-        for name in filter(lambda name: self._path(name).exists(), sizes):
-            try:
-                self._note_precision(self.read(name).precision)
-            except (gzip.BadGzipFile, EOFError, zlib.error, ValueError):
-                warn(f"{self._path(name)} is damaged; its records are resolved again")
-            else:
-                self.done.add(name)
+        self._rejected = 0
+
+    def run(self, records: Iterable[Record], engine: Engine, output: Output, *, restart: bool) -> None:
+        """Resolves what an earlier run left, and writes it all."""
+        defaults = {_shown(f.name): f.default for f in fields(Options) if f.default is not MISSING}
+        with self._folder.locked(temporary=True):
+            self._folder.begin(self._recipe, restart=restart, defaults=defaults, ignored=(_VERSION,))
+            out = self._folder.out.resolve()
+            remove_partials(out.parent, of=out.name)
+            self._sizes = {name: len(group) for name, group in chunks_of(_checked(records, self.options))}
+            self.left = {name for name in self._sizes if not self._is_saved(name)}
+            if self._records_done():
+                log.info("Resuming: %s", self)
+            if self.left:
+                self._resolve_rest(engine)
+            output.write(self._answers(output), "Writing")
+            self._folder.discard()
 
     def __str__(self) -> str:
         return f"{self._records_done():,} of {sum(self._sizes.values()):,} records are done"
 
-    def read(self, name: str) -> Resolved:
-        return unpack(self._path(name).read_bytes())
+    def chunks_left(self) -> Iterator[Chunk]:
+        """Reads the input again, without repeating the first reading's warnings."""
+        chunks = chunks_of(self.options.records(self._paths))
+        while True:
+            with warnings.catch_warnings(action="ignore", category=GapcorefWarning):
+                chunk = next(chunks, None)
+            if chunk is None:
+                return
+            if chunk.name in self.left or chunk.name not in self._sizes:  # `_save` refuses a new one.
+                yield chunk
 
-    def finish(self, engine: Engine, paths: Sequence[Path], options: Options) -> None:
-        if left := len(self._sizes) - len(self.done):
-            total = sum(self._sizes.values())
+    def _is_saved(self, name: str) -> bool:
+        try:
+            self._unpack(self._path(name).read_bytes())
+        except FileNotFoundError:
+            return False
+        except (gzip.BadGzipFile, EOFError, zlib.error, ValueError):
+            warn(f"{self._path(name)} is damaged; its records are resolved again")
+            return False
+        return True
+
+    def _resolve_rest(self, engine: Engine) -> None:
+        total = sum(self._sizes.values())
+        try:
             with progress_bar("Resolving", total, unit="text", initial=self._records_done()) as bar:
-                engine(Work(paths, options, frozenset(self.done), left), partial(self._save, bar))
-        if self.done != self._sizes.keys():
+                engine(self, partial(self._save, bar))
+        except KeyboardInterrupt:
+            log.warning("Stopped: %s. The same command resumes from there.", self)
+            raise
+        if self.left:
             raise _changed(_OTHER_RECORDS)
 
     def _save(self, bar: Any, name: str, packed: bytes) -> None:
         if name not in self._sizes:
             raise _changed(_OTHER_RECORDS)
-        _, rejects, precision = unpack(packed)
-        self._note_precision(precision)
+        self._rejected += len(self._unpack(packed)["rejects"])
         with atomic_path(self._path(name)) as path:
             path.write_bytes(packed)
-        self.done.add(name)
-        self._rejected += len(rejects)
+        self.left.discard(name)
         if self._rejected:
             bar.set_postfix(rejected=self._rejected, refresh=False)
         bar.update(self._sizes[name])
 
-    def _note_precision(self, precision: str | None) -> None:
-        """Left to itself, the precision depends on whether there is a GPU."""
+    def _answers(self, output: Output) -> Iterator[Answer]:
+        for name in self._sizes:
+            saved = self._unpack(self._path(name).read_bytes())
+            for source, line, data in saved["answers"]:
+                yield Answer(source, line, data.encode("utf-8", "surrogateescape"))
+            for reject in saved["rejects"]:
+                output.reject(Reject(*reject))
+        if changes := differences(self._recipe, _recipe_of(self._paths, self.options)):
+            raise _changed(changes)
+
+    def _unpack(self, packed: bytes) -> dict[str, Any]:
+        """Refuses a second precision: left to itself, that depends on whether there is a GPU."""
+        saved = json.loads(gzip.decompress(packed))
+        precision = saved["precision"]
         self._precision = self._precision or precision
         if precision not in (None, self._precision):
             raise GapcorefError(
                 f"the batch was begun in {self._precision}, and the encoder now runs in {precision}. "
                 "Resume with the same kind of machine and --engine, or use --restart."
             )
+        return saved
 
     def _path(self, name: str) -> Path:
-        return self._folder / (name + _CHUNK)
+        return self._folder.path / (name + _CHUNK)
 
     def _records_done(self) -> int:
-        return sum(self._sizes[name] for name in self.done)
+        return sum(size for name, size in self._sizes.items() if name not in self.left)
 
 
 def _checked(records: Iterable[Record], options: Options) -> Iterator[Record]:

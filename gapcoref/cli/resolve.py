@@ -91,34 +91,30 @@ def resolve(
 
     from e2e_coref.precision import asked_precision
     from gapcoref.batch.answers import Options
-    from gapcoref.batch.job import ResolveJob
+    from gapcoref.batch.job import run_job
+    from gapcoref.batch.outputs import Output
+    from gapcoref.store.manifest import read_manifest
 
     on_ray = None
     if engine == "ray":
         from gapcoref.batch.ray_engine import RayEngine
 
         on_ray = RayEngine(ray_address, workers)
-    ResolveJob(
-        Options(
-            model=model,
-            scheme=scheme,
-            max_characters=max_characters,
-            input_format=input_format,
-            text_field=text_field,
-            rewrite=rewrite,
-            threshold=REWRITE_THRESHOLD if threshold is None else threshold,
-            precision=asked_precision(),
-        ),
-        out=out,
-        rejects=rejects,
-        as_json=as_json,
-        restart=restart,
-        engine=on_ray,
-    ).run(given)
+    asked = Options(
+        model=model,
+        scheme=scheme,
+        max_characters=max_characters,
+        input_format=input_format,
+        text_field=text_field,
+        rewrite=rewrite,
+        threshold=REWRITE_THRESHOLD if threshold is None else threshold,
+        precision=asked_precision(),
+    )
+    read_manifest(model)
+    run_job(given, asked, Output(out, rejects, as_json=as_json), restart=restart, engine=on_ray)
 
 
 def _given(arguments: list[str], inputs: list[Path]) -> str | list[Path]:
-
     if inputs:  # `-i *.txt` leaves all but the first file as arguments.
         for argument in arguments:
             if " " in argument and not os.path.lexists(argument):

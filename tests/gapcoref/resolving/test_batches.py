@@ -11,9 +11,8 @@ import pytest
 from filelock import FileLock
 
 from gapcoref.batch.answers import Options
-from gapcoref.batch.chunks import chunks_of, unpack
 from gapcoref.batch.ray_engine import Worker
-from gapcoref.batch.resuming import software_of
+from gapcoref.batch.resuming import chunks_of, software_of
 
 LINES = [json.dumps({"id": n, "text": f"Mary lost her {n} keys."}) + "\n" for n in range(6)]
 PROGRESS = Path(".out.jsonl.progress")
@@ -40,7 +39,7 @@ class Watched:
 def watched(tiny_resolver, monkeypatch, tmp_path):
     """In a folder with six records, two to a chunk."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gapcoref.batch.chunks.CHUNK_BYTES", 2 * len(LINES[0]))
+    monkeypatch.setattr("gapcoref.batch.resuming.CHUNK_BYTES", 2 * len(LINES[0]))
     watched = Watched(tiny_resolver)
     monkeypatch.setattr("gapcoref.batch.job.load", lambda *_, **__: watched)
     Path("in.jsonl").write_text("".join(LINES))
@@ -202,8 +201,9 @@ def test_a_worker_loads_the_model_once_and_only_the_command_s(watched, monkeypat
     options = Options(str(tiny_model), None, 1000, None, None, rewrite=False, threshold=0.5)
     batches = [pa.table({"chunk": [pickle.dumps(c)]}) for c in chunks_of(options.records([Path("in.jsonl")]))]
     worker = Worker(options, software_of(options.model))
-    answers = [answer for batch in batches for answer in unpack(worker(batch)["packed"][0].as_py())[0]]
-    assert ([answer.line for answer in answers], len(batches), len(loads)) == ([1, 2, 3, 4, 5, 6], 3, 1)
+    saved = [json.loads(gzip.decompress(worker(batch)["packed"][0].as_py())) for batch in batches]
+    lines = [line for chunk in saved for _, line, _ in chunk["answers"]]
+    assert (lines, len(batches), len(loads)) == ([1, 2, 3, 4, 5, 6], 3, 1)
     assert "--model: was" in Worker(options, software_of("base"))(batches[0])["error"][0].as_py()
     older = software_of(options.model) | {"gapcoref": "0.0"}
     assert 'gapcoref: was "0.0"' in Worker(options, older)(batches[0])["error"][0].as_py()

@@ -13,7 +13,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from gapcoref.batch.chunks import CHUNK_BYTES
+from gapcoref.batch.resuming import CHUNK_BYTES
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's table of processes")
 needs_ray = pytest.mark.skipif(not find_spec("ray"), reason="needs the extra gapcoref[ray]")
