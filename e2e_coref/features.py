@@ -39,23 +39,33 @@ class Features:
 
     def crop(self, first_sentence: int, stop_sentence: int) -> "Features":
         """These sentences alone, with the mentions that lie in them."""
-        document = self.document
-        start, stop = (sum(map(len, document.sentences[:end])) for end in (first_sentence, stop_sentence))
-        clusters = (
-            tuple((first - start, last - start) for first, last in cluster if start <= first and last < stop)
-            for cluster in document.clusters
-        )
-        cropped = replace(
-            document,
-            sentences=document.sentences[first_sentence:stop_sentence],
-            clusters=tuple(filter(None, clusters)),
-            speakers=document.speakers and document.speakers[start:stop],
-            space_after=document.space_after and document.space_after[start:stop],
-            source=None,
-        )
-        words, inside = slice(start, stop), slice(*np.searchsorted(self.pronouns, (start, stop)))
-        pronouns = self.pronouns[inside] - start
-        return Features(cropped, self.static[words], self.vectors[words], pronouns, self.attention[inside])
+        document, words = sentences_of(self.document, first_sentence, stop_sentence)
+        inside = slice(*np.searchsorted(self.pronouns, (words.start, words.stop)))
+        pronouns = self.pronouns[inside] - words.start
+        return Features(document, self.static[words], self.vectors[words], pronouns, self.attention[inside])
+
+
+def part_of(document: Document, sentences: Sequence[tuple[str, ...]], words: Sequence[int]) -> Document:
+    """Only these sentences, which are made of the words at these indices, and the mentions in them."""
+    place = {word: index for index, word in enumerate(words)}
+    clusters = (
+        tuple((place[first], place[last]) for first, last in cluster if first in place and last in place)
+        for cluster in document.clusters
+    )
+    return replace(
+        document,
+        sentences=tuple(sentences),
+        clusters=tuple(filter(None, clusters)),
+        speakers=document.speakers and tuple(document.speakers[index] for index in words),
+        space_after=document.space_after and tuple(document.space_after[index] for index in words),
+        source=None,
+    )
+
+
+def sentences_of(document: Document, first: int, stop: int) -> tuple[Document, slice]:
+    """A run of sentences, and where its words lie."""
+    start, end = (sum(map(len, document.sentences[:count])) for count in (first, stop))
+    return part_of(document, document.sentences[first:stop], range(start, end)), slice(start, end)
 
 
 class FeatureReader:

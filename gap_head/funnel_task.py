@@ -1,13 +1,12 @@
 """Training the funnel on evidence that was read beforehand."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from e2e_coref.backend import Tensor, tf
-from e2e_coref.training.trainer import Step, Verdict
+from e2e_coref.training.trainer import Step, Verdict, steps_of
 from gap_head.calibration import Calibration
 from gap_head.questions import Row, labels_of
 from gap_head.scorer import PronounScorer
@@ -41,11 +40,9 @@ class FunnelTask:
         self.network = scorer.funnel
 
     def epoch(self, random: np.random.Generator) -> list[Step]:
-        order = random.permutation(len(self._labels))
-        batches = np.split(order, range(self._batch_rows, len(order), self._batch_rows))
-        return [Step(len(chosen), partial(self._load, chosen)) for chosen in batches]
+        return steps_of(range(len(self._labels)), self._batch_rows, lambda _: 1, self._load, random)
 
-    def _load(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _load(self, chosen: list[int]) -> tuple[np.ndarray, np.ndarray]:
         return self._train.evidence[chosen].reshape(2 * len(chosen), -1), self._labels[chosen].ravel()
 
     def loss(self, labelled: tuple[Tensor, Tensor]) -> Tensor:
@@ -59,13 +56,12 @@ class FunnelTask:
 
     def evaluate(self) -> Verdict:
         """The calibrated log loss decides, since F1 on a few hundred rows is too noisy."""
-        calibration, values, merit = self.calibration(), {}, None
-        for split, data in (("train", self._train), ("dev", self._dev)):
-            if data.rows:
-                scores = score_answers(
-                    [row.example for row in data.rows], data.answers(self._scorer, calibration)
-                )
-                values[f"{split}/gap"] = scores.overall.f1
-                if split == "dev" and scores.log_loss is not None:
-                    merit = -scores.log_loss
-        return Verdict(merit, values)
+        calibration = self.calibration()
+        scores = {
+            split: score_answers([row.example for row in data.rows], data.answers(self._scorer, calibration))
+            for split, data in (("train", self._train), ("dev", self._dev))
+            if data.rows
+        }
+        loss = scores["dev"].log_loss if "dev" in scores else None
+        values = {f"{split}/gap": found.overall.f1 for split, found in scores.items()}
+        return Verdict(None if loss is None else -loss, values)

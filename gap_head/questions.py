@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from e2e_coref.features import FeatureReader, Prepared
-from e2e_coref.long_text.stretches import part_of, ready_to_cut
+from e2e_coref.features import FeatureReader, Prepared, part_of
+from e2e_coref.long_text.stretches import ready_to_cut
 from e2e_coref.ranker import Ranker
 from gapcoref.data_prep.documents import Document, Span
 from gapcoref.data_prep.errors import InputError

@@ -16,12 +16,11 @@ from e2e_coref.decoding import decode
 from e2e_coref.network import Ranking
 from e2e_coref.training.losses import Targets, make_targets
 from e2e_coref.training.ranker_task import RankerTask
-from e2e_coref.training.trainer import Step, Verdict
+from e2e_coref.training.trainer import Step, Verdict, steps_of
 from gap_head.answering import GAP_SCHEME, detected_answer
 from gap_head.questions import Row, labels_of
 from gap_head.settings import RankerTuning
 from gapcoref.data_prep.english import stands_for
-from gapcoref.data_prep.grouping import groups_of
 from gapcoref.eval.metrics.gap_scores import score_answers
 
 _MOST_EXTRA_WORDS = 6
@@ -93,11 +92,8 @@ class RankerTuningTask:
         self.network = conll.network
 
     def epoch(self, random: np.random.Generator) -> list[Step]:
-        rows = [self._train[index] for index in random.permutation(len(self._train))]
-        steps = [
-            Step(sum(row.question.words for row in group), partial(self._load_rows, group))
-            for group in groups_of(rows, self._conll.settings.batch_words, lambda row: row.question.words)
-        ]
+        limit = self._conll.settings.batch_words
+        steps = steps_of(self._train, limit, lambda row: row.question.words, self._load_rows, random)
         wanted = self._settings.replay * sum(step.size for step in steps)
         for step in self._conll.epoch(random):
             if wanted > 0:

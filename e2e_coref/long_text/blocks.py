@@ -65,7 +65,9 @@ def decode_in_blocks(
                 if likelihood == 1 and scheme == "litbank":
                     singletons.add(span)
 
-            recent = [_last_words(joined([*recent, new]), block_words // 4)]
+            read = joined([*recent, new])
+            count = len(read.document.sentences)
+            recent = [read.crop(last_sentences(read.document.sentences, count, block_words // 4), count)]
             position += size
             bar.update(size)
     return entities.decoded(singletons)
@@ -73,11 +75,6 @@ def decode_in_blocks(
 
 def _moved(span: Span, words: int) -> Span:
     return span[0] + words, span[1] + words
-
-
-def _last_words(features: Features, words: int) -> Features:
-    sentences = features.document.sentences
-    return features.crop(last_sentences(sentences, len(sentences), words), len(sentences))
 
 
 def _assemble(

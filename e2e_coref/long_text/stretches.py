@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from e2e_coref.features import FeatureReader, Features
+from e2e_coref.features import FeatureReader, Features, sentences_of
 from gapcoref.data_prep.documents import Document, spaces_after
 from gapcoref.data_prep.english import MAX_WORD_LENGTH
 from gapcoref.data_prep.grouping import groups_of
@@ -46,35 +46,16 @@ def last_sentences(sentences: Sequence[Sequence[str]], stop: int, words: int) ->
     return first
 
 
-def part_of(document: Document, sentences: Sequence[tuple[str, ...]], words: Sequence[int]) -> Document:
-    """The document with only these sentences, which are made of the words at these indices."""
-    speakers, spaces = document.speakers, document.space_after
-    return replace(
-        document,
-        sentences=tuple(sentences),
-        speakers=speakers and tuple(speakers[index] for index in words),
-        space_after=spaces and tuple(spaces[index] for index in words),
-    )
-
-
 def read_in_runs(reader: FeatureReader, document: Document, words: int) -> Iterator[Features]:
     """The features of each run of about `words` words. The encoder also sees what leads into a run."""
     sentences = document.sentences
-    starts = np.cumsum([0, *map(len, sentences)])
     for stretch in runs(sentences, BLOCK_WORDS):
         first = last_sentences(sentences, stretch.start, _LEAD_IN_WORDS)
-        text = part_of(document, sentences[first : stretch.stop], range(starts[first], starts[stretch.stop]))
+        text, _ = sentences_of(document, first, stretch.stop)
         [features] = reader.read([reader.prepare(text)])
         lead_in = stretch.start - first
         for run in runs(text.sentences[lead_in:], words):
             yield features.crop(lead_in + run.start, lead_in + run.stop)
-
-
-def snippet_of(features: Features, start: int, stop: int) -> Features:
-    """A copy of these words as one sentence. It has no attention, which would point at absent words."""
-    document = part_of(features.document, [features.document.words[start:stop]], range(start, stop))
-    static, vectors = features.static[start:stop].copy(), features.vectors[start:stop].copy()
-    return Features(document, static, vectors, features.pronouns[:0].copy(), features.attention[:0].copy())
 
 
 def joined(parts: Sequence[Features]) -> Features:

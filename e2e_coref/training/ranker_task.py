@@ -11,15 +11,14 @@ import numpy as np
 from e2e_coref.backend import Tensor
 from e2e_coref.batching import Batch, Item, make_batch
 from e2e_coref.decoding import SpanScores, decode
-from e2e_coref.features import Features, Prepared
+from e2e_coref.features import Prepared, sentences_of
 from e2e_coref.network import Ranking
 from e2e_coref.ranker import Ranker
 from e2e_coref.settings import TrainingSettings
 from e2e_coref.training.losses import Targets, antecedent_loss, coarse_loss, make_targets, mention_loss
-from e2e_coref.training.trainer import Step, Verdict
+from e2e_coref.training.trainer import Step, Verdict, steps_of
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.errors import GapcorefWarning
-from gapcoref.data_prep.grouping import groups_of
 from gapcoref.eval.metrics.cluster_scores import score_documents
 
 _TRAIN_SAMPLE = 3
@@ -67,11 +66,7 @@ class RankerTask:
 
     def epoch(self, random: np.random.Generator) -> list[Step]:
         draws = [self._draw(corpus, text, random) for corpus in self.corpora for text in corpus.train]
-        shuffled = [draws[index] for index in random.permutation(len(draws))]
-        return [
-            Step(sum(draw.words for draw in group), partial(self._load, group))
-            for group in groups_of(shuffled, self.settings.batch_words, lambda draw: draw.words)
-        ]
+        return steps_of(draws, self.settings.batch_words, lambda draw: draw.words, self._load, random)
 
     def _draw(self, corpus: TrainingCorpus, text: Prepared, random: np.random.Generator) -> Draw:
         count = len(text.document.sentences)
@@ -82,10 +77,11 @@ class RankerTask:
     def _load(self, draws: Sequence[Draw]) -> tuple[Batch, Targets]:
         items, extras = [], []
         for draw, whole in zip(draws, self.ranker.reader.read([d.text for d in draws]), strict=True):
+            first, stop = draw.sentences.start, draw.sentences.stop
             document = replace(whole.document, genre="") if draw.hide_genre else whole.document
-            items.append(Item(_cropped(whole, document, draw.sentences), draw.corpus.scheme))
+            items.append(Item(replace(whole, document=document).crop(first, stop), draw.corpus.scheme))
             extra = draw.corpus.extra_mentions.get(document.key)
-            extras.append(_cropped(whole, extra, draw.sentences).document if extra else None)
+            extras.append(sentences_of(extra, first, stop)[0] if extra else None)
         batch = make_batch(items, self.ranker.settings)
         return batch, make_targets(batch, [item.features.document for item in items], extras)
 
@@ -120,10 +116,6 @@ class RankerTask:
 
     def _scores(self, texts: Sequence[Prepared], scheme: str) -> list[SpanScores]:
         return [scores for _, scores in self.ranker.score_texts(texts, scheme)]
-
-
-def _cropped(features: Features, document: Document, sentences: slice) -> Features:
-    return replace(features, document=document).crop(sentences.start, sentences.stop)
 
 
 def _conll_f1(texts: Sequence[Prepared], scores: Sequence[SpanScores], threshold: float | None) -> float:

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -15,6 +16,7 @@ from e2e_coref.training.checkpoint import Progress, load_checkpoint, save_checkp
 from e2e_coref.training.optimiser import Optimiser
 from e2e_coref.weights import Arrays, get_weights, set_weights
 from gapcoref.data_prep.errors import GapcorefError, warn
+from gapcoref.data_prep.grouping import groups_of
 from gapcoref.data_prep.progress import log, progress_bar
 from gapcoref.eval.evaluation import HistoryPoint
 
@@ -24,6 +26,18 @@ class Step(NamedTuple):
     """In the task's unit."""
     load: Callable[[], Any]
     """Makes the batch: nested arrays."""
+
+
+def steps_of(
+    items: Sequence[Any],
+    limit: int,
+    size: Callable[[Any], int],
+    load: Callable[[Any], Any],
+    random: np.random.Generator,
+) -> list[Step]:
+    """One epoch: the items shuffled, and then grouped into batches whose sizes sum to at most `limit`."""
+    shuffled = [items[index] for index in random.permutation(len(items))]
+    return [Step(sum(map(size, group)), partial(load, group)) for group in groups_of(shuffled, limit, size)]
 
 
 class Verdict(NamedTuple):
@@ -70,7 +84,7 @@ class Trainer:
         self._best: Arrays = get_weights(task.network)
 
     def train(self) -> Progress:
-        """Goes on from the last checkpoint, and leaves the best weights in the network."""
+        """Resumes from the last checkpoint, and leaves the best weights in the network."""
         if self._checkpoint.exists():
             self._progress, groups = load_checkpoint(self._checkpoint)
             self._best = groups["best"]

@@ -2,7 +2,7 @@
 
 import html
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from gapcoref.data_prep.wording import without_controls
@@ -67,15 +67,12 @@ def _marked(
         key=lambda mark: (-mark[0], mark[1]),
     )
     cuts = sorted({0, len(text), *(offset for mark in waiting for offset in mark[:2])})
-
-    def parts() -> Iterator[str]:
-        inside: list[tuple[int, int, int]] = []
-        for start, end in pairwise(cuts):
-            while waiting and waiting[-1][0] == start:
-                inside.append(waiting.pop())
-                yield opening(inside[-1][2])
-            yield plain(text[start:end], inside[-1][2] if inside else None)
-            while inside and inside[-1][1] <= end:
-                yield closing(inside.pop()[2])
-
-    return "".join(parts())
+    parts, inside = [], []
+    for start, end in pairwise(cuts):
+        while waiting and waiting[-1][0] == start:
+            inside.append(waiting.pop())
+            parts.append(opening(inside[-1][2]))
+        parts.append(plain(text[start:end], inside[-1][2] if inside else None))
+        while inside and inside[-1][1] <= end:
+            parts.append(closing(inside.pop()[2]))
+    return "".join(parts)

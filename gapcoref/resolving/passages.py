@@ -63,7 +63,7 @@ def _of_record(record: Mapping[str, Any], limit: int, text_field: str | None) ->
     return _of_text(record[name], limit)
 
 
-def check_length(characters: int, limit: int) -> None:
+def _check_length(characters: int, limit: int) -> None:
     if characters > limit:
         raise InputError(
             f"the text has {characters:,} characters and the limit is {limit:,}; "
@@ -72,7 +72,7 @@ def check_length(characters: int, limit: int) -> None:
 
 
 def _of_text(text: str, limit: int) -> Passage:
-    check_length(len(text), limit)
+    _check_length(len(text), limit)
     tokenised = tokenise(text)
     return Passage(text, tokenised, tokenised.document.words)
 
@@ -86,7 +86,7 @@ def _of_turns(turns: Any, limit: int) -> Passage:
             raise InputError(f'turn {number} needs a "speaker" and a "text" that is a string')
     texts = [turn["text"] for turn in turns]
     starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
-    check_length(starts[-1] - 1, limit)
+    _check_length(starts[-1] - 1, limit)
     placed = tuple(
         Turn(_speaker(turn["speaker"]), start, stop - 1)
         for turn, start, stop in zip(turns, starts, starts[1:], strict=False)
@@ -107,7 +107,7 @@ def _of_sentences(sentences: Any, speakers: Any, limit: int) -> Passage:
     if not _is_nested(sentences) or not all(isinstance(word, str) for word in chain(*sentences)):
         raise InputError('"sentences" must be a list of lists of words, as [["Mary", "won", "."]]')
     words = tuple(chain(*sentences))
-    check_length(sum(map(len, words)), limit)
+    _check_length(sum(map(len, words)), limit)
     if speakers is not None:
         if not _is_nested(speakers) or list(map(len, speakers)) != list(map(len, sentences)):
             raise InputError('"speakers" must have the shape of "sentences": one speaker for each word')
