@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from e2e_coref.backend import keras
+from e2e_coref.backend import Tensor, keras, tf
 from e2e_coref.decoding import SpanScores, decode
 from e2e_coref.training.ranker_task import RankerTask
-from e2e_coref.training.trainer import Trainer
+from e2e_coref.training.trainer import Step, Trainer, Verdict, steps_of
 from e2e_coref.weights import Arrays, get_weights, set_weights
 from gap_head.answering import GAP_SCHEME, detected_answer, score_questions
+from gap_head.calibration import Calibration
 from gap_head.funnel import fit_wide_path
-from gap_head.funnel_task import FunnelTask, RowEvidence
 from gap_head.questions import Row, labels_of
 from gap_head.ranker_tuning import RankerTuningTask
 from gap_head.rescoring import Judgement, judge_names, rescore
@@ -29,6 +29,61 @@ from gapcoref.eval.metrics.gap_scores import score_answers
 _Judged = tuple[Row, SpanScores, list[Judgement]]
 _FEWEST_ROWS_TO_RETUNE = 200
 """Fewer held-out rows cannot tell two rescoring weights apart, so a model keeps the one that it has."""
+
+
+class RowEvidence(NamedTuple):
+    rows: Sequence[Row]
+    evidence: np.ndarray  # [rows, 2, size]
+
+    def where(self, chosen: np.ndarray) -> "RowEvidence":
+        return RowEvidence(
+            [self.rows[index] for index in np.flatnonzero(chosen).tolist()], self.evidence[chosen]
+        )
+
+    def answers(self, scorer: PronounScorer, calibration: Calibration) -> list[GapAnswer]:
+        distributions = calibration.distribution(scorer.logits(self.evidence)).tolist()
+        return [
+            GapAnswer.from_probabilities(row.example.id, (a, b, neither))
+            for row, (a, b, neither) in zip(self.rows, distributions, strict=True)
+        ]
+
+
+class FunnelTask:
+    """Training the funnel on evidence that was read beforehand."""
+
+    unit = "row"
+
+    def __init__(self, scorer: PronounScorer, train: RowEvidence, dev: RowEvidence, batch_rows: int):
+        self._scorer, self._train, self._dev, self._batch_rows = scorer, train, dev, batch_rows
+        self._labels = labels_of(train.rows).astype(np.float32)
+        self.network = scorer.funnel
+
+    def epoch(self, random: np.random.Generator) -> list[Step]:
+        return steps_of(range(len(self._labels)), self._batch_rows, lambda _: 1, self._load, random)
+
+    def _load(self, chosen: list[int]) -> tuple[np.ndarray, np.ndarray]:
+        return self._train.evidence[chosen].reshape(2 * len(chosen), -1), self._labels[chosen].ravel()
+
+    def loss(self, labelled: tuple[Tensor, Tensor]) -> Tensor:
+        logits = self.network(labelled[0], training=True)
+        return tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(labelled[1], logits))
+
+    def calibration(self) -> Calibration:
+        return self._scorer.calibration.fitted(
+            self._scorer.logits(self._dev.evidence), labels_of(self._dev.rows)
+        )
+
+    def evaluate(self) -> Verdict:
+        """The calibrated log loss decides, since F1 on a few hundred rows is too noisy."""
+        calibration = self.calibration()
+        scores = {
+            split: score_answers([row.example for row in data.rows], data.answers(self._scorer, calibration))
+            for split, data in (("train", self._train), ("dev", self._dev))
+            if data.rows
+        }
+        loss = scores["dev"].log_loss if "dev" in scores else None
+        values = {f"{split}/gap": found.overall.f1 for split, found in scores.items()}
+        return Verdict(None if loss is None else -loss, values)
 
 
 class Outcome(NamedTuple):
@@ -68,11 +123,10 @@ class FineTuning:
             evidence = self._read_evidence(train)
         fold_rankers: list[Arrays] = []
         for fold in range(folds):
-            self._tune_ranker(evidence.where(fold_of != fold).rows, None, f"gap-ranker-fold-{fold + 1}")
+            inside = fold_of == fold
+            self._tune_ranker(evidence.where(~inside).rows, None, f"gap-ranker-fold-{fold + 1}")
             fold_rankers.append(get_weights(self._ranker.network))
-            evidence.evidence[fold_of == fold] = self._read_evidence(
-                evidence.where(fold_of == fold).rows
-            ).evidence
+            evidence.evidence[inside] = self._read_evidence(evidence.where(inside).rows).evidence
 
         history = self._tune_ranker(train, dev, "gap-ranker")
         tuned, dev_evidence = get_weights(self._ranker.network), self._read_evidence(dev)

@@ -46,7 +46,8 @@ def _options(
     log.setLevel(logging.WARNING if quiet else logging.INFO)
 
 
-def build_app() -> typer.Typer:
+def app_of(*commands: Callable[..., None], **settings: Any) -> typer.Typer:
+    """`settings` are given to each command."""
     app = typer.Typer(
         no_args_is_help=True,
         add_completion=False,
@@ -54,18 +55,24 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
-    app.callback()(_options)
-    for command in (
+    for command in commands:
+        app.command(**settings)(options.checking_paths(command))
+    return app
+
+
+def build_app() -> typer.Typer:
+    app = app_of(
         *(resolve.resolve, training.run, training.train, training.finetune),
         *(prediction.predict, prediction.evaluate, scoring.score, scoring.errors, scoring.compare),
         *(prediction.bias, files.convert),
+    )
+    app.callback()(_options)
+    for name, summary, group in (
+        ("data", "Download the open corpora, or prepare OntoNotes.", app_of(files.fetch, files.ontonotes)),
+        ("cache", "Show or free the disk space in use.", app_of(files.info, files.clear)),
+        ("model", "Export a model for use with no network.", app_of(files.export)),
     ):
-        app.command()(options.checking_paths(command))
-    for name, summary, commands in files.GROUPS:
-        group = typer.Typer(no_args_is_help=True, help=summary)
-        for command in commands:
-            group.command()(options.checking_paths(command))
-        app.add_typer(group, name=name)
+        app.add_typer(group, name=name, help=summary)
     return app
 
 

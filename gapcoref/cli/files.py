@@ -1,6 +1,5 @@
 """`convert`, `data`, `cache` and `model`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -113,10 +112,3 @@ def export(
 
     export_model(name, folder)
     options.show(str(folder))
-
-
-GROUPS: list[tuple[str, str, list[Callable[..., None]]]] = [
-    ("data", "Download the open corpora, or prepare OntoNotes.", [fetch, ontonotes]),
-    ("cache", "Show or free the disk space in use.", [info, clear]),
-    ("model", "Export a model for use with no network.", [export]),
-]

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from gapcoref.cli import options, run_as_command
+from gapcoref.cli import app_of, options, run_as_command
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.wording import listed
@@ -56,8 +56,5 @@ def _scorer(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-    app.command(no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]})(
-        options.checking_paths(_scorer)
-    )
+    app = app_of(_scorer, no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]})
     run_as_command(lambda: app(arguments, prog_name="gapcoref-scorer"))

@@ -60,28 +60,25 @@ def _write_report(path: Path | None, evaluation: "Evaluation") -> None:
         log.info("Wrote the report to %s", path)
 
 
-Classes = Annotated[
-    list[str] | None,
-    typer.Option("--class", metavar="CLASS", help="Only this class, such as divided_entity or wrong_name."),
-]
-Genders = Annotated[
-    list[str] | None,
-    typer.Option("--gender", metavar="GENDER", help="Only masculine, feminine or other GAP rows."),
-]
-Ids = Annotated[
-    list[str] | None,
-    typer.Option("--id", metavar="ID", help="Only this document, or this GAP row, right or wrong."),
-]
-
-
 def errors(
     key: options.Key,
     response: options.Response,
     html: options.Html = None,
     as_json: options.AsJson = False,
-    classes: Classes = None,
-    genders: Genders = None,
-    ids: Ids = None,
+    classes: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--class", metavar="CLASS", help="Only this class, such as divided_entity or wrong_name."
+        ),
+    ] = None,
+    genders: Annotated[
+        list[str] | None,
+        typer.Option("--gender", metavar="GENDER", help="Only masculine, feminine or other GAP rows."),
+    ] = None,
+    ids: Annotated[
+        list[str] | None,
+        typer.Option("--id", metavar="ID", help="Only this document, or this GAP row, right or wrong."),
+    ] = None,
     limit: options.Limit = None,
     drop_singletons: options.DropSingletons = False,
 ) -> None:
@@ -99,12 +96,6 @@ def errors(
     )
     _write_report(html, evaluation)
     options.show(output)
-
-
-Responses = Annotated[
-    list[str],
-    typer.Argument(metavar="RESPONSE", help="Two or more systems' output, each as FILE or NAME=FILE."),
-]
 
 
 def _named(responses: list[str]) -> dict[str, str]:
@@ -127,7 +118,10 @@ def _named(responses: list[str]) -> dict[str, str]:
 
 def compare(
     key: options.Key,
-    responses: Responses,
+    responses: Annotated[
+        list[str],
+        typer.Argument(metavar="RESPONSE", help="Two or more systems' output, each as FILE or NAME=FILE."),
+    ],
     as_json: options.AsJson = False,
     limit: options.Limit = None,
     drop_singletons: options.DropSingletons = False,
