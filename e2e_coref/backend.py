@@ -4,8 +4,9 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
+from e2e_coref.ops import Tensor
 from e2e_coref.runtime import native_stderr_held, thread_count
 
 _first_to_import = "tensorflow" not in sys.modules
@@ -21,7 +22,6 @@ if _first_to_import:
     if "TF_NUM_INTEROP_THREADS" not in os.environ:
         tf.config.threading.set_inter_op_parallelism_threads(thread_count())
 
-Tensor: TypeAlias = Any
 
 __all__ = ["Tensor", "compiled", "device_name", "keras", "tf"]
 

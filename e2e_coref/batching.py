@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from e2e_coref.backend import Tensor
 from e2e_coref.features import Features
+from e2e_coref.ops import Tensor
 from e2e_coref.settings import RankerSettings
 from gapcoref.data_prep.documents import SCHEMES, Document, Span
 from gapcoref.data_prep.english import plain_form
 
 WORD_BYTES = 24
-"""The CharCNN reads this many UTF-8 bytes of a word, so it needs no vocabulary."""
+"""The CharCNN reads this many Utf-8 bytes of a word, so it needs no vocabulary."""
 
 
 class Item(NamedTuple):

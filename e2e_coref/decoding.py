@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import solve_triangular
-from scipy.special import expit, softmax
 
+from e2e_coref.ops import sigmoid, softmax
 from gapcoref.data_prep.documents import Cluster, Document, Span
 
 IMPOSSIBLE = -1e9
@@ -38,10 +37,12 @@ class SpanScores:
         m, the answer is reach @ diag(c) @ reach.T, where c makes the diagonal 1.
         """
         count = len(self.spans)
-        links = np.zeros((count, count))
-        np.add.at(links, (np.arange(count)[:, None], self.antecedents), self.probabilities[:, 1:])
-        reach = solve_triangular(np.eye(count) - links, np.eye(count), lower=True)
-        weights = solve_triangular(reach**2, np.ones(count), lower=True)
+        reach, weights = np.eye(count), np.ones(count)
+        for index, (antecedents, beliefs) in enumerate(
+            zip(self.antecedents, self.probabilities, strict=True)
+        ):
+            earlier = reach[index, :index] = beliefs[1:] @ reach[antecedents, :index]
+            weights[index] -= np.square(earlier) @ weights[:index]
         return np.clip((reach * weights) @ reach.T, 0, 1)
 
 
@@ -68,7 +69,9 @@ def decode(scores: SpanScores, *, singleton_threshold: float | None = None) -> D
             if mass.max() > beliefs[0]:
                 entity[index], confidence[index] = mass.argmax(), mass.max()
         members.setdefault(int(entity[index]), []).append(index)
-    stands_alone = expit(scores.mention_scores) > (2 if singleton_threshold is None else singleton_threshold)
+    stands_alone = sigmoid(scores.mention_scores) > (
+        2 if singleton_threshold is None else singleton_threshold
+    )
     kept = [indices for indices in members.values() if len(indices) > 1 or stands_alone[indices[0]]]
     return Decoded(
         tuple(tuple(scores.spans[index] for index in indices) for indices in kept),

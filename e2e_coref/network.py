@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from e2e_coref.backend import Tensor, tf
+from e2e_coref import ops
 from e2e_coref.batching import Batch
 from e2e_coref.decoding import IMPOSSIBLE
 from e2e_coref.features import FeatureSizes
@@ -18,6 +18,7 @@ from e2e_coref.layers.refinement import Refinement
 from e2e_coref.layers.span_pruning import prune_spans
 from e2e_coref.layers.spans import KeptSpans, SpanVectors
 from e2e_coref.layers.words import WordVectors
+from e2e_coref.ops import Tensor
 from e2e_coref.settings import RankerSettings
 
 
@@ -58,12 +59,13 @@ class SpanRankingNetwork(Block):
         mention_scores = _in_own_scheme(mention_outputs, batch.starts, batch)
         indices = prune_spans(mention_scores, batch, self.settings, training)
 
-        starts, ends = tf.gather(batch.starts, indices), tf.gather(batch.ends, indices)
-        kept_weights = tf.gather_nd(head_weights, tf.stack([starts, ends - starts], axis=1))
-        kept = KeptSpans(starts, ends, starts + tf.argmax(kept_weights, axis=1, output_type=tf.int32))
+        starts, ends = ops.gather(batch.starts, indices), ops.gather(batch.ends, indices)
+        width = self.settings.max_span_width
+        kept_weights = ops.gather(ops.reshape(head_weights, (-1, width)), starts * width + ends - starts)
+        kept = KeptSpans(starts, ends, starts + ops.argmax(kept_weights, axis=1))
         spans = self.spans(parts, kept_weights, starts, ends)
 
-        coarse = self.coarse(spans, tf.gather(mention_scores, indices), kept, batch, training)
+        coarse = self.coarse(spans, ops.gather(mention_scores, indices), kept, batch, training)
         candidates = self.coarse.choose(coarse, kept, batch)
         scores = self._link_scores(spans, coarse, candidates, kept, batch, training)
         antecedents, coarse_scores = candidates.antecedents, candidates.coarse_scores
@@ -84,19 +86,19 @@ class SpanRankingNetwork(Block):
         features = self.fine.features(self.pair_features(batch, kept, antecedents))
 
         def score(spans: Tensor, others: Tensor, coarse: Tensor) -> Tensor:
-            links = tf.gather(coarse, antecedents, batch_dims=1)
+            links = ops.gather_in_rows(coarse, antecedents)
             links += self.fine(spans, others, antecedents, features, training)
             for extra in self.extra_scorers:
                 links += extra(Pairs(spans, others, antecedents, kept, batch), training)
-            return tf.pad(tf.where(candidates.real, links, IMPOSSIBLE), [(0, 0), (1, 0)])
+            return ops.prepend_zeros(ops.where(candidates.real, links, IMPOSSIBLE), axis=1)
 
-        others = tf.gather(spans, antecedents)  # [K, C, D]
+        others = ops.gather(spans, antecedents)  # [K, C, D]
         scores = score(spans, others, coarse)
         if self.refinement is None:
             return scores
         for _ in range(self.settings.refinements):
             spans = self.refinement(spans, others, scores)
-            others = tf.gather(spans, antecedents)
+            others = ops.gather(spans, antecedents)
             if self.settings.refine_all_scores:
                 mention_scores = _in_own_scheme(self.mentions.of_vectors(spans, training), kept.starts, batch)
                 coarse = self.coarse(spans, mention_scores, kept, batch, training)
@@ -105,4 +107,4 @@ class SpanRankingNetwork(Block):
 
 
 def _in_own_scheme(outputs: Tensor, starts: Tensor, batch: Batch) -> Tensor:
-    return tf.reduce_sum(outputs * tf.one_hot(tf.gather(batch.scheme, starts), outputs.shape[-1]), axis=1)
+    return ops.gather_in_rows(outputs, ops.gather(batch.scheme, starts)[:, None])[:, 0]

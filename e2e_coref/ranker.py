@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from e2e_coref.backend import compiled
 from e2e_coref.batching import Item, make_batch
 from e2e_coref.decoding import IMPOSSIBLE, Decoded, SpanScores, decode
 from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.features import FeatureReader, Features, Prepared
 from e2e_coref.network import SpanRankingNetwork
 from e2e_coref.settings import RankerSettings
+from e2e_coref.weights import frozen_weights
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.grouping import groups_of
 
@@ -22,13 +22,15 @@ def word_count(text: Prepared) -> int:
 
 
 class Ranker:
-    def __init__(self, encoder: Encoder, settings: RankerSettings):
+    def __init__(self, encoder: Encoder, settings: RankerSettings, *, frozen: bool = False):
+        """`frozen`, it predicts in NumPy. A user's extra scorer is written in TensorFlow, so it cannot be."""
         self.settings = settings
         self.reader = FeatureReader(encoder, settings)
-        self.network = SpanRankingNetwork(settings, self.reader.sizes)
+        with frozen_weights(frozen and not settings.extra_scorers):
+            self.network = SpanRankingNetwork(settings, self.reader.sizes)
         self.singleton_threshold = 0.5
         self.default_scheme = "ontonotes"
-        self._rank = compiled(lambda batch: self.network(batch, training=False))
+        self._rank = self.network.predictor()
 
     def score(self, items: Sequence[Item]) -> list[SpanScores]:
         """One pass over the items together. Each must have a word; none affects another's scores."""

@@ -1,31 +1,91 @@
-"""A network's weights as named arrays. The names are attribute paths, and part of the model format."""
+"""Blocks and their weights, as named arrays. The names are attribute paths, and part of the model format."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from e2e_coref.backend import keras
+from e2e_coref.ops import Tensor
 from gapcoref.data_prep.errors import ModelError
 
 Arrays = dict[str, np.ndarray]
+_building_frozen = ContextVar("building_frozen", default=False)
+
+
+@contextmanager
+def frozen_weights(frozen: bool = True) -> Iterator[None]:
+    """Blocks built inside hold NumPy arrays, for `set_weights` to fill. They predict, but cannot learn."""
+    token = _building_frozen.set(frozen)
+    try:
+        yield
+    finally:
+        _building_frozen.reset(token)
+
+
+class Block:
+    """A part of a network. It is given its input size, so that all weights exist before the first call."""
+
+    call: Callable[..., Any]
+
+    def __init__(self) -> None:
+        self.frozen = _building_frozen.get()
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        return self.call(*arguments, **options)
+
+    def add_weight(
+        self,
+        *,
+        shape: tuple[int, ...],
+        initializer: Any = "glorot_uniform",
+        name: str = "",
+        trainable: bool = True,
+    ) -> Tensor:
+        """`initializer` is one of Keras's, or the standard deviation of a normal distribution."""
+        if self.frozen:
+            return np.zeros(shape, np.float32)
+        from e2e_coref.backend import keras
+
+        if isinstance(initializer, float):
+            initializer = keras.initializers.RandomNormal(stddev=initializer)
+        initializer = keras.initializers.get(initializer)
+        return keras.Variable(initializer, shape, "float32", trainable, name=name or None)
+
+    def predictor(self) -> Callable[[Any], Any]:
+        """From NumPy arrays to NumPy arrays, on either back end."""
+        if self.frozen:
+            return partial(self, training=False)
+        from e2e_coref.backend import compiled
+
+        return compiled(partial(self, training=False))
 
 
 def named_variables(owner: Any, path: str = "", *, seeds: bool = False) -> Iterator[tuple[str, Any]]:
     """With `seeds`, also the state of the dropout generators, so that a resumed run is the same run."""
-    if isinstance(owner, keras.Variable):
-        yield path, owner
-    elif seeds and isinstance(owner, keras.random.SeedGenerator):
-        yield path, owner.state
-    elif isinstance(owner, list | keras.layers.Layer):
-        members = enumerate(owner) if isinstance(owner, list) else vars(owner).items()
-        for name, member in members:
-            if not str(name).startswith("_"):
-                yield from named_variables(member, f"{path}.{name}".lstrip("."), seeds=seeds)
+    for name, member in enumerate(owner) if isinstance(owner, list) else vars(owner).items():
+        inner = f"{path}.{name}".lstrip(".")
+        if str(name).startswith("_"):
+            continue
+        if _is_keras(member, "Variable") or (
+            isinstance(member, np.ndarray) and getattr(owner, "frozen", False)
+        ):
+            yield inner, member
+        elif seeds and _is_keras(member, "SeedGenerator"):
+            yield inner, member.state
+        elif isinstance(member, list | Block) or _is_keras(member, "Layer"):
+            yield from named_variables(member, inner, seeds=seeds)
+
+
+def _is_keras(member: Any, kind: str) -> bool:
+    """Asked by name, so that Keras need not be imported."""
+    return any(base.__name__ == kind and base.__module__.startswith("keras") for base in type(member).__mro__)
 
 
 def get_weights(network: Any) -> Arrays:
-    return {name: variable.numpy() for name, variable in named_variables(network)}
+    return {name: np.array(variable) for name, variable in named_variables(network)}
 
 
 def set_weights(network: Any, arrays: Mapping[str, np.ndarray]) -> None:
@@ -36,4 +96,7 @@ def set_weights(network: Any, arrays: Mapping[str, np.ndarray]) -> None:
         if needed != found:
             raise ModelError(f"the weights do not fit the settings: {name} is {found} and should be {needed}")
     for name, variable in variables.items():
-        variable.assign(arrays[name].astype(variable.dtype))
+        if isinstance(variable, np.ndarray):
+            variable[...] = arrays[name]
+        else:
+            variable.assign(arrays[name].astype(variable.dtype))

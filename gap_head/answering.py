@@ -5,13 +5,12 @@ from itertools import groupby
 from typing import Literal, Protocol
 
 import numpy as np
-from scipy.special import logit
 
 from e2e_coref.batching import Item
 from e2e_coref.decoding import Decoded, SpanScores
 from e2e_coref.features import Features
 from e2e_coref.ranker import WORDS_A_BATCH, Ranker
-from gap_head.calibration import Calibration
+from gap_head.calibration import Calibration, logit
 from gap_head.evidence import same_entity
 from gap_head.questions import LONGEST_READ_WHOLE, Question, excerpts
 from gap_head.scorer import PronounScorer

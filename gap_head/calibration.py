@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import softmax
+
+from e2e_coref.ops import softmax
 
 _PRIOR_STRENGTH = 5.0
 """Pulls a fit toward the values that it starts from, so that a few dev rows cannot wreck it."""
@@ -40,6 +40,8 @@ class Calibration(NamedTuple):
 
     def fitted(self, logits: np.ndarray, labels: np.ndarray) -> "Calibration":
         """Both are [rows, candidates]."""
+        from scipy.optimize import minimize
+
         correct = with_none(labels)
 
         start = np.array([self.scale, self.shift])
@@ -52,3 +54,8 @@ class Calibration(NamedTuple):
             return -np.log(likelihood + 1e-15).sum() + _PRIOR_STRENGTH * np.square(values - start).sum()
 
         return moved_to(minimize(loss, start, bounds=[(0.05, 20), (-10, 10)]).x)
+
+
+def logit(probabilities: Any) -> Any:
+    with np.errstate(divide="ignore"):
+        return np.log(probabilities) - np.log1p(-probabilities)

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import logit
 
 from e2e_coref.decoding import SpanScores, decode
 from e2e_coref.encoder.encoder import WORDS_BEFORE
 from e2e_coref.features import FeatureReader, Features
+from gap_head.calibration import logit
 from gap_head.settings import FunnelSettings
 from gapcoref.data_prep.documents import Span
 from gapcoref.data_prep.english import stands_for

@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax
 
-from e2e_coref.backend import Tensor, tf
+from e2e_coref import ops
 from e2e_coref.layers.basic import Block, Dropout, Linear, Standardise
+from e2e_coref.ops import Tensor
 from gap_head.calibration import with_none
 from gap_head.settings import FunnelSettings
 
@@ -35,6 +34,9 @@ def relevance(inputs: np.ndarray, labels: np.ndarray, power: float) -> np.ndarra
 
 def fit_wide_path(inputs: np.ndarray, labels: np.ndarray, penalty: float) -> WidePath:
     """The most likely choice among each row's candidates and "none", less `penalty` * |weights|² / 2."""
+    from scipy.optimize import minimize
+    from scipy.special import log_softmax
+
     flat = inputs.reshape(labels.size, -1)
     correct = with_none(labels).astype(float)
     correct /= correct.sum(axis=1, keepdims=True)
@@ -72,7 +74,7 @@ class Funnel(Block):
         spread.assign(spread.numpy() / relevance(self.inputs_of(evidence), labels, power))
 
     def inputs_of(self, evidence: np.ndarray) -> np.ndarray:
-        return self.standardise(evidence).numpy()
+        return np.asarray(self.standardise(evidence))
 
     def take_in(self, wide: WidePath, share: float) -> None:
         """The logit becomes a weighted mean with the wide path's, which the last skip connection carries."""
@@ -86,5 +88,5 @@ class Funnel(Block):
         """[Q] the logit of TRUE."""
         joined = inputs = self.input_dropout(self.standardise(evidence), training)
         for linear, dropout in zip(self.hidden, self.dropouts, strict=True):
-            joined = tf.concat([inputs, dropout(tf.nn.relu(linear(joined)), training)], axis=1)
+            joined = ops.concat([inputs, dropout(ops.relu(linear(joined)), training)], axis=1)
         return self.last(joined)[:, 0]

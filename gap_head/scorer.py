@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from e2e_coref.backend import compiled
 from e2e_coref.features import FeatureReader
+from e2e_coref.weights import frozen_weights
 from gap_head.calibration import Calibration
 from gap_head.evidence import EvidenceReader
 from gap_head.funnel import Funnel
@@ -11,15 +11,16 @@ from gap_head.settings import FunnelSettings
 
 
 class PronounScorer:
-    def __init__(self, settings: FunnelSettings, reader: FeatureReader):
+    def __init__(self, settings: FunnelSettings, reader: FeatureReader, *, frozen: bool = False):
         self.settings = settings
         self.evidence = EvidenceReader(settings, reader)
-        self.funnel = Funnel(settings, self.evidence.size)
+        with frozen_weights(frozen):
+            self.funnel = Funnel(settings, self.evidence.size)
         self.calibration = Calibration()
         self.rescoring_weight = 0.0
         self.pronouns: frozenset[str] = frozenset()
         """The pronouns that it was trained on, and so the only ones that it rescores."""
-        self._logits = compiled(lambda evidence: self.funnel(evidence, training=False))
+        self._logits = self.funnel.predictor()
 
     def logits(self, evidence: np.ndarray) -> np.ndarray:
         """Uncalibrated, for evidence of shape [..., size]."""

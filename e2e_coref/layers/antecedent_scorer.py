@@ -1,7 +1,8 @@
 """s_a = FFNN([g_i, g_j, g_i * g_j, features]), where only the product is computed for each pair."""
 
-from e2e_coref.backend import Tensor, tf
+from e2e_coref import ops
 from e2e_coref.layers.basic import Block, FeedForwardTail, Linear
+from e2e_coref.ops import Tensor
 from e2e_coref.settings import RankerSettings
 
 
@@ -9,6 +10,7 @@ class AntecedentScorer(Block):
     def __init__(self, settings: RankerSettings, span_size: int, feature_size: int):
         super().__init__()
         size = settings.ffnn_size
+        self._values_a_span = settings.max_antecedents * span_size
         self.anaphor = Linear(span_size, size)
         self.antecedent = Linear(span_size, size, bias=False)
         self.product = Linear(span_size, size, bias=False)
@@ -19,11 +21,16 @@ class AntecedentScorer(Block):
         self, spans: Tensor, others: Tensor, antecedents: Tensor, projected_features: Tensor, training: bool
     ) -> Tensor:
         """[K, C]. `others` [K, C, D] are the antecedents' vectors; `self.features` does the projecting."""
-        hidden = tf.add_n(
-            [
-                self.product(spans[:, None] * others),
-                tf.gather(self.antecedent(spans), antecedents),
-                projected_features,
-            ]
-        )
-        return self.tail(hidden + self.anaphor(spans)[:, None], training)[..., 0]
+
+        def score(
+            own: Tensor, others: Tensor, anaphor: Tensor, antecedents: Tensor, features: Tensor
+        ) -> Tensor:
+            hidden = self.product(own[:, None] * others)
+            hidden += ops.gather(as_antecedent, antecedents)
+            hidden += features
+            hidden += anaphor[:, None]
+            return self.tail(hidden, training)[..., 0]
+
+        as_antecedent = self.antecedent(spans)
+        rows = (spans, others, self.anaphor(spans), antecedents, projected_features)
+        return ops.by_rows(score, self._values_a_span, *rows)

@@ -1,20 +1,12 @@
-"""Building blocks. Each is given its input size, so that all weights exist before the first call."""
+"""Building blocks."""
 
 from typing import Any
 
 import numpy as np
 
-from e2e_coref.backend import Tensor, keras, tf
-
-
-class Block(keras.layers.Layer):
-    def __init__(self) -> None:
-        super().__init__()
-        self.built = True
-
-    def __call__(self, *arguments: Any, **options: Any) -> Any:
-        # Keras's own wrapper serves masks and lazy building, which we lack, and slows tracing.
-        return self.call(*arguments, **options)
+from e2e_coref import ops
+from e2e_coref.ops import Tensor
+from e2e_coref.weights import Block
 
 
 class Linear(Block):
@@ -24,21 +16,16 @@ class Linear(Block):
         self.bias = self.add_weight(shape=(outputs,), initializer="zeros", name="bias") if bias else None
 
     def call(self, values: Tensor) -> Tensor:
-        inputs, outputs = self.kernel.shape
-        flat = tf.matmul(tf.reshape(values, (-1, inputs)), self.kernel)
-        if self.bias is not None:
-            flat = tf.nn.bias_add(flat, self.bias)
-        return tf.reshape(flat, [*(tf.shape(values)[axis] for axis in range(len(values.shape) - 1)), outputs])
+        return ops.matmul(values, self.kernel, self.bias)
 
 
 class Embedding(Block):
     def __init__(self, count: int, size: int, *, spread: float = 0.1):
         super().__init__()
-        initializer = keras.initializers.RandomNormal(stddev=spread)
-        self.table = self.add_weight(shape=(count, size), initializer=initializer, name="table")
+        self.table = self.add_weight(shape=(count, size), initializer=spread, name="table")
 
     def call(self, ids: Tensor) -> Tensor:
-        return tf.gather(tf.identity(self.table), ids)
+        return ops.gather(self.table, ids)
 
 
 class Dropout(Block):
@@ -47,11 +34,16 @@ class Dropout(Block):
     def __init__(self, rate: float):
         super().__init__()
         self.rate = rate
-        self.seeds = keras.random.SeedGenerator()
+        if not self.frozen:
+            from e2e_coref.backend import keras
+
+            self.seeds = keras.random.SeedGenerator()
 
     def call(self, values: Tensor, training: bool) -> Tensor:
         if not training or not self.rate:
             return values
+        from e2e_coref.backend import tf
+
         shape = tf.shape(values)
         noise = tf.random.stateless_uniform(
             (shape[0], 1, shape[2]) if len(values.shape) == 3 else shape, tf.cast(self.seeds.next(), tf.int32)
@@ -73,7 +65,7 @@ class Standardise(Block):
         self.spread.assign(np.where(spread > 1e-3, spread, 1))
 
     def call(self, values: Tensor) -> Tensor:
-        return (tf.cast(values, tf.float32) - self.mean) * (1 / self.spread)
+        return (ops.cast_to(values, "float32") - self.mean) * (1 / self.spread)
 
 
 class FeedForwardTail(Block):
@@ -86,7 +78,7 @@ class FeedForwardTail(Block):
 
     def call(self, values: Tensor, training: bool) -> Tensor:
         for linear in self.later:
-            values = linear(self.dropout(tf.nn.relu(values), training))
+            values = linear(self.dropout(ops.relu(values), training))
         return values
 
 
@@ -97,4 +89,4 @@ DISTANCE_BUCKETS = len(BUCKET_STARTS) + 1
 def distance_bucket(distances: Tensor) -> Tensor:
     """0, 1, 2, 3, 4, 5-7, 8-15, 16-31, 32-63, 64+."""
     table = np.digitize(np.arange(65), BUCKET_STARTS).astype(np.int32)
-    return tf.gather(table, tf.clip_by_value(distances, 0, 64))
+    return ops.gather(table, ops.clip(distances, 0, 64))

@@ -1,8 +1,11 @@
 """x*_t: bidirectional LSTM layers that read sentence by sentence, with highway links between them."""
 
-from e2e_coref.backend import Tensor, keras, tf
+import numpy as np
+
+from e2e_coref import ops
 from e2e_coref.batching import Lanes
 from e2e_coref.layers.basic import Block, Dropout, Linear
+from e2e_coref.ops import Tensor
 from e2e_coref.settings import RankerSettings
 
 
@@ -15,25 +18,31 @@ class TiedBiLstm(Block):
         self.gates = Linear(inputs, 2 * 3 * size)  # forward f, c~, o; then backward
         self.recurrent = self.add_weight(
             shape=(2, size, 3 * size),
-            initializer=keras.initializers.RandomNormal(stddev=0.5 * size**-0.5),
+            initializer=0.5 * size**-0.5,
             name="recurrent",
         )
 
     def call(self, words: Tensor, lanes: Lanes) -> Tensor:
-        size, recurrent = self.size, tf.identity(self.recurrent)
-        projected = tf.reshape(self.gates(words), (-1, 3 * size))
-        inputs = tf.gather(projected, 2 * lanes.words + [[0], [1]])  # [steps, 2, lanes, 3D]
+        size, recurrent = self.size, self.recurrent[:]  # A variable is read once, not at every step.
+        projected = ops.reshape(self.gates(words), (-1, 3 * size))
+        inputs = ops.gather(
+            projected, 2 * lanes.words + np.array([[0], [1]], np.int32)
+        )  # [steps, 2, lanes, 3D]
 
         def step(state: tuple[Tensor, Tensor], now: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
             (hidden, cell), (given, continues) = state, now
-            forget, candidate, output = tf.split(given + (hidden * continues) @ recurrent, 3, axis=2)
-            forget = tf.sigmoid(forget)
-            cell = forget * tf.tanh(candidate) + (1 - forget) * cell * continues
-            return tf.sigmoid(output) * tf.tanh(cell), cell
+            forget, candidate, output = ops.split(
+                given + (hidden * continues) @ recurrent, [size] * 3, axis=2
+            )
+            forget = ops.sigmoid(forget)
+            cell = forget * ops.tanh(candidate) + (1 - forget) * cell * continues
+            return ops.sigmoid(output) * ops.tanh(cell), cell
 
-        zeros = tf.zeros_like(inputs[0, :, :, :size])
-        hidden, _ = tf.scan(step, (inputs, lanes.continues[..., None]), (zeros, zeros))
-        return tf.reshape(tf.gather(tf.reshape(hidden, (-1, size)), lanes.places), (-1, 2 * size))  # [N, 2D]
+        zeros = ops.zeros_like(inputs[0, :, :, :size])
+        hidden = ops.scan(step, (inputs, lanes.continues[..., None]), (zeros, zeros))
+        return ops.reshape(
+            ops.gather(ops.reshape(hidden, (-1, size)), lanes.places), (-1, 2 * size)
+        )  # [N, 2D]
 
 
 class Context(Block):
@@ -51,7 +60,7 @@ class Context(Block):
         for index, lstm in enumerate(self.lstms):
             output = self.dropout(lstm(words, lanes), training)
             if index:
-                gate = tf.sigmoid(self.highways[index - 1](output))
+                gate = ops.sigmoid(self.highways[index - 1](output))
                 output = gate * output + (1 - gate) * words
             words = output
         return words  # [N, size]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from e2e_coref.backend import Tensor, keras, tf
+from e2e_coref import ops
 from e2e_coref.batching import Batch
 from e2e_coref.decoding import IMPOSSIBLE
 from e2e_coref.layers.basic import (
@@ -14,6 +14,7 @@ from e2e_coref.layers.basic import (
     distance_bucket,
 )
 from e2e_coref.layers.spans import KeptSpans
+from e2e_coref.ops import Tensor
 from e2e_coref.settings import RankerSettings
 
 
@@ -31,9 +32,8 @@ class CoarseToFine(Block):
     def __init__(self, settings: RankerSettings, span_size: int):
         super().__init__()
         self.max_antecedents = settings.max_antecedents
-        small = keras.initializers.RandomNormal(stddev=0.1 / span_size)
         on = settings.coarse_to_fine
-        self.bilinear = Linear(span_size, span_size, bias=False, initializer=small) if on else None
+        self.bilinear = Linear(span_size, span_size, bias=False, initializer=0.1 / span_size) if on else None
         self.prior = Embedding(2 * DISTANCE_BUCKETS, 1) if on and settings.match_features else None
         self.dropout = Dropout(settings.ffnn_dropout)
 
@@ -44,26 +44,25 @@ class CoarseToFine(Block):
         scores = mention_scores[:, None] + mention_scores
         if self.bilinear:
             projected = self.dropout(self.bilinear(spans), training)
-            scores += tf.matmul(projected, self.dropout(spans, training), transpose_b=True)
+            scores += projected @ ops.transpose(self.dropout(spans, training))
         if self.prior:
-            last_word = tf.gather(batch.word_hash, kept.ends)
-            same_ending = tf.cast(tf.equal(last_word[:, None], last_word), tf.int32)
+            last_word = ops.gather(batch.word_hash, kept.ends)
+            same_ending = ops.cast_to((last_word[:, None] == last_word), "int32")
             kinds = 2 * distance_bucket(_distances(kept)) + same_ending
             # Scaled, so that these few weights learn as fast as the bilinear term's many.
-            scores += tf.gather(10 * self.prior.table[:, 0], kinds)
+            scores += ops.gather(10 * self.prior.table[:, 0], kinds)
         return scores
 
     def choose(self, scores: Tensor, kept: KeptSpans, batch: Batch) -> Candidates:
-        distances, document = _distances(kept), tf.gather(batch.document, kept.starts)
-        allowed = (distances > 0) & tf.equal(document[:, None], document)
-        coarse_scores = tf.where(
-            allowed, scores if self.bilinear else -tf.cast(distances, tf.float32), IMPOSSIBLE
+        distances, document = _distances(kept), ops.gather(batch.document, kept.starts)
+        allowed = (distances > 0) & (document[:, None] == document)
+        coarse_scores = ops.where(
+            allowed, scores if self.bilinear else -ops.cast_to(distances, "float32"), IMPOSSIBLE
         )
-        count = tf.minimum(self.max_antecedents, tf.shape(scores)[0])
-        antecedents = tf.math.top_k(coarse_scores, count).indices
-        return Candidates(antecedents, tf.gather(allowed, antecedents, batch_dims=1), coarse_scores)
+        antecedents = ops.top_k(coarse_scores, self.max_antecedents)
+        return Candidates(antecedents, ops.gather_in_rows(allowed, antecedents), coarse_scores)
 
 
 def _distances(kept: KeptSpans) -> Tensor:
-    order = tf.range(tf.shape(kept.starts)[0])
+    order = ops.arange(ops.size(kept.starts, 0))
     return order[:, None] - order

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-from e2e_coref.backend import Tensor
 from e2e_coref.batching import Batch
 from e2e_coref.layers.basic import Block
 from e2e_coref.layers.spans import KeptSpans
+from e2e_coref.ops import Tensor
 from e2e_coref.settings import RankerSettings
 from gapcoref.data_prep.errors import SettingError
 

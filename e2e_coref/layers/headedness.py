@@ -2,15 +2,11 @@
 
 import numpy as np
 
-from e2e_coref.backend import Tensor, tf
+from e2e_coref import ops
 from e2e_coref.decoding import IMPOSSIBLE
 from e2e_coref.layers.basic import Block, FeedForwardTail, Linear
+from e2e_coref.ops import Tensor
 from e2e_coref.settings import RankerSettings
-
-
-def following_words(starts: Tensor, width: int, words: Tensor) -> Tensor:
-    """[starts, W] the indices from each start on, held within the text."""
-    return tf.minimum(starts[:, None] + tf.range(width), words - 1)
 
 
 class Headedness(Block):
@@ -31,10 +27,9 @@ class Headedness(Block):
 
     def call(self, context: Tensor, training: bool) -> Tensor:
         """[N, W, W]: for each start and width, a distribution over the span's words."""
-        scores = self.first(context) if self.first else tf.zeros_like(context[:, :1])
+        scores = self.first(context) if self.first else ops.zeros_like(context[:, :1])
         if self.tail:
             scores = self.tail(scores, training)
-        words = tf.shape(context)[0]
-        band = tf.gather(scores[:, 0], following_words(tf.range(words), self.width, words))  # [N, W]
+        band = ops.following_rows(scores, self.width)[:, :, 0]  # [N, W]
         outside = np.triu(np.full((self.width, self.width), IMPOSSIBLE, np.float32), k=1)
-        return tf.nn.softmax(band[:, None, :] + outside)
+        return ops.softmax(band[:, None, :] + outside)

@@ -1,10 +1,10 @@
 """s_m = FFNN(g), for every candidate span and without building g."""
 
-from e2e_coref.backend import Tensor, tf
+from e2e_coref import ops
 from e2e_coref.batching import Batch
 from e2e_coref.layers.basic import Block, FeedForwardTail, Linear
-from e2e_coref.layers.headedness import following_words
 from e2e_coref.layers.spans import SpanParts
+from e2e_coref.ops import Tensor
 from e2e_coref.settings import RankerSettings
 from gapcoref.data_prep.documents import SCHEMES
 
@@ -23,18 +23,19 @@ class MentionScorer(Block):
 
     def call(self, parts: SpanParts, head_weights: Tensor, batch: Batch, training: bool) -> Tensor:
         """[spans, outputs]. The first layer is linear in g's parts, so each word is projected once."""
-        first, words = parts.through(self.first, summed=self.summed), tf.shape(parts.start)[0]
-        band = following_words(tf.range(words), self.max_width, words)
-        grid = head_weights @ tf.gather(first.head, band) + first.width  # [N, W, D]
-        cells = batch.starts * self.max_width + batch.ends - batch.starts
-        hidden = tf.add_n(
-            [
-                tf.gather(tf.reshape(grid, (-1, first.width.shape[-1])), cells),
-                tf.gather(first.start, batch.starts),
-                tf.gather(first.end, batch.ends),
-            ]
-        )
-        return self.tail(hidden, training)
+        first = parts.through(self.first, summed=self.summed)
+        size = first.width.shape[-1]
+        # Each span's head, by its first word and its width.
+        heads = ops.reshape(head_weights @ ops.following_rows(first.head, self.max_width), (-1, size))
+
+        def score(starts: Tensor, ends: Tensor) -> Tensor:
+            hidden = ops.gather(heads, starts * self.max_width + ends - starts)
+            hidden += ops.gather(first.width, ends - starts)
+            hidden += ops.gather(first.start, starts)
+            hidden += ops.gather(first.end, ends)
+            return self.tail(hidden, training)
+
+        return ops.by_rows(score, size, batch.starts, batch.ends)
 
     def of_vectors(self, spans: Tensor, training: bool) -> Tensor:
         return self.tail(self.first(spans), training)

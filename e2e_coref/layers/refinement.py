@@ -1,7 +1,8 @@
 """Second order: each span's vector takes in its expected antecedent's."""
 
-from e2e_coref.backend import Tensor, tf
+from e2e_coref import ops
 from e2e_coref.layers.basic import Block, Linear
+from e2e_coref.ops import Tensor
 
 
 class Refinement(Block):
@@ -11,7 +12,7 @@ class Refinement(Block):
 
     def call(self, spans: Tensor, others: Tensor, scores: Tensor) -> Tensor:
         """New g [K, D], from the antecedents' g [K, C, D] and the scores [K, 1 + C]."""
-        beliefs = tf.nn.softmax(scores)
+        beliefs = ops.softmax(scores)
         expected = beliefs[:, :1] * spans + (beliefs[:, None, 1:] @ others)[:, 0]
-        keep = tf.sigmoid(self.gate(tf.concat([spans, expected], axis=1)))
+        keep = ops.sigmoid(self.gate(ops.concat([spans, expected], axis=1)))
         return keep * spans + (1 - keep) * expected

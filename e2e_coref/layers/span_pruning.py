@@ -4,8 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from e2e_coref.backend import Tensor, tf
+from e2e_coref import ops
 from e2e_coref.batching import Batch
+from e2e_coref.ops import Tensor
 from e2e_coref.settings import RankerSettings
 
 _FEWEST_SPANS = 8
@@ -22,8 +23,7 @@ def prune_spans(scores: Tensor, batch: Batch, settings: RankerSettings, training
         no_crossing=settings.prune_crossing,
         generous=not training,
     )
-    arguments = [tf.stop_gradient(scores), batch.starts, batch.ends, batch.forced, batch.document]
-    return tf.ensure_shape(tf.numpy_function(choose, arguments, tf.int32, stateful=False), [None])
+    return ops.indices_from(choose, scores, batch.starts, batch.ends, batch.forced, batch.document)
 
 
 def best_spans(

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from e2e_coref.backend import Tensor, tf
+from e2e_coref import ops
 from e2e_coref.layers.basic import Block, Embedding, Linear
-from e2e_coref.layers.headedness import following_words
+from e2e_coref.ops import Tensor
 from e2e_coref.settings import RankerSettings
 
 UNPROJECTED_HEAD_SCALE = 0.1
@@ -20,8 +20,8 @@ class SpanParts(NamedTuple):
     def through(self, linear: Linear, *, summed: bool) -> "SpanParts":
         """The parts whose sum is `linear(g)`, where g is the sum of these parts or else their join."""
         sizes = [part.shape[-1] for part in self]
-        kernels = [linear.kernel] * len(self) if summed else tf.split(linear.kernel, sizes)
-        start, end, head, width = map(tf.matmul, self, kernels)
+        kernels = [linear.kernel] * len(self) if summed else ops.split(linear.kernel, sizes, axis=0)
+        start, end, head, width = map(ops.matmul, self, kernels)
         return SpanParts(start, end, head, width + linear.bias)
 
 
@@ -37,21 +37,21 @@ class SpanVectors(Block):
         self.projection = Linear(joined, self.size) if settings.span_size else None
 
     def parts(self, context: Tensor, heads: Tensor) -> SpanParts:
-        parts = SpanParts(context, context, heads, tf.identity(self.width.table))
+        parts = SpanParts(context, context, heads, self.width.table)
         if self.projection:
             return parts.through(self.projection, summed=False)
         return parts._replace(head=heads * UNPROJECTED_HEAD_SCALE)
 
     def call(self, parts: SpanParts, head_weights: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
         """g [K, size] of the given spans, whose `head_weights` are [K, W]."""
-        inside = tf.gather(parts.head, following_words(starts, self.max_width, tf.shape(parts.head)[0]))
+        words = ops.clip(starts[:, None] + ops.arange(self.max_width), 0, ops.size(parts.head, 0) - 1)
         chosen = [
-            tf.gather(parts.start, starts),
-            tf.gather(parts.end, ends),
-            (head_weights[:, None] @ inside)[:, 0],
-            tf.gather(parts.width, ends - starts),
+            ops.gather(parts.start, starts),
+            ops.gather(parts.end, ends),
+            (head_weights[:, None] @ ops.gather(parts.head, words))[:, 0],
+            ops.gather(parts.width, ends - starts),
         ]
-        return tf.add_n(chosen) if self.projection else tf.concat(chosen, axis=1)
+        return sum(chosen[1:], chosen[0]) if self.projection else ops.concat(chosen, axis=1)
 
 
 class KeptSpans(NamedTuple):

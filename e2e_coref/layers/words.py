@@ -1,9 +1,10 @@
 """x_t: static vectors, a CharCNN and a learned mix of the language model's layers."""
 
-from e2e_coref.backend import Tensor, tf
+from e2e_coref import ops
 from e2e_coref.batching import WORD_BYTES, Batch
 from e2e_coref.features import FeatureSizes
 from e2e_coref.layers.basic import Block, Dropout, Embedding, Linear, Standardise
+from e2e_coref.ops import Tensor
 from e2e_coref.settings import RankerSettings
 from gapcoref.data_prep.documents import SCHEMES
 
@@ -21,9 +22,9 @@ class CharCnn(Block):
         pooled = []
         for width, filters in zip(self.widths, self.filters, strict=True):
             places = WORD_BYTES - width + 1
-            patches = tf.concat([characters[:, shift : shift + places] for shift in range(width)], axis=2)
-            pooled.append(tf.nn.relu(tf.reduce_max(filters(patches), axis=1)))
-        return tf.concat(pooled, axis=1)  # [words, size]
+            patches = ops.concat([characters[:, shift : shift + places] for shift in range(width)], axis=2)
+            pooled.append(ops.relu(ops.reduce_max(filters(patches), axis=1)))
+        return ops.concat(pooled, axis=1)  # [words, size]
 
 
 class LayerMix(Block):
@@ -35,8 +36,8 @@ class LayerMix(Block):
         self.gain = self.add_weight(shape=(1,), initializer="ones", name="gain")
 
     def call(self, vectors: Tensor) -> Tensor:
-        shares = tf.nn.softmax(self.logits, axis=0) * self.gain
-        return tf.reduce_sum(self.standardise(vectors) * shares, axis=1)  # [N, D]
+        shares = ops.softmax(self.logits, axis=0) * self.gain
+        return ops.reduce_sum(self.standardise(vectors) * shares, axis=1)  # [N, D]
 
 
 class WordVectors(Block):
@@ -65,9 +66,9 @@ class WordVectors(Block):
             # Halved, so that a word's identity does not drown its context at the start of training.
             parts.append(self.static(batch.static) / 2)
         if self.char_cnn:
-            parts.append(tf.gather(self.char_cnn(batch.spellings), batch.spelling))
+            parts.append(ops.gather(self.char_cnn(batch.spellings), batch.spelling))
         if self.mix:
             parts.append(self.mix(batch.vectors))
-        joined = self.dropout(tf.concat(parts, axis=1), training)
+        joined = self.dropout(ops.concat(parts, axis=1), training)
         words = self.projection(joined) if self.projection else joined
         return words + self.scheme(batch.scheme), joined[:, : self.lexical_size]

@@ -10,7 +10,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from e2e_coref.batching import Item
 from e2e_coref.decoding import IMPOSSIBLE, Decoded, SpanScores
@@ -18,6 +17,7 @@ from e2e_coref.features import Features
 from e2e_coref.long_text.entities import Entities, Entity
 from e2e_coref.long_text.memory import Memo, Memory
 from e2e_coref.long_text.stretches import joined, last_sentences, read_in_runs, ready_to_cut
+from e2e_coref.ops import sigmoid
 from e2e_coref.ranker import Ranker
 from gapcoref.data_prep.documents import Document, Span
 from gapcoref.data_prep.english import NameFinder
@@ -120,7 +120,7 @@ def _add_new_spans(
             other = scores.spans[antecedent]
             if belief and span in cluster_of and cluster_of.get(other) == cluster_of[span]:
                 beliefs[entity_of[other]] += belief
-        likelihood = 1.0 if span in cluster_of else min(0.99, float(expit(scores.mention_scores[index])))
+        likelihood = 1.0 if span in cluster_of else min(0.99, float(sigmoid(scores.mention_scores[index])))
         placed = _moved(span, position - block.first_new)
         entities.add(placed, beliefs, new=new, is_mention=likelihood > 0.5)
         entity_of[span] = entities.of[placed]

@@ -26,7 +26,7 @@ class Optimiser:
     ):
         """`nt_asgd` takes the place of Adam, and of the schedule's rate, warm-up, decay and averaging."""
         self._network, self._loss, self._schedule, self._nt_asgd = network, loss, schedule, nt_asgd
-        self._variables = network.trainable_variables
+        self._variables = [variable for _, variable in named_variables(network) if variable.trainable]
         with_moments = [] if nt_asgd else self._variables
         self._means, self._squares = ([tf.Variable(tf.zeros(v.shape)) for v in with_moments] for _ in "ms")
         averaged = self._variables if schedule.averaging or nt_asgd else []
