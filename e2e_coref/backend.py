@@ -8,11 +8,18 @@ from typing import Any
 
 from e2e_coref.ops import Tensor
 from e2e_coref.runtime import native_stderr_held, thread_count
+from gapcoref.data_prep.errors import GapcorefError
 
-_first_to_import = "tensorflow" not in sys.modules
+_first_to_import, _process = "tensorflow" not in sys.modules, os.getpid()
 with native_stderr_held():
-    import keras
-    import tensorflow as tf
+    try:
+        import tensorflow as tf  # isort: skip
+        import keras
+    except ModuleNotFoundError as error:
+        raise GapcorefError(
+            f"training, the GAP ensemble and extra scorers need {error.name}; "
+            "install it with `pip install tensorflow keras tensorboard`"
+        ) from error
 
     _gpus = tf.config.list_physical_devices("GPU")
 if _first_to_import:
@@ -38,6 +45,8 @@ def compiled(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
     def run(batch: Any) -> Any:
         nonlocal graph
+        if os.getpid() != _process:
+            raise GapcorefError("this model runs in TensorFlow, which hangs after a fork; use `spawn`")
         with tracing:
             if graph is None:
                 shapes = tf.nest.map_structure(lambda a: tf.TensorSpec([None] * a.ndim, a.dtype), batch)

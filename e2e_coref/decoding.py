@@ -26,6 +26,11 @@ class SpanScores:
         return softmax(self.scores.astype(np.float64), axis=1)
 
     @cached_property
+    def bounds(self) -> np.ndarray:
+        """[2, K] the spans' first and last words."""
+        return np.array(self.spans).reshape(-1, 2).T
+
+    @cached_property
     def index_of(self) -> dict[Span, int]:
         return {span: index for index, span in enumerate(self.spans)}
 

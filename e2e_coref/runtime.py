@@ -1,13 +1,15 @@
-"""What the native libraries share: how many threads they use, and silence as they start."""
+"""What the native libraries share: their threads, and silence as they start."""
 
 import os
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import TypeVar
 
 import joblib
 
+_Value = TypeVar("_Value")
 _LIMITS = ("TF_NUM_INTRAOP_THREADS", "OMP_NUM_THREADS")
 
 
@@ -20,6 +22,20 @@ def thread_count() -> int:
         if asked.isdecimal() and int(asked):
             return min(int(asked), cores)
     return cores
+
+
+def once_a_process(make: Callable[[], _Value]) -> Callable[[], _Value]:
+    """Makes the value on first use, and again in a forked child, where its threads do not exist."""
+    locks: dict[int, threading.Lock] = {}
+    values: dict[int, _Value] = {}
+
+    def value() -> _Value:
+        with locks.setdefault(process := os.getpid(), threading.Lock()):
+            if process not in values:
+                values[process] = make()
+            return values[process]
+
+    return value
 
 
 _one_at_a_time = threading.RLock()

@@ -52,7 +52,7 @@ class EvidenceReader:
 def same_entity(scores: SpanScores, pronoun: Span, candidate: Span, words: Sequence[str]) -> float:
     """The ranker's own answer: that the pronoun corefers with the candidate or a fuller form of it."""
     row, (start, end) = scores.same_entity[scores.index_of[pronoun]], candidate
-    holding = (index for index, (first, last) in enumerate(scores.spans) if first <= start and end <= last)
+    holding = np.flatnonzero((scores.bounds[0] <= start) & (end <= scores.bounds[1])).tolist()
     return max(row[index] for index in holding if stands_for(scores.spans[index], candidate, words))
 
 
@@ -63,7 +63,8 @@ def _mean(vectors: np.ndarray, span: Span) -> np.ndarray:
 def attention_between(band: np.ndarray, pronoun: Span, candidate: Span) -> np.ndarray:
     """For each head: what the pronoun pays the candidate in all, and the most that the candidate pays it."""
     first, stop = (max(0, word - pronoun[0] + WORDS_BEFORE) for word in (candidate[0], candidate[1] + 1))
-    paid, received = np.split(band[first:stop].astype(np.float32), 2, axis=1)
+    words, heads = band[first:stop].astype(np.float32), band.shape[1] // 2
+    paid, received = words[:, :heads], words[:, heads:]
     both = np.concatenate([paid.sum(axis=0), received.max(axis=0, initial=0)])
     return np.concatenate([np.log(both + _LEAST_ATTENTION), np.sqrt(both)])
 
@@ -76,9 +77,7 @@ def _ranker_evidence(scores: SpanScores, pronoun: Span, candidate: Span, words: 
     evidence = [
         link,
         scores.mention_scores[other],
-        logit(exact),
-        logit(fuller),
-        logit(scores.probabilities[own, 0]),
+        *logit(np.array([exact, fuller, scores.probabilities[own, 0]])),
         fuller,
         fuller > 0.5,
         candidate > pronoun,

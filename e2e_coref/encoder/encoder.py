@@ -1,8 +1,8 @@
 """Documents to the language model's word vectors and the attention around their pronouns."""
 
-import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from e2e_coref.encoder.pieces import EncoderInput, Pieces, PieceTokeniser, Windo
 from e2e_coref.encoder.runner import Request, Runner
 from e2e_coref.encoder.weights import EncoderWeights
 from e2e_coref.precision import Precision
+from e2e_coref.runtime import once_a_process
 from e2e_coref.settings import EncoderSettings
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.english import THIRD_PERSON
@@ -55,21 +56,14 @@ class Encoder:
         self.checksums = checked_checksums(self.folder, published, checksums)
         self.cache = FeatureCache(settings, self.checksums) if cache and precision == "float32" else None
         self._tokeniser = PieceTokeniser(self.folder)
-        self._runner: Runner | None = None
-        self._loading = threading.Lock()
+        # Loaded on first use, as training from the feature cache never needs it.
+        self.runner = once_a_process(
+            partial(Runner, self.weights, self._tokeniser, self.settings, precision, self.checksums)
+        )
 
     @property
     def heads(self) -> int:
         return self.settings.depth * self.architecture.heads
-
-    def runner(self) -> Runner:
-        """Loaded on first use, as training from the feature cache never needs it."""
-        with self._loading:
-            if self._runner is None:
-                self._runner = Runner(
-                    self.weights, self._tokeniser, self.settings, self.precision, self.checksums
-                )
-            return self._runner
 
     def prepare(self, document: Document, also_pronouns: Iterable[int] = ()) -> EncoderInput:
         found = {index for index, word in enumerate(document.words) if word.lower() in THIRD_PERSON}

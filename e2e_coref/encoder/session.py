@@ -1,10 +1,13 @@
 """Runs an ONNX graph on inputs of any size."""
 
+import ctypes
 import os
 import threading
 from collections.abc import Mapping
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 
@@ -18,6 +21,19 @@ with native_stderr_held():
 
 _ERRORS_ONLY = 3
 _GPU, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+
+
+_open_sessions: WeakSet[Any] = WeakSet()
+
+
+def _abandon_sessions() -> None:
+    """Freeing one waits for its threads, which a forked child lacks. So the child keeps them for ever."""
+    for session in _open_sessions:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_abandon_sessions)
 
 
 def has_gpu() -> bool:
@@ -44,6 +60,7 @@ class Session:
         options.add_session_config_entry("session.force_spinning_stop", "1")  # The ranker runs next.
         with native_stderr_held():
             self._session = onnxruntime.InferenceSession(graph, options, [_GPU, _CPU] if gpu else [_CPU])
+        _open_sessions.add(self._session)
         self._fed = dict(fed or {})
         self._inputs = [entry.name for entry in self._session.get_inputs() if entry.name not in self._fed]
         self._turn = nullcontext() if one_thread else threading.Lock()

@@ -3,14 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
+from e2e_coref.decoding import Decoded
 from gapcoref.data_prep.documents import Span
 from gapcoref.data_prep.english import DETERMINERS, NEOPRONOUNS, PERSONAL, NameFinder, word_set
 from gapcoref.resolving.passages import Passage
-
-if TYPE_CHECKING:  # It would import SciPy, which is slow.
-    from e2e_coref.decoding import Decoded
 
 Kind = Literal["name", "phrase", "pronoun"]
 
@@ -62,7 +60,7 @@ class Cluster:
         return {"main": self.main.to_json(), "mentions": [mention.to_json() for mention in self.mentions]}
 
 
-def clusters_of(passage: Passage, decoded: "Decoded") -> tuple[Cluster, ...]:
+def clusters_of(passage: Passage, decoded: Decoded) -> tuple[Cluster, ...]:
     if len(passage.tokenised.offsets) < 2:
         return ()
     names = NameFinder(passage.tokenised.document)

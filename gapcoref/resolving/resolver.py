@@ -1,19 +1,23 @@
 """The front door for raw text."""
 
 import os
-import sys
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import tee
-from typing import TYPE_CHECKING, Literal
+from typing import Any, Literal
 
 import numpy as np
 
+from e2e_coref.decoding import Decoded
 from e2e_coref.precision import Precision, pick_precision
+from gap_head.answering import choose
+from gap_head.questions import ask
 from gapcoref.data_prep.documents import SCHEMES, Document
 from gapcoref.data_prep.english import GENDERED_FORMS, NEOPRONOUNS, is_plural
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.gap import TextSpan
 from gapcoref.data_prep.tokenising import TokenisedText
+from gapcoref.model import Model
 from gapcoref.resolving.choices import (
     Candidate,
     Choice,
@@ -26,11 +30,8 @@ from gapcoref.resolving.limits import MAX_CHARACTERS
 from gapcoref.resolving.mentions import clusters_of
 from gapcoref.resolving.passages import Passage, Text, passage_of
 from gapcoref.resolving.results import Resolution
-from gapcoref.store.manifest import read_manifest
-
-if TYPE_CHECKING:
-    from e2e_coref.decoding import Decoded
-    from gapcoref.model import Model
+from gapcoref.store.manifest import find_model, read_manifest, shipped_models
+from gapcoref.store.models import load_model
 
 _CHARACTERS_AROUND_THEY = 600
 
@@ -55,23 +56,33 @@ def load(
         raise InputError(f"scheme must be {' or '.join(SCHEMES)}, not {scheme!r}")
     if not isinstance(max_characters, int | float) or not max_characters >= 1:
         raise InputError(f"max_characters must be a number of at least 1, not {max_characters!r}")
-    precision = pick_precision(precision, for_speed=True)
-    read_manifest(model)  # A wrong name is refused before TensorFlow's slow import.
-    if "tensorflow" not in sys.modules:
-        # oneDNN keeps buffers for every shape of input, so texts of varied length would make memory grow.
-        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+    loaded = load_model(model, precision=pick_precision(precision, for_speed=True))
+    resolver = Resolver(loaded, scheme=scheme or loaded.ranker.default_scheme, max_characters=max_characters)
+    resolver._source = str(model if model in shipped_models() else find_model(model).resolve())
+    return resolver
 
-    from gapcoref.store.models import load_model
 
-    loaded = load_model(model, precision=precision)
-    return Resolver(loaded, scheme=scheme or loaded.ranker.default_scheme, max_characters=max_characters)
+@lru_cache(maxsize=2)
+def _reload(source: str, weights_mark: str, precision: Precision) -> Model:
+    """A pool sends the resolver with every task, so a process keeps the model. New weights are a new key."""
+    return load_model(source, precision=precision)
 
 
 class Resolver:
-    """A loaded model, made by `gapcoref.load`. Threads may share it."""
+    """A loaded model, made by `gapcoref.load`. Threads and forked processes may share it."""
 
-    def __init__(self, model: "Model", *, scheme: str, max_characters: int):
+    _source: str
+
+    def __init__(self, model: Model, *, scheme: str, max_characters: int):
         self._model, self.scheme, self.max_characters = model, scheme, max_characters
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle names the model, and does not hold it."""
+        return vars(self) | {"_model": self.precision}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        source, precision = state["_source"], state["_model"]
+        vars(self).update(state, _model=_reload(source, read_manifest(source).weights_mark, precision))
 
     def __repr__(self) -> str:
         return f"Resolver(scheme={self.scheme!r}, max_characters={self.max_characters})"
@@ -110,9 +121,6 @@ class Resolver:
         return Choice(tuple(Candidate(a, b, passage.text[a:b], share) for (a, b), share in weighed), none)
 
     def _distribution(self, passage: Passage, pronoun: TextSpan, candidates: list[TextSpan]) -> np.ndarray:
-        from gap_head.answering import choose
-        from gap_head.questions import ask
-
         def read(*texts: TokenisedText) -> np.ndarray:
             """Odds against "none" are averaged, so a reading that fits outweighs one that does not."""
             questions = [ask(self._model.ranker, text, pronoun, candidates) for text in texts]
@@ -166,7 +174,7 @@ class Resolver:
         for analysis, passage in zip(analyses, for_results, strict=True):
             yield self._result(passage, analysis.decoded)
 
-    def _result(self, passage: Passage, decoded: "Decoded") -> Resolution:
+    def _result(self, passage: Passage, decoded: Decoded) -> Resolution:
         clusters = clusters_of(passage, decoded)
         first_words = {passage.words[cluster.main.word_start] for cluster in clusters}
         common = frozenset(word for word in first_words if word.istitle() and self._is_common(word))
