@@ -27,7 +27,7 @@ from gapcoref.store.manifest import find_model, read_manifest
 
 PEER = "F-coref, random weights"
 FIRST_TEXT = "Mary told Jane that she had won. Jane thanked her."
-WORKER = Path(__file__).with_name("speed_worker.py")
+WORKER = Path(__file__).resolve().with_name("speed_worker.py")
 
 Figures = dict[tuple[str, str], list[float]]
 """By system and measure, one figure a round."""
@@ -45,7 +45,7 @@ class Worker(ExitStack):
         self.start_up = time.perf_counter() - started
 
     def resolve(self, texts: list[str]) -> list[float]:
-        """The seconds taken, and the most bytes resident so far."""
+        """The seconds taken, the most bytes resident so far, and the span ranker's seconds."""
         print(json.dumps(texts), file=self._process.stdin, flush=True)
         if not (answer := self._process.stdout.readline()):
             self._noise.seek(0)
@@ -76,7 +76,7 @@ def run_round(systems: dict[str, list[object]], loads: dict[str, list[str]], fig
             figures[name, "start"].append(worker.start_up)
         for load, texts in loads.items():
             for name, worker in workers.items():
-                seconds, peak = worker.resolve(texts)
+                seconds, peak, _ = worker.resolve(texts)
                 figures[name, load].append(word_count(texts) / seconds)
                 figures[name, f"peak after {load}"].append(peak / 1e9)
 

@@ -1,6 +1,7 @@
 """One system under test, in a process of its own. speed.py starts it, in our environment or the peer's.
 
-It reads one JSON list of texts a line, and answers each with the seconds taken and its peak memory so far.
+It reads one JSON list of texts a line, and answers each with the seconds taken, its peak memory so far,
+and the seconds spent in our span ranker.
 """
 
 import json
@@ -11,12 +12,22 @@ import time
 from collections.abc import Callable
 
 Resolve = Callable[[list[str]], list]
+ranking_seconds: list[float] = []
 
 
 def ours(model: str, precision: str) -> Resolve:
     import gapcoref
 
     resolver = gapcoref.load(model, precision=precision)
+    ranker = resolver._model.ranker
+    score = ranker.score
+
+    def timed_score(items: list) -> list:
+        started, scores = time.perf_counter(), score(items)
+        ranking_seconds.append(time.perf_counter() - started)
+        return scores
+
+    ranker.score = timed_score
     return lambda texts: [result.clusters for result in resolver.resolve_many(texts)]
 
 
@@ -41,7 +52,8 @@ def serve(kind: str, *arguments: str) -> None:
         if len(results) != len(texts):
             sys.exit(f"{len(texts)} texts got {len(results)} results")
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        print(json.dumps([seconds, peak]), file=answers, flush=True)
+        print(json.dumps([seconds, peak, sum(ranking_seconds)]), file=answers, flush=True)
+        ranking_seconds.clear()
 
 
 if __name__ == "__main__":

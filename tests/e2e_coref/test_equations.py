@@ -220,9 +220,10 @@ class Literal:
 
 
 @pytest.mark.parametrize("overrides", VARIANTS.values(), ids=VARIANTS)
-def test_factorised_scores_equal_the_literal_equations(tiny, tiny_encoder, overrides):
+@pytest.mark.parametrize("frozen", [True, False], ids=["numpy", "tensorflow"])
+def test_factorised_scores_equal_the_literal_equations(tiny, tiny_encoder, overrides, frozen):
     settings = tiny(*PUBLISHED, *overrides).ranker
-    ranker, random = Ranker(tiny_encoder, settings), np.random.default_rng(0)
+    ranker, random = Ranker(tiny_encoder, settings, frozen=frozen), np.random.default_rng(0)
     weights = {
         name: random.uniform(0.5, 1.5, array.shape)
         if name.endswith("spread")
