@@ -6,11 +6,14 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
 import zipfile
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("gapcoref", "gap_head", "e2e_coref", "eval", "data_prep")
@@ -95,3 +98,40 @@ def test_both_commands_are_installed(scripts, project, samples):
     files = [samples / "dev.conll"] * 2
     assert json.loads(run(scripts / "gapcoref", "score", *files, "--json", cwd=project))["conll_f1"] == 100
     assert "F1: 100%" in run(scripts / "gapcoref-scorer", "muc", *files, "none", cwd=project)
+
+
+def needed_by(requirements):
+    """The installed distributions that these bring."""
+    found = {}
+    while requirements:
+        requirement = Requirement(requirements.pop())
+        if (not requirement.marker or requirement.marker.evaluate({"extra": ""})) and (
+            (package := distribution(requirement.name)).name not in found
+        ):
+            found[package.name] = package
+            requirements += package.requires or []
+    return found.values()
+
+
+def test_the_small_install_resolves_and_scores_and_says_what_training_needs(wheel, tmp_path, samples):
+    """Its packages are linked from ours, so that nothing is downloaded."""
+    listed = (ROOT / "requirements-resolve.txt").read_text().splitlines()[1:]
+    everything = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert listed == [
+        line for line in everything if not line.startswith(("tensorflow", "tensorboard", "keras"))
+    ]
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(tmp_path)
+    packages = needed_by(listed)
+    for top in {package.locate_file(file.parts[0]) for package in packages for file in package.files}:
+        if top.name not in ("..", "__pycache__"):
+            (tmp_path / top.name).symlink_to(top)
+
+    command = (sys.executable, "-S", "-m", "gapcoref")
+    assert run(*command, "resolve", "--rewrite", "Al lost his hat.", cwd=tmp_path) == "Al lost Al's hat.\n"
+    assert "CoNLL average" in run(
+        *command, "evaluate", samples / "dev.conll", "--model", "fast", cwd=tmp_path
+    )
+    train = subprocess.run([*command, "train", "demo"], cwd=tmp_path, capture_output=True, text=True)
+    assert (train.returncode, train.stderr.count("\n")) == (2, 1)
+    assert "pip install tensorflow" in train.stderr

@@ -1,6 +1,6 @@
 """Saves, loads and exports the folder of any kind of model. docs/models.md gives the format.
 
-The networks are imported only where one is built, so that each kind of model loads its own code alone.
+The ensemble's code needs TensorFlow, so it is imported only where such a model is built.
 """
 
 import hashlib
@@ -17,13 +17,18 @@ import numpy as np
 
 from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.encoder.files import FILE_NAMES
+from e2e_coref.layers.extra_scorers import UnknownScorer
 from e2e_coref.precision import Precision, pick_precision
+from e2e_coref.ranker import Ranker
 from e2e_coref.settings import EncoderSettings, RankerSettings
 from e2e_coref.weights import Arrays, get_weights, set_weights
+from gap_head.answering import Answerer
 from gap_head.calibration import Calibration
+from gap_head.scorer import PronounScorer
 from gapcoref import __version__
 from gapcoref.data_prep.atomic import atomic_folder
 from gapcoref.data_prep.errors import ModelError, SettingError, warn
+from gapcoref.model import Model
 from gapcoref.store.manifest import (
     ENCODER_FOLDER,
     FEATURE_RECIPE,
@@ -41,11 +46,9 @@ from gapcoref.store.manifest import (
 )
 
 if TYPE_CHECKING:
-    from gap_head.answering import Answerer
     from gap_head.ensemble.baselines import Baseline
     from gap_head.ensemble.member import Member
     from gap_head.ensemble.model import Ensemble
-    from gapcoref.model import Model
 
 
 class _Contents(NamedTuple):
@@ -58,7 +61,6 @@ class _Contents(NamedTuple):
 
 def save_model(model: "Model | Ensemble | Baseline", folder: Path, *, funnel: Path | None = None) -> None:
     """`funnel` is the folder of the model that is an ensemble's member of that name."""
-    from gapcoref.model import Model
 
     contents = _ranker_contents(model) if isinstance(model, Model) else _gap_contents(model)
     require_replaceable(folder)
@@ -82,7 +84,7 @@ def save_model(model: "Model | Ensemble | Baseline", folder: Path, *, funnel: Pa
         _write_manifest(partial, fields)
 
 
-def _ranker_contents(model: "Model") -> _Contents:
+def _ranker_contents(model: Model) -> _Contents:
     ranker, scorer, encoder = model.ranker, model.scorer, model.ranker.reader.encoder
     networks: dict[str, Any] = {"ranker": ranker.network}
     settings: dict[str, Any] = {"encoder": encoder.settings, "ranker": ranker.settings, "funnel": None}
@@ -114,7 +116,7 @@ def _gap_contents(model: "Ensemble | Baseline") -> _Contents:
     )
 
 
-def load_any_model(name: str | os.PathLike[str], *, cache: bool = False) -> "Answerer":
+def load_any_model(name: str | os.PathLike[str], *, cache: bool = False) -> Answerer:
     manifest = read_any_manifest(name)
     return load_model(name, cache=cache) if manifest.system == "ranker" else _load_gap_model(manifest, cache)
 
@@ -126,29 +128,24 @@ def load_model(
     ranker: RankerSettings | None = None,
     precision: Precision | None = None,
     cache: bool = False,
-) -> "Model":
-    """A span ranker. For training, `encoder` and `ranker` replace its settings; they must fit its weights.
+) -> Model:
+    """A span ranker. It can train only if given `encoder` and `ranker`, settings that must fit its weights.
 
     Without `precision` it is float32, unless GAPCOREF_PRECISION says otherwise.
     """
-    from e2e_coref.layers.extra_scorers import UnknownScorer
-    from e2e_coref.ranker import Ranker
-    from gap_head.scorer import PronounScorer
-    from gapcoref.model import Model
-
     manifest, precision = read_manifest(name), pick_precision(precision)
     settings, tuned, weights = manifest.settings, manifest.fields["tuned"], _read_weights(manifest)
-    replaced = bool(encoder or ranker)
+    for_training = bool(encoder or ranker)
     encoder, ranker = encoder or settings["encoder"], ranker or settings["ranker"]
     try:
         opened = Encoder(encoder, **manifest.bundled(encoder), precision=precision, cache=cache)
-        model = Model(Ranker(opened, ranker), trained_on=manifest.trained_on)
+        model = Model(Ranker(opened, ranker, frozen=not for_training), trained_on=manifest.trained_on)
         if "funnel" in settings:
-            model.scorer = PronounScorer(settings["funnel"], model.ranker.reader)
+            model.scorer = PronounScorer(settings["funnel"], model.ranker.reader, frozen=not for_training)
     except UnknownScorer:
         raise
     except SettingError as error:
-        if replaced:
+        if for_training:
             raise SettingError(f"the settings do not fit the model {name}: {error}") from error
         with blaming_manifest(manifest.folder):
             raise
