@@ -70,7 +70,8 @@ def make_batch(items: Sequence[Item], settings: RankerSettings) -> Batch:
     if settings.reads_attention:
         pronouns = np.concatenate([f.pronouns + offset for f, offset in zip(features, offsets, strict=False)])
         pronoun[pronouns] = np.arange(len(pronouns))
-        attention = np.concatenate([feature.attention for feature in features])
+        # Of a long text it is large, and not worth a copy.
+        attention = np.concatenate([f.attention for f in features]) if features[1:] else features[0].attention
 
     starts, ends = _candidate_spans(lengths, settings.max_span_width)
     genres = {genre: index for index, genre in enumerate(settings.genres, 1)}

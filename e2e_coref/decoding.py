@@ -38,17 +38,16 @@ class SpanScores:
     def same_entity(self) -> np.ndarray:
         """[K, K] the exact probability that two spans share a cluster, if each picks its link alone.
 
-        Two chains of links that meet go on together. With `reach[i, m]` the probability that i's chain passes
-        m, the answer is reach @ diag(c) @ reach.T, where c makes the diagonal 1.
+        A span shares a cluster with an earlier one just when its antecedent does.
         """
-        count = len(self.spans)
-        reach, weights = np.eye(count), np.ones(count)
+        same = np.eye(len(self.spans))
         for index, (antecedents, beliefs) in enumerate(
             zip(self.antecedents, self.probabilities, strict=True)
         ):
-            earlier = reach[index, :index] = beliefs[1:] @ reach[antecedents, :index]
-            weights[index] -= np.square(earlier) @ weights[:index]
-        return np.clip((reach * weights) @ reach.T, 0, 1)
+            same[index, :index] = same[:index, index] = np.einsum(
+                "c,ck", beliefs[1:], same[antecedents, :index]
+            )
+        return np.minimum(same, 1)
 
 
 @dataclass(frozen=True)

@@ -83,26 +83,26 @@ class SpanRankingNetwork(Block):
         training: bool,
     ) -> Tensor:
         antecedents = candidates.antecedents
-        features = self.fine.features(self.pair_features(batch, kept, antecedents))
+        features = self.pair_features(batch, kept, antecedents, self.fine.features)
 
-        def score(spans: Tensor, others: Tensor, coarse: Tensor) -> Tensor:
+        def score(spans: Tensor, coarse: Tensor) -> Tensor:
             links = ops.gather_in_rows(coarse, antecedents)
-            links += self.fine(spans, others, antecedents, features, training)
+            links += self.fine(spans, antecedents, features, training)
             for extra in self.extra_scorers:
-                links += extra(Pairs(spans, others, antecedents, kept, batch), training)
+                links += extra(
+                    Pairs(spans, ops.gather(spans, antecedents), antecedents, kept, batch), training
+                )
             return ops.prepend_zeros(ops.where(candidates.real, links, IMPOSSIBLE), axis=1)
 
-        others = ops.gather(spans, antecedents)  # [K, C, D]
-        scores = score(spans, others, coarse)
+        scores = score(spans, coarse)
         if self.refinement is None:
             return scores
         for _ in range(self.settings.refinements):
-            spans = self.refinement(spans, others, scores)
-            others = ops.gather(spans, antecedents)
+            spans = self.refinement(spans, antecedents, scores)
             if self.settings.refine_all_scores:
                 mention_scores = _in_own_scheme(self.mentions.of_vectors(spans, training), kept.starts, batch)
                 coarse = self.coarse(spans, mention_scores, kept, batch, training)
-            scores = score(spans, others, coarse)
+            scores = score(spans, coarse)
         return scores
 
 

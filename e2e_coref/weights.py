@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from e2e_coref.ops import Tensor
+from e2e_coref.ops.threads import single_threaded_blas
 from gapcoref.data_prep.errors import ModelError
 
 Arrays = dict[str, np.ndarray]
@@ -57,7 +58,7 @@ class Block:
     def predictor(self) -> Callable[[Any], Any]:
         """From NumPy arrays to NumPy arrays, on either back end."""
         if self.frozen:
-            return partial(self, training=False)
+            return single_threaded_blas()(partial(self, training=False))
         from e2e_coref.backend import compiled
 
         return compiled(partial(self, training=False))

@@ -1,6 +1,6 @@
 """Documents to the language model's word vectors and the attention around their pronouns."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -114,8 +114,9 @@ class Encoder:
             kept = slice(window.keep_start - window.start, window.keep_stop - window.start)
             hidden[index][window.keep_start : window.keep_stop] = reading.hidden[inner][kept]
             for slot, pronoun in enumerate(_pronouns_kept(inputs[index], window)):
-                paid, received = reading.paid[slot, inner], reading.received[slot, inner]
-                _fill_band(attention[index], inputs[index], pronoun, window, paid, received)
+                _fill_band(
+                    attention[index][pronoun], inputs[index], pronoun, window, partial(reading.around, slot)
+                )
         return [
             Encoding(text.pieces.mean(states).astype(np.float16), bands)
             for text, states, bands in zip(inputs, hidden, attention, strict=True)
@@ -140,22 +141,32 @@ def _pronouns_kept(text: EncoderInput, window: Window) -> np.ndarray:
 
 
 def _fill_band(
-    bands: np.ndarray,
+    band: np.ndarray,
     text: EncoderInput,
     pronoun: int,
     window: Window,
-    paid: np.ndarray,
-    received: np.ndarray,
+    around: Callable[[slice], tuple[np.ndarray, np.ndarray]],
 ) -> None:
     """Pools one pronoun's attention from pieces to words. Words outside its window keep zero."""
     word, pieces = text.pronouns[pronoun], text.pieces
-    first = max(word - WORDS_BEFORE, np.searchsorted(pieces.first, window.start))
-    stop = min(word + WORDS_AFTER + 1, np.searchsorted(pieces.stop, window.stop, side="right"))
-    local = Pieces(
-        pieces.ids, pieces.first[first:stop] - window.start, pieces.stop[first:stop] - window.start
+    words = band_words(word, pieces, window)
+    if words.start >= words.stop:
+        return
+    start, stop = pieces.first[words.start], pieces.stop[words].max()
+    paid, received = map(
+        np.ascontiguousarray, around(slice(1 + start - window.start, 1 + stop - window.start))
     )
+    local = Pieces(pieces.ids, pieces.first[words] - start, pieces.stop[words] - start)
     pooled = np.concatenate([local.pool(np.add, paid), local.pool(np.maximum, received)], axis=1)
-    bands[pronoun, first - word + WORDS_BEFORE :][: len(pooled)] = _on_float16_steps(pooled)
+    band[words.start - word + WORDS_BEFORE :][: len(pooled)] = _on_float16_steps(pooled)
+
+
+def band_words(pronoun: int, pieces: Pieces, window: Window) -> slice:
+    """The words of a pronoun's band that lie wholly in its window."""
+    first = max(pronoun - WORDS_BEFORE, int(np.searchsorted(pieces.first, window.start)))
+    return slice(
+        first, min(pronoun + WORDS_AFTER + 1, int(np.searchsorted(pieces.stop, window.stop, "right")))
+    )
 
 
 def _on_float16_steps(shares: np.ndarray) -> np.ndarray:

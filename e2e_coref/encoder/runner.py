@@ -36,8 +36,13 @@ class Request(NamedTuple):
 
 class Reading(NamedTuple):
     hidden: np.ndarray  # [pieces, L, D]
-    paid: np.ndarray  # [focus, pieces, H] the attention that each focus piece pays
-    received: np.ndarray  # [focus, pieces, H] and is paid
+    attention: list[np.ndarray]
+    """For each layer: what the focus pays [heads, focus, pieces], then is paid [heads, pieces, focus]."""
+
+    def around(self, focus: int, pieces: slice) -> tuple[np.ndarray, np.ndarray]:
+        """[pieces, H] the attention that one focus piece pays these pieces, and receives from them."""
+        paid = np.concatenate([layer[:, focus, pieces] for layer in self.attention[::2]])
+        return paid.T, np.concatenate([layer[:, pieces, focus] for layer in self.attention[1::2]]).T
 
 
 class Runner:
@@ -80,11 +85,7 @@ class Runner:
     def _read(self, session: Session, request: Request) -> Reading:
         outputs = session(self._weights.embed(request.ids), request.focus.astype(np.int32))
         layers = len(self._settings.layers)
-        return Reading(
-            np.stack(outputs[:layers], axis=1),
-            np.concatenate(outputs[layers::2]).transpose(1, 2, 0),
-            np.concatenate(outputs[layers + 1 :: 2]).transpose(2, 1, 0),
-        )
+        return Reading(np.stack(outputs[:layers], axis=1), outputs[layers:])
 
     def _int8_graph(self, tokeniser: PieceTokeniser, checksums: dict[str, str]) -> Path | bytes:
         """Kept on disk under its own checksum. A missing or damaged file is made again."""

@@ -17,20 +17,19 @@ class AntecedentScorer(Block):
         self.features = Linear(feature_size, size, bias=False)
         self.tail = FeedForwardTail(size, settings.ffnn_depth, 1, settings.ffnn_dropout)
 
-    def call(
-        self, spans: Tensor, others: Tensor, antecedents: Tensor, projected_features: Tensor, training: bool
-    ) -> Tensor:
-        """[K, C]. `others` [K, C, D] are the antecedents' vectors; `self.features` does the projecting."""
+    def call(self, spans: Tensor, antecedents: Tensor, projected_features: Tensor, training: bool) -> Tensor:
+        """[K, C]. `self.features` does the projecting."""
+        as_antecedent = self.antecedent(spans)
 
-        def score(
-            own: Tensor, others: Tensor, anaphor: Tensor, antecedents: Tensor, features: Tensor
-        ) -> Tensor:
-            hidden = self.product(own[:, None] * others)
+        def score(own: Tensor, anaphor: Tensor, antecedents: Tensor, features: Tensor) -> Tensor:
+            products = ops.gather(spans, antecedents)  # [K, C, D]
+            products *= own[:, None]
+            hidden = self.product(products)
             hidden += ops.gather(as_antecedent, antecedents)
             hidden += features
             hidden += anaphor[:, None]
             return self.tail(hidden, training)[..., 0]
 
-        as_antecedent = self.antecedent(spans)
-        rows = (spans, others, self.anaphor(spans), antecedents, projected_features)
-        return ops.by_rows(score, self._values_a_span, *rows)
+        return ops.by_rows(
+            score, self._values_a_span, spans, self.anaphor(spans), antecedents, projected_features
+        )

@@ -31,11 +31,11 @@ class TiedBiLstm(Block):
 
         def step(state: tuple[Tensor, Tensor], now: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
             (hidden, cell), (given, continues) = state, now
-            forget, candidate, output = ops.split(
-                given + (hidden * continues) @ recurrent, [size] * 3, axis=2
-            )
-            forget = ops.sigmoid(forget)
-            cell = forget * ops.tanh(candidate) + (1 - forget) * cell * continues
+            gates = (hidden * continues) @ recurrent
+            gates += given
+            forget, candidate, output = ops.split(gates, [size] * 3, axis=2)
+            cell = cell * continues
+            cell += ops.sigmoid(forget) * (ops.tanh(candidate) - cell)
             return ops.sigmoid(output) * ops.tanh(cell), cell
 
         zeros = ops.zeros_like(inputs[0, :, :, :size])

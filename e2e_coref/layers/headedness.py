@@ -32,4 +32,4 @@ class Headedness(Block):
             scores = self.tail(scores, training)
         band = ops.following_rows(scores, self.width)[:, :, 0]  # [N, W]
         outside = np.triu(np.full((self.width, self.width), IMPOSSIBLE, np.float32), k=1)
-        return ops.softmax(band[:, None, :] + outside)
+        return ops.by_rows(lambda rows: ops.softmax(rows[:, None, :] + outside), outside.size, band)

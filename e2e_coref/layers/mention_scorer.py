@@ -25,11 +25,12 @@ class MentionScorer(Block):
         """[spans, outputs]. The first layer is linear in g's parts, so each word is projected once."""
         first = parts.through(self.first, summed=self.summed)
         size = first.width.shape[-1]
-        # Each span's head, by its first word and its width.
-        heads = ops.reshape(head_weights @ ops.following_rows(first.head, self.max_width), (-1, size))
+        following = ops.following_rows(first.head, self.max_width)  # [N, W, D]
 
         def score(starts: Tensor, ends: Tensor) -> Tensor:
-            hidden = ops.gather(heads, starts * self.max_width + ends - starts)
+            words = slice(starts[0], starts[-1] + 1)
+            heads = ops.reshape(head_weights[words] @ following[words], (-1, size))  # by first word and width
+            hidden = ops.gather(heads, (starts - starts[0]) * self.max_width + ends - starts)
             hidden += ops.gather(first.width, ends - starts)
             hidden += ops.gather(first.start, starts)
             hidden += ops.gather(first.end, ends)

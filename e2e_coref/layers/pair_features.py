@@ -2,7 +2,7 @@
 
 from e2e_coref import ops
 from e2e_coref.batching import Batch
-from e2e_coref.layers.basic import DISTANCE_BUCKETS, Block, Embedding, distance_bucket
+from e2e_coref.layers.basic import DISTANCE_BUCKETS, Block, Embedding, Linear, distance_bucket
 from e2e_coref.layers.pronoun_attention import PronounAttention
 from e2e_coref.layers.spans import KeptSpans
 from e2e_coref.ops import Tensor
@@ -28,9 +28,10 @@ class PairFeatures(Block):
             + (size + _MATCHES if self.sentences else 0)
             + (PronounAttention.size if self.attention else 0)
         )
+        self._values_a_span = settings.max_antecedents * self.size
 
-    def call(self, batch: Batch, kept: KeptSpans, antecedents: Tensor) -> Tensor:
-        """[K, C, size]."""
+    def call(self, batch: Batch, kept: KeptSpans, antecedents: Tensor, projection: Linear) -> Tensor:
+        """The features [K, C, size], through `projection`."""
 
         def at_start(values: Tensor) -> tuple[Tensor, Tensor]:
             own = ops.gather(values, kept.starts)
@@ -49,7 +50,7 @@ class PairFeatures(Block):
             features += [self.sentences(distance_bucket(own - other)), _matches(batch, kept, antecedents)]
         if self.attention:
             features.append(self.attention(batch, kept, antecedents))
-        return ops.concat(features, axis=2)
+        return ops.by_rows(lambda *rows: projection(ops.concat(rows, axis=2)), self._values_a_span, *features)
 
 
 def _matches(batch: Batch, kept: KeptSpans, antecedents: Tensor) -> Tensor:

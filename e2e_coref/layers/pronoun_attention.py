@@ -39,5 +39,9 @@ class PronounAttention(Block):
         return ops.reshape(found, (ops.size(antecedents, 0), ops.size(antecedents, 1), self.size))
 
     def _summarise(self, attention: Tensor) -> Tensor:
-        # Zero for no attention, and close to a logarithm above a thousandth.
-        return self.summary(ops.log(1 + 1000 * ops.cast_to(attention, "float32")))
+        return self.summary(ops.of_float16(attention, _strength))
+
+
+def _strength(attention: Tensor) -> Tensor:
+    """Zero for no attention, and close to a logarithm above a thousandth."""
+    return ops.log(1 + 1000 * attention)

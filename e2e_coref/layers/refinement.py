@@ -10,9 +10,9 @@ class Refinement(Block):
         super().__init__()
         self.gate = Linear(2 * span_size, span_size)
 
-    def call(self, spans: Tensor, others: Tensor, scores: Tensor) -> Tensor:
-        """New g [K, D], from the antecedents' g [K, C, D] and the scores [K, 1 + C]."""
+    def call(self, spans: Tensor, antecedents: Tensor, scores: Tensor) -> Tensor:
+        """New g [K, D], from the antecedents [K, C] and their scores [K, 1 + C]."""
         beliefs = ops.softmax(scores)
-        expected = beliefs[:, :1] * spans + (beliefs[:, None, 1:] @ others)[:, 0]
+        expected = beliefs[:, :1] * spans + ops.weighted_rows(spans, antecedents, beliefs[:, 1:])
         keep = ops.sigmoid(self.gate(ops.concat([spans, expected], axis=1)))
         return keep * spans + (1 - keep) * expected

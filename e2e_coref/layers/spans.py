@@ -48,7 +48,7 @@ class SpanVectors(Block):
         chosen = [
             ops.gather(parts.start, starts),
             ops.gather(parts.end, ends),
-            (head_weights[:, None] @ ops.gather(parts.head, words))[:, 0],
+            ops.weighted_rows(parts.head, words, head_weights),
             ops.gather(parts.width, ends - starts),
         ]
         return sum(chosen[1:], chosen[0]) if self.projection else ops.concat(chosen, axis=1)

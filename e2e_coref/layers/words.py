@@ -1,5 +1,7 @@
 """x_t: static vectors, a CharCNN and a learned mix of the language model's layers."""
 
+import math
+
 from e2e_coref import ops
 from e2e_coref.batching import WORD_BYTES, Batch
 from e2e_coref.features import FeatureSizes
@@ -18,6 +20,9 @@ class CharCnn(Block):
         self.filters = [Linear(width * settings.char_size, settings.char_filters) for width in self.widths]
 
     def call(self, spellings: Tensor) -> Tensor:
+        return ops.by_rows(self._convolve, WORD_BYTES * self.size, spellings)
+
+    def _convolve(self, spellings: Tensor) -> Tensor:
         characters = self.embedding(spellings)  # [words, bytes, D]
         pooled = []
         for width, filters in zip(self.widths, self.filters, strict=True):
@@ -37,7 +42,11 @@ class LayerMix(Block):
 
     def call(self, vectors: Tensor) -> Tensor:
         shares = ops.softmax(self.logits, axis=0) * self.gain
-        return ops.reduce_sum(self.standardise(vectors) * shares, axis=1)  # [N, D]
+
+        def mix(words: Tensor) -> Tensor:
+            return ops.reduce_sum(self.standardise(words) * shares, axis=1)
+
+        return ops.by_rows(mix, math.prod(self.standardise.mean.shape), vectors)  # [N, D]
 
 
 class WordVectors(Block):

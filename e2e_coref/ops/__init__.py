@@ -5,22 +5,28 @@ same name in `tensorflow.py`, which trains. Arithmetic, comparisons, `@` and sli
 """
 
 from collections.abc import Callable, Sequence
-from functools import wraps
+from functools import cache, wraps
+from itertools import accumulate, pairwise
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
+from e2e_coref.ops.threads import map_on_all_cores
+
 Tensor: TypeAlias = Any
 """A NumPy array, or a TensorFlow tensor or variable."""
 _Operation = TypeVar("_Operation", bound=Callable[..., Any])
-_VALUES_A_CHUNK = 200_000
+_VALUES_A_CHUNK = 300_000
 """A few arrays of this size fit a processor's cache."""
+_PRODUCTS_A_CHUNK, _ROWS_A_PRODUCT = 30_000_000, 128
 
 
 def _is_tensorflows(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return any(map(_is_tensorflows, value))
-    return hasattr(value, "numpy") or type(value).__module__.startswith("tensorflow")
+    return type(value) is not np.ndarray and (
+        hasattr(value, "numpy") or type(value).__module__.startswith("tensorflow")
+    )
 
 
 def _operation(in_numpy: _Operation) -> _Operation:
@@ -59,6 +65,19 @@ def cast_to(values: Tensor, dtype: str) -> Tensor:
 
 
 @_operation
+def of_float16(values: Tensor, function: Callable[[Tensor], Tensor] | None = None) -> Tensor:
+    """In float32, and through a function of one number. A table of all 65,536 is faster than NumPy's cast."""
+    return _float16_table(function).take(values.view(np.uint16))
+
+
+@cache
+def _float16_table(function: Callable[[Tensor], Tensor] | None) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        every = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)
+        return function(every) if function else every
+
+
+@_operation
 def reshape(values: Tensor, shape: Sequence[Tensor]) -> Tensor:
     return values.reshape(shape)
 
@@ -80,7 +99,8 @@ def stack(parts: Sequence[Tensor], axis: int) -> Tensor:
 
 @_operation
 def split(values: Tensor, sizes: Sequence[int], axis: int) -> list[Tensor]:
-    return np.split(values, np.cumsum(sizes[:-1]), axis)
+    bounds = pairwise(accumulate(sizes, initial=0))
+    return [values[(slice(None),) * axis + (slice(*ends),)] for ends in bounds]
 
 
 @_operation
@@ -133,10 +153,18 @@ def argmax(values: Tensor, axis: int) -> Tensor:
 @_operation
 def matmul(values: Tensor, matrix: Tensor, bias: Tensor = None) -> Tensor:
     """Over the last axis of `values`, as one product."""
-    flat = values.reshape(-1, matrix.shape[0]) @ matrix
-    if bias is not None:
-        flat += bias
-    return flat.reshape(*values.shape[:-1], matrix.shape[1])
+    flat = values.reshape(-1, matrix.shape[0])
+    product = np.empty((len(flat), matrix.shape[1]), np.result_type(flat, matrix))
+
+    def fill(first: int) -> None:
+        rows = slice(first, first + step)
+        np.matmul(flat[rows], matrix, out=product[rows])
+        if bias is not None:
+            product[rows] += bias
+
+    step = max(_ROWS_A_PRODUCT, _PRODUCTS_A_CHUNK // matrix.size)
+    map_on_all_cores(fill, range(0, max(1, len(flat)), step))
+    return product.reshape(*values.shape[:-1], matrix.shape[1])
 
 
 @_operation
@@ -166,7 +194,7 @@ def log(values: Tensor) -> Tensor:
 
 @_operation
 def relu(values: Tensor) -> Tensor:
-    return np.maximum(values, 0)
+    return values.clip(0, np.inf)  # Faster than `maximum` with a scalar.
 
 
 @_operation
@@ -196,13 +224,23 @@ def scan(step: Callable[[Any, Any], Any], inputs: tuple[Tensor, ...], state: tup
 
 @_operation
 def by_rows(function: Callable[..., Tensor], values_a_row: int, *arrays: Tensor) -> Tensor:
-    """`function(*arrays)`, where rows do not affect each other. A few at a time are faster, and smaller."""
+    """`function(*arrays)`, where rows do not affect each other. Chunks are smaller, and run side by side."""
     rows = max(1, _VALUES_A_CHUNK // values_a_row)
-    starts = range(0, max(1, len(arrays[0])), rows)
-    return np.concatenate([function(*(array[at : at + rows] for array in arrays)) for at in starts])
+    chunks = [[array[at : at + rows] for array in arrays] for at in range(0, max(1, len(arrays[0])), rows)]
+    parts = map_on_all_cores(lambda chunk: function(*chunk), chunks)
+    return np.concatenate(parts) if parts[1:] else parts[0]
 
 
 @_operation
 def indices_from(function: Callable[..., np.ndarray], *arrays: Tensor) -> Tensor:
     """A list of int32 indices that NumPy code chooses. No gradient passes through."""
     return function(*arrays)
+
+
+def weighted_rows(values: Tensor, indices: Tensor, weights: Tensor) -> Tensor:
+    """[K, D]: for each row of `indices` and `weights` [K, C], the weighted sum of those rows of `values`."""
+
+    def weighted(indices: Tensor, weights: Tensor) -> Tensor:
+        return (weights[:, None] @ gather(values, indices))[:, 0]
+
+    return by_rows(weighted, (indices.shape[-1] or 1) * values.shape[-1], indices, weights)

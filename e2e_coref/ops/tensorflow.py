@@ -60,3 +60,7 @@ def by_rows(function: Callable[..., Tensor], values_a_row: int, *arrays: Tensor)
 def indices_from(function: Callable[..., Any], *arrays: Tensor) -> Tensor:
     chosen = tf.numpy_function(function, list(map(tf.stop_gradient, arrays)), tf.int32, stateful=False)
     return tf.ensure_shape(chosen, [None])
+
+
+def of_float16(values: Tensor, function: Callable[[Tensor], Tensor] | None = None) -> Tensor:
+    return function(tf.cast(values, tf.float32)) if function else tf.cast(values, tf.float32)
