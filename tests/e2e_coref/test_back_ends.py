@@ -94,7 +94,9 @@ def test_the_funnel_scores_alike(tiny, tiny_encoder, switch):
 
 
 def test_every_operation_has_both_back_ends_and_follows_its_arguments():
-    operations = [name for name, value in vars(ops).items() if hasattr(value, "__wrapped__")]
+    operations = [
+        name for name, value in vars(ops).items() if hasattr(value, "__wrapped__") and name[0] != "_"
+    ]
     assert len(operations) > 20
     assert [name for name in operations if not hasattr(tensorflow, name)] == []
     values = np.ones((2, 2), np.float32)

@@ -22,7 +22,7 @@ def test_differences(before, now, expected):
 
 
 def test_a_run_resumes_after_a_setting_was_added_unless_it_is_changed(tmp_path):
-    stage, size = StageFolder(tmp_path), default_settings()["ranker"]["lstm_size"]
+    stage, size = StageFolder(tmp_path), default_settings()["ranker.lstm_size"]
     with stage.claimed({"seed": 1}, restart=False):
         (tmp_path / "checkpoints").mkdir()
         (tmp_path / "checkpoints/.last.0123abcd.partial").touch()
