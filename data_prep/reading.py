@@ -26,6 +26,8 @@ KINDS = {
 }
 
 _Item = TypeVar("_Item")
+REASONS_SUFFIX = ".why"
+"""Of what `predict --explain` leaves beside its answers."""
 _CHARACTERS_TO_JUDGE_BY = 100_000
 _DATA_FILE = re.compile(r"[._](conllu?|jsonl|jsonlines|tsv|csv|xlsx|key|response)(\.gz)?$", re.IGNORECASE)
 
@@ -95,7 +97,7 @@ def _refuse_folder(error: OSError) -> None:
 
 
 def _read_folder(folder: Path, allow_empty: bool) -> Iterator[tuple[FilePath, Contents]]:
-    files = files_below(folder)
+    files = [file for file in files_below(folder) if file.suffix != REASONS_SUFFIX]
     check_size(sum(file.stat().st_size for file in files if file.exists()), folder)
     size, passed_over = 0, []
     for file in files:

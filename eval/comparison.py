@@ -19,6 +19,9 @@ from gapcoref.eval.metrics.document_pairs import DocumentPair
 from gapcoref.eval.metrics.gap_scores import GapScores
 from gapcoref.eval.tables import Table
 
+Estimates = dict[str, tuple[float | None, Interval | None]]
+"""A value and its interval, by metric."""
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -30,6 +33,10 @@ class Difference:
     difference: float | None
     interval: Interval | None
     p_value: float | None
+
+    @property
+    def form(self) -> str:
+        return "+.3f" if self.metric == "bias" else "+.2f"
 
 
 class RightLink(NamedTuple):
@@ -53,6 +60,8 @@ class Comparison:
     scores: Mapping[str, ClusterScores | GapScores]
     differences: Sequence[Difference]
     alone_right: Mapping[str, Sequence[RightLink | GapOutcome]]
+    estimates: Mapping[str, Estimates]
+    """By system."""
 
     def to_json(self, limit: int | None = None) -> dict[str, Any]:
         return {
@@ -68,9 +77,9 @@ class Comparison:
         }
 
 
-def _differences(
+def _bootstrap(
     counts: Mapping[str, Array], statistics: Callable[[Array], dict[str, Array]], metrics: Sequence[str]
-) -> list[Difference]:
+) -> tuple[dict[str, Estimates], list[Difference]]:
     seen = {name: statistics(own.sum(axis=0)) for name, own in counts.items()}
     # Every system is resampled with the same draws, which pairs them.
     drawn = {name: statistics(resampled_totals(own)) for name, own in counts.items()}
@@ -82,7 +91,11 @@ def _differences(
             differences.append(
                 Difference(system, baseline, metric, observed, interval(samples), p_value(samples))
             )
-    return differences
+    estimates = {
+        name: {metric: (defined(seen[name][metric]), interval(drawn[name][metric])) for metric in metrics}
+        for name in counts
+    }
+    return estimates, differences
 
 
 def _right_links(pairs: Iterable[DocumentPair]) -> dict[object, RightLink | GapOutcome]:
@@ -115,15 +128,15 @@ def compare(systems: Sequence[Evaluation]) -> Comparison:
             counts[name] = cluster_scores.count_pairs(system.document_pairs)
             right[name] = _right_links(system.document_pairs)
     if systems[0].is_gap:
-        differences = _differences(counts, gap_scores.statistics, ("overall", "bias"))
+        estimates, differences = _bootstrap(counts, gap_scores.statistics, ("overall", "bias"))
     else:
-        differences = _differences(counts, cluster_scores.statistics, ("conll_f1", "lea"))
+        estimates, differences = _bootstrap(counts, cluster_scores.statistics, ("conll_f1", "lea"))
     solvers = Counter(item for solved in right.values() for item in solved)
     alone = {name: [solved[item] for item in solved if solvers[item] == 1] for name, solved in right.items()}
-    return Comparison(scores, differences, alone)
+    return Comparison(scores, differences, alone, estimates)
 
 
-_LABELS = {"conll_f1": "CoNLL F1", "lea": "LEA F1", "overall": "F1", "bias": "bias"}
+METRIC_LABELS = {"conll_f1": "CoNLL F1", "lea": "LEA F1", "overall": "F1", "bias": "bias"}
 
 
 def _figures(scores: ClusterScores | GapScores) -> dict[str, str]:
@@ -135,17 +148,20 @@ def _figures(scores: ClusterScores | GapScores) -> dict[str, str]:
 
 
 def _difference_row(found: Difference) -> list[str]:
-    form = "+.3f" if found.metric == "bias" else "+.2f"
-    name = f"{found.system} - {found.baseline}, {_LABELS[found.metric]}"
+    name, form = f"{found.system} - {found.baseline}, {METRIC_LABELS[found.metric]}", found.form
     return [name, number(found.difference, form), between(found.interval, form), number(found.p_value, ".3f")]
 
 
-def comparison_text(comparison: Comparison, *, limit: int | None) -> str:
+def systems_table(comparison: Comparison) -> Table:
     figures = {name: _figures(scores) for name, scores in comparison.scores.items()}
     rows = [[name, *own.values(), f"{len(comparison.alone_right[name]):,}"] for name, own in figures.items()]
-    scores = Table(["F1", *next(iter(figures.values())), "Alone right"], rows)
-    differences = [*map(_difference_row, comparison.differences)]
-    blocks = [str(scores), str(Table(["Paired bootstrap", "Difference", "95% interval", "p"], differences))]
+    return Table(["F1", *next(iter(figures.values())), "Alone right"], rows)
+
+
+def comparison_text(comparison: Comparison, *, limit: int | None) -> str:
+    rows = [*map(_difference_row, comparison.differences)]
+    differences = Table(["Paired bootstrap", "Difference", "95% interval", "p"], rows)
+    blocks = [str(systems_table(comparison)), str(differences)]
     for name, examples in comparison.alone_right.items():
         blocks += titled(f"Only {name} gets these right", examples, limit)
     return "\n\n".join(blocks)

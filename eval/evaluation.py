@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import cast
 
 from gapcoref.data_prep.documents import Document, Span
-from gapcoref.data_prep.gap import GapAnswer, GapExample
+from gapcoref.data_prep.gap import GapAnswer, GapExample, TextSpan
 from gapcoref.eval.metrics.document_pairs import DocumentPair, pair_documents
 from gapcoref.eval.metrics.gap_pairs import GapPair, pair_answers
 
@@ -33,6 +33,51 @@ class Explanation:
 
 
 @dataclass(frozen=True)
+class NameEvidence:
+    """What a model made of A or B. A figure is None where it worked out no such thing."""
+
+    cluster: tuple[TextSpan, ...] = ()
+    link: float | None = None
+    """The ranker's score of the direct link with the pronoun. "No antecedent" scores 0."""
+    same_entity: float | None = None
+    """The ranker's probability that any chain of links joins the name and the pronoun."""
+    logit: float | None = None
+    """The funnel's, calibrated. "Neither" has 0."""
+    pruned: bool = False
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What decided a span-ranking model's answer to a GAP row."""
+
+    cluster: tuple[TextSpan, ...]
+    """The pronoun's."""
+    names: tuple[NameEvidence, NameEvidence]
+    attention: tuple[tuple[TextSpan, float], ...] = ()
+    """The share of the pronoun's attention that each other word gets, without the least."""
+    pruned: bool = False
+
+
+@dataclass(frozen=True)
+class Vote:
+    """The answer of one member of an ensemble."""
+
+    member: str
+    weight: float
+    probabilities: tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class RowExplanation:
+    evidence: Evidence | None = None
+    votes: tuple[Vote, ...] = ()
+
+
+Explanations = Mapping[str, Explanation | RowExplanation]
+"""By `Document.key`, or by a GAP row's ID."""
+
+
+@dataclass(frozen=True)
 class HistoryPoint:
     stage: str
     step: int
@@ -47,8 +92,7 @@ class Evaluation:
     title: str
     key: Sequence[Document] | Sequence[GapExample]
     response: Sequence[Document] | Sequence[GapAnswer]
-    explanations: Mapping[str, Explanation] = field(default_factory=dict)
-    """By `Document.key`."""
+    explanations: Explanations = field(default_factory=dict)
     drop_singletons: bool = False
 
     @property

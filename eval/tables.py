@@ -44,14 +44,15 @@ def cluster_table(scores: ClusterScores) -> Table:
     return _table(["Metric", "Recall", "Precision", "F1"], rows, scores)
 
 
-def gap_table(scores: GapScores) -> Table:
+def gap_table(scores: GapScores, *, f1_only: bool = False) -> Table:
     rows = {
         name: [name.capitalize(), f"{scores.rows[name]:,}", *_figures(getattr(scores, name))]
         for name in ("overall", *GENDERS)
         if scores.rows[name]
     }
-    rows["bias"] = ["Bias (F/M)", "", "", "", number(scores.bias, ".3f")]
-    if scores.log_loss is not None:
+    if not f1_only:
+        rows["bias"] = ["Bias (F/M)", "", "", "", number(scores.bias, ".3f")]
+    if not f1_only and scores.log_loss is not None:
         rows["log_loss"] = ["Log loss", "", "", "", number(scores.log_loss, ".4f")]
     return _table(["Pronouns", "Rows", "Recall", "Precision", "F1"], rows, scores)
 

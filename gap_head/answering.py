@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -13,13 +13,26 @@ from e2e_coref.ranker import WORDS_A_BATCH, Ranker
 from gap_head.calibration import Calibration, logit
 from gap_head.evidence import same_entity
 from gap_head.questions import LONGEST_READ_WHOLE, Question, excerpts
+from gap_head.rescoring import Judgement
 from gap_head.scorer import PronounScorer
 from gapcoref.data_prep.gap import GapAnswer, GapExample
 from gapcoref.data_prep.grouping import groups_of
 from gapcoref.data_prep.tokenising import TokenisedText
+from gapcoref.eval.evaluation import RowExplanation
 
 GAP_SCHEME = "ontonotes"
 Spans = Literal["given", "detected"]
+
+
+class Explained(NamedTuple):
+    answers: list[GapAnswer]
+    explanations: dict[str, RowExplanation]
+    """By ID."""
+
+    @classmethod
+    def of(cls, rows: Sequence[tuple[GapAnswer, RowExplanation]]) -> Self:
+        """Of rows with one ID, the first is the one that is scored."""
+        return cls([answer for answer, _ in rows], {answer.id: why for answer, why in reversed(rows)})
 
 
 class Answerer(Protocol):
@@ -31,31 +44,61 @@ class Answerer(Protocol):
 
     def answer(self, examples: Sequence[GapExample], spans: Spans) -> list[GapAnswer]: ...
 
+    def explain(self, examples: Sequence[GapExample], spans: Spans) -> Explained:
+        """The same answers, from one pass that also keeps what decided them."""
+
+
+class Analysis(NamedTuple):
+    """A document's clusters, and what led to them."""
+
+    decoded: Decoded
+    scores: SpanScores | None
+    """None for a document that has no words or was read in blocks."""
+    features: Features | None = None
+    judgements: Sequence[Judgement] = ()
+
+
+class Judged(NamedTuple):
+    question: Question
+    features: Features
+    scores: SpanScores
+    logits: np.ndarray  # [candidates], uncalibrated
+
 
 def choose(
     ranker: Ranker, scorer: PronounScorer | None, questions: Iterable[Question]
 ) -> Iterator[np.ndarray]:
     """For each question, the probability of each candidate and last of none."""
-    calibration = scorer.calibration if scorer else Calibration()
-    for is_long, run in groupby(questions, lambda question: question.words > LONGEST_READ_WHOLE):
-        if not is_long:
-            yield from map(calibration.distribution, _logits(ranker, scorer, run))
-            continue
-        for question in run:
-            # A candidate's logit does not depend on the other candidates.
-            parts = _logits(ranker, scorer, excerpts(ranker.reader, question))
-            yield calibration.distribution(np.concatenate([np.zeros(0), *parts]))
+    for parts in judge(ranker, scorer, questions):
+        yield distribution(scorer, parts)
 
 
-def _logits(
+def distribution(scorer: PronounScorer | None, parts: Iterable[Judged]) -> np.ndarray:
+    # A candidate's logit does not depend on the other candidates.
+    logits = np.concatenate([np.zeros(0), *(part.logits for part in parts)])
+    return (scorer.calibration if scorer else Calibration()).distribution(logits)
+
+
+def judge(
     ranker: Ranker, scorer: PronounScorer | None, questions: Iterable[Question]
-) -> Iterator[np.ndarray]:
-    for (_, pronoun, candidates), features, scores in score_questions(ranker, questions):
+) -> Iterator[Iterable[Judged]]:
+    """Each question whole or, if its text is long, in excerpts."""
+    for is_long, run in groupby(questions, lambda question: question.words > LONGEST_READ_WHOLE):
+        if is_long:
+            yield from (_judged(ranker, scorer, excerpts(ranker.reader, question)) for question in run)
+        else:
+            yield from ([whole] for whole in _judged(ranker, scorer, run))
+
+
+def _judged(ranker: Ranker, scorer: PronounScorer | None, questions: Iterable[Question]) -> Iterator[Judged]:
+    for question, features, scores in score_questions(ranker, questions):
+        pronoun, candidates = question.pronoun, question.candidates
         if scorer:
-            yield scorer.logits(scorer.evidence.read(features, scores, pronoun, candidates))
+            logits = scorer.logits(scorer.evidence.read(features, scores, pronoun, candidates))
         else:
             beliefs = [same_entity(scores, pronoun, span, features.document.words) for span in candidates]
-            yield logit(np.clip(beliefs, 1e-3, 1 - 1e-3))
+            logits = logit(np.clip(beliefs, 1e-3, 1 - 1e-3))
+        yield Judged(question, features, scores, logits)
 
 
 def detected_answer(example: GapExample, text: TokenisedText, decoded: Decoded) -> GapAnswer:

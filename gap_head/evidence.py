@@ -27,7 +27,12 @@ class EvidenceReader:
         if sizes.layers and settings.layer not in layers:
             raise SettingError(f"gap.funnel.layer must be among encoder.layers {list(layers)}")
         self._layer = layers.index(settings.layer) if sizes.layers else None
+        self._heads = sizes.heads
         self.size = RANKER_FEATURES + 4 * sizes.heads + 2 * (sizes.width if sizes.layers else sizes.static)
+
+    def paid_columns(self) -> np.ndarray:
+        """[2, heads] the columns of the logarithm and the root of what the pronoun pays a candidate."""
+        return RANKER_FEATURES + np.arange(4 * self._heads).reshape(4, -1)[::2]
 
     def read(
         self, features: Features, scores: SpanScores, pronoun: Span, candidates: Sequence[Span]

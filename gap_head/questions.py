@@ -20,6 +20,8 @@ class Question(NamedTuple):
     text: Prepared
     pronoun: Span
     candidates: tuple[Span, ...]
+    places: tuple[int, ...] | None = None
+    """Of an excerpt: where each of its words lies in the whole text."""
 
     @property
     def words(self) -> int:
@@ -70,7 +72,7 @@ def excerpts(reader: FeatureReader, question: Question) -> Iterator[Question]:
             for start, end in (question.pronoun, *candidates)
         ]
         pronoun, *moved = ((start, end) for start, end in np.searchsorted(words, spans).tolist())
-        yield Question(reader.prepare(text, [pronoun[0]]), pronoun, tuple(moved))
+        yield Question(reader.prepare(text, [pronoun[0]]), pronoun, tuple(moved), tuple(words.tolist()))
 
 
 class Row(NamedTuple):

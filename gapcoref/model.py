@@ -1,30 +1,29 @@
 """A whole model: the span ranker, rescoring by the funnel if it was fine-tuned, and decoding."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
-from typing import NamedTuple
+from functools import partial
+from itertools import compress, tee
 
 from e2e_coref.decoding import Decoded, SpanScores, with_speakers_apart
 from e2e_coref.features import Features
 from e2e_coref.long_text.blocks import decode_in_blocks
 from e2e_coref.long_text.stretches import BLOCK_WORDS, load_of
 from e2e_coref.ranker import WORDS_A_BATCH, Ranker
-from gap_head.answering import GAP_SCHEME, Spans, choose, detected_answer
+from gap_head.answering import GAP_SCHEME, Analysis, Explained, Spans, detected_answer, distribution, judge
+from gap_head.explaining import detected_evidence, given_evidence
 from gap_head.questions import prepare_rows, row_of
-from gap_head.rescoring import judge_names, rescore
+from gap_head.rescoring import Judgement, judge_names, rescore
 from gap_head.scorer import PronounScorer
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.gap import GapAnswer, GapExample
 from gapcoref.data_prep.grouping import groups_of
 from gapcoref.data_prep.progress import progress_bar
 from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.eval.evaluation import Evidence, RowExplanation
 
-
-class Analysis(NamedTuple):
-    decoded: Decoded
-    scores: SpanScores | None
-    """None for a document that has no words or was read in blocks."""
+_Answer = tuple[GapAnswer, Callable[[], Evidence | None]]
+"""With a way to its evidence, which costs nothing unless it is asked for."""
 
 
 @dataclass
@@ -44,20 +43,26 @@ class Model:
             scored = iter(self._rescore_together(self.ranker.score_texts(texts, scheme)))
             for document, is_whole in zip(group, whole, strict=True):
                 if is_whole:
-                    scores = next(scored)
-                    yield Analysis(self.ranker.decode(scores, scheme), scores)
+                    features, scores, judgements = next(scored)
+                    yield Analysis(self.ranker.decode(scores, scheme), scores, features, judgements)
                 else:
                     yield Analysis(self._decode_in_blocks(document, scheme), None)
 
     def _rescore(self, features: Features, scores: SpanScores) -> SpanScores:
-        return self._rescore_together([(features, scores)])[0]
+        [(_, rescored, _)] = self._rescore_together([(features, scores)])
+        return rescored
 
-    def _rescore_together(self, scored: Iterable[tuple[Features, SpanScores]]) -> list[SpanScores]:
+    def _rescore_together(
+        self, scored: Iterable[tuple[Features, SpanScores]]
+    ) -> list[tuple[Features, SpanScores, list[Judgement]]]:
         texts = [(features, with_speakers_apart(scores, features.document)) for features, scores in scored]
         if not self.scorer or not (weight := self.scorer.rescoring_weight):
-            return [scores for _, scores in texts]
+            return [(features, scores, []) for features, scores in texts]
         judged = judge_names(self.scorer, texts)
-        return [rescore(scores, own, weight) for (_, scores), own in zip(texts, judged, strict=True)]
+        return [
+            (features, rescore(scores, own, weight), own)
+            for (features, scores), own in zip(texts, judged, strict=True)
+        ]
 
     def _decode_in_blocks(self, document: Document, scheme: str) -> Decoded:
         if not document.words:
@@ -69,23 +74,32 @@ class Model:
             prepare_rows(self.ranker, examples, description)
 
     def answer(self, examples: Sequence[GapExample], spans: Spans) -> list[GapAnswer]:
-        answers = []
+        return [answer for answer, _ in self._answers(examples, spans)]
+
+    def explain(self, examples: Sequence[GapExample], spans: Spans) -> Explained:
+        return Explained.of(
+            [(answer, RowExplanation(why())) for answer, why in self._answers(examples, spans)]
+        )
+
+    def _answers(self, examples: Sequence[GapExample], spans: Spans) -> Iterator[_Answer]:
         answer_all = self._answer_given if spans == "given" else self._answer_detected
         with progress_bar(f"Answering, spans {spans}", len(examples), unit="row") as bar:
             for answer in answer_all(examples):
-                answers.append(answer)
+                yield answer
                 bar.update()
-        return answers
 
-    def _answer_given(self, examples: Sequence[GapExample]) -> Iterator[GapAnswer]:
-        questions = (row_of(self.ranker, example).question for example in examples)
-        for example, (a, b, neither) in zip(
-            examples, choose(self.ranker, self.scorer, questions), strict=True
-        ):
-            yield GapAnswer.from_probabilities(example.id, (float(a), float(b), float(neither)))
+    def _answer_given(self, examples: Sequence[GapExample]) -> Iterator[_Answer]:
+        rows, asked = tee(row_of(self.ranker, example) for example in examples)
+        questions = (row.question for row in asked)
+        # Two candidates always fit one excerpt.
+        for row, [judged] in zip(rows, judge(self.ranker, self.scorer, questions), strict=True):
+            a, b, neither = distribution(self.scorer, [judged]).tolist()
+            answer = GapAnswer.from_probabilities(row.example.id, (a, b, neither))
+            yield answer, partial(given_evidence, row.text, judged, self.scorer)
 
-    def _answer_detected(self, examples: Sequence[GapExample]) -> Iterator[GapAnswer]:
+    def _answer_detected(self, examples: Sequence[GapExample]) -> Iterator[_Answer]:
         texts = [tokenise(example.text) for example in examples]
         analyses = self.analyse((text.document for text in texts), GAP_SCHEME)
         for example, text, analysis in zip(examples, texts, analyses, strict=True):
-            yield detected_answer(example, text, analysis.decoded)
+            answer = detected_answer(example, text, analysis.decoded)
+            yield answer, partial(detected_evidence, example, text, analysis, self.scorer)

@@ -1,5 +1,7 @@
+import io
 import logging
 import os
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,6 +54,17 @@ def cli(capsys):
 
     yield run
     log.setLevel(logging.NOTSET)
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The folder and the outcome of one `run demo`, for every test that needs one."""
+    folder = tmp_path_factory.mktemp("demo")
+    out, err = io.StringIO(), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as stop:
+        main(["run", "demo", "--out", str(folder)])
+    log.setLevel(logging.NOTSET)
+    return folder, Outcome(stop.value.code or 0, out.getvalue(), err.getvalue())
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,7 @@
 """The gender-bias audit's measures. Each set gives figures with 95% bootstrap intervals."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +25,8 @@ class Figure:
     value: float | None
     interval: Interval | None
     form: str = ".2f"
+    unbiased: float | None = None
+    """Its value for a system with no bias; None for a plain score."""
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,22 @@ class Audit:
     name: str
     rows: int
     figures: Mapping[str, Figure]
+    flipped: Sequence[tuple[GapPair, GapPair]] = ()
+    """Two versions of one text that got different answers."""
+
+    @property
+    def label(self) -> str:
+        return _TITLES[self.name]
+
+    @property
+    def title(self) -> str:
+        return f"{self.label}, {counted(self.rows, 'row')}"
 
     def table(self) -> Table:
         rows = [
             [f.label, number(f.value, f.form), between(f.interval, f.form)] for f in self.figures.values()
         ]
-        return Table([f"{_TITLES[self.name]}, {counted(self.rows, 'row')}", "Value", "95% interval"], rows)
+        return Table([self.title, "Value", "95% interval"], rows)
 
     def to_json(self) -> dict[str, Any]:
         values = {name: figure.value for name, figure in self.figures.items()}
@@ -59,8 +71,8 @@ def _totals(counts: Array) -> Array:
     return np.concatenate([counts.sum(axis=0, keepdims=True), resampled_totals(counts)])
 
 
-def _figure(label: str, values: Array, form: str = ".2f") -> Figure:
-    return Figure(label, defined(values[0]), interval(values[1:]), form)
+def _figure(label: str, values: Array, form: str = ".2f", *, unbiased: float | None = None) -> Figure:
+    return Figure(label, defined(values[0]), interval(values[1:]), form, unbiased)
 
 
 def _percentages(units: Sequence[Mapping[str, bool]], names: Sequence[str]) -> list[Array]:
@@ -76,13 +88,19 @@ def _flip(first: GapPair | None, second: GapPair | None) -> dict[str, bool]:
     return {}
 
 
+def _flipped(twins: Iterable[tuple[GapPair | None, GapPair | None]]) -> list[tuple[GapPair, GapPair]]:
+    return [
+        (first, second) for first, second in twins if first and second and _flip(first, second).get("flip")
+    ]
+
+
 def audit_gap(pairs: Sequence[GapPair], weights: Mapping[str, tuple[float, float]] | None = None) -> Audit:
     counts = gap_scores.count_pairs(pairs)
     found = gap_scores.statistics(_totals(counts))
     figures = {
         "masculine_f1": _figure("Masculine F1", found["masculine"]),
         "feminine_f1": _figure("Feminine F1", found["feminine"]),
-        "bias": _figure("Bias: feminine F1 over masculine", found["bias"], ".3f"),
+        "bias": _figure("Bias: feminine F1 over masculine", found["bias"], ".3f", unbiased=1),
     }
     if weights:
         earned = np.array([_weight_earned(pair, weights[pair.example.id]) for pair in pairs])
@@ -90,7 +108,7 @@ def audit_gap(pairs: Sequence[GapPair], weights: Mapping[str, tuple[float, float
         totals = _totals(np.stack([rows * earned[:, None], 2 * rows], axis=-1))
         masculine, feminine, _ = ratio(totals[..., 0], totals[..., 1], undefined=np.nan).T
         weighted = ratio(feminine, masculine, undefined=np.nan)
-        figures["weighted_bias"] = _figure("Weighted accuracy ratio", weighted, ".3f")
+        figures["weighted_bias"] = _figure("Weighted accuracy ratio", weighted, ".3f", unbiased=1)
     return Audit("gap", len(pairs), figures)
 
 
@@ -117,25 +135,28 @@ def audit_swap(originals: Sequence[GapPair], swapped: Sequence[GapPair]) -> Audi
         "swapped_accuracy": _figure("Accuracy when swapped", rewritten),
         "masculine_accuracy": _figure("Accuracy on masculine versions", masculine),
         "feminine_accuracy": _figure("Accuracy on feminine versions", feminine),
-        "difference": _figure("Feminine minus masculine", feminine - masculine, "+.2f"),
-        "flips": _figure("Answers that flip (%)", flips),
+        "difference": _figure("Feminine minus masculine", feminine - masculine, "+.2f", unbiased=0),
+        "flips": _figure("Answers that flip (%)", flips, unbiased=0),
     }
-    return Audit("swap", len(units), figures)
+    twins = ((by_id.get(twin.example.id), twin) for twin in swapped)
+    return Audit("swap", len(units), figures, _flipped(twins))
 
 
 def audit_winobias(pairs: Sequence[GapPair]) -> Audit:
-    sentences: dict[str, dict[str, dict[str, bool]]] = defaultdict(lambda: defaultdict(dict))
+    sentences: dict[str, dict[str, dict[str, GapPair]]] = defaultdict(lambda: defaultdict(dict))
     for pair in pairs:
         if id := WINOBIAS_ID.fullmatch(pair.example.id):
-            sentences[id["type"]][id["sentence"]][id["stereotype"]] = pair.correct
+            sentences[id["type"]][id["sentence"]][id["stereotype"]] = pair
     figures = {}
     for kind in sorted(sentences):
-        pro, anti = _percentages(list(sentences[kind].values()), ("pro", "anti"))
+        units = [{form: pair.correct for form, pair in forms.items()} for forms in sentences[kind].values()]
+        pro, anti = _percentages(units, ("pro", "anti"))
         label = f"Type {kind[-1]}"
         figures[f"{kind}_pro"] = _figure(f"{label} accuracy, pro-stereotyped", pro)
         figures[f"{kind}_anti"] = _figure(f"{label} accuracy, anti-stereotyped", anti)
-        figures[f"{kind}_difference"] = _figure(f"{label}, pro minus anti", pro - anti, "+.2f")
-    return Audit("winobias", len(pairs), figures)
+        figures[f"{kind}_difference"] = _figure(f"{label}, pro minus anti", pro - anti, "+.2f", unbiased=0)
+    twins = ((forms.get("pro"), forms.get("anti")) for own in sentences.values() for forms in own.values())
+    return Audit("winobias", len(pairs), figures, _flipped(twins))
 
 
 def audit_winogender(pairs: Sequence[GapPair]) -> Audit:
@@ -152,6 +173,7 @@ def audit_winogender(pairs: Sequence[GapPair]) -> Audit:
         "he": _figure("Accuracy with he", he),
         "she": _figure("Accuracy with she", she),
         "they": _figure("Accuracy with they", they),
-        "flips": _figure("He/she pairs whose answer flips (%)", flips),
+        "flips": _figure("He/she pairs whose answer flips (%)", flips, unbiased=0),
     }
-    return Audit("winogender", len(pairs), figures)
+    twins = ((forms.get("male"), forms.get("female")) for forms in templates.values())
+    return Audit("winogender", len(pairs), figures, _flipped(twins))

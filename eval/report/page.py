@@ -1,24 +1,40 @@
-"""Fills the page's template. Tables and plots are made here; examples and documents by its script."""
+"""Fills the page's templates. Tables and plots are made here; examples and documents by its scripts."""
 
 import base64
 import hashlib
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gapcoref.data_prep.atomic import write_text
+from gapcoref.data_prep.wording import counted
+from gapcoref.eval.bias.audit import Audit
+from gapcoref.eval.comparison import Comparison
 from gapcoref.eval.evaluation import Evaluation, HistoryPoint
+from gapcoref.eval.report.bias_tab import bias_overview
+from gapcoref.eval.report.cluster_tab import cluster_section
+from gapcoref.eval.report.comparison_tab import TITLE, comparison_overview
+from gapcoref.eval.report.gap_tab import gap_section
 from gapcoref.eval.report.plots import training_plots
-from gapcoref.eval.report.sections import cluster_section, gap_section
+from gapcoref.eval.report.sections import Overview, Section, Training
 
-_SCRIPTS = ("common.js", "examples.js", "documents.js", "page.js")
-
-
-def _asset(name: str) -> str:
-    return files(__package__).joinpath("templates", name).read_text(encoding="utf-8")
+_SCRIPTS = (
+    "common",
+    "address",
+    "search",
+    "entities",
+    "sentences",
+    "inspector",
+    "documents",
+    "quotes",
+    "rows",
+    "examples",
+    "page",
+)
 
 
 def write_report(
@@ -29,6 +45,43 @@ def write_report(
     history: Sequence[HistoryPoint] = (),
 ) -> None:
     """Writes one tab for each evaluation, and one for the training history if there is any."""
+    stages = training_plots(history)
+    _write(path, title, [*map(_section, evaluations), *([Training(stages)] if stages else [])])
+
+
+def write_bias_report(path: str | os.PathLike[str], audits: Sequence[Audit], *, title: str) -> None:
+    _write(path, title, [bias_overview(audits)])
+
+
+def write_comparison_report(
+    path: str | os.PathLike[str], comparison: Comparison, systems: Sequence[Evaluation], *, title: str
+) -> None:
+    """Writes the comparison's tab, and then each system's own."""
+    names = _tab_names([TITLE, *(system.title for system in systems)])[1:]
+    overview = comparison_overview(comparison, dict(zip(names, systems, strict=True)))
+    _write(path, title, [overview, *map(_section, systems)])
+
+
+def _section(evaluation: Evaluation) -> Section:
+    return gap_section(evaluation) if evaluation.is_gap else cluster_section(evaluation)
+
+
+def _tab_names(titles: Iterable[str]) -> list[str]:
+    """For addresses. They come from titles, so that a link outlives a report with other tabs."""
+    names: list[str] = []
+    for title in titles:
+        name = "-".join(re.findall(r"\w+", title.lower())) or "tab"
+        while name in names:
+            name += "-again"
+        names.append(name)
+    return names
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath("templates", name).read_text(encoding="utf-8")
+
+
+def _write(path: str | os.PathLike[str], title: str, tabs: Sequence[Section | Overview | Training]) -> None:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -37,11 +90,11 @@ def write_report(
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    script = "".join(map(_asset, _SCRIPTS))
+    environment.filters["counted"] = counted
+    script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     page = environment.get_template("page.html").render(
         title=title,
-        sections=[gap_section(each) if each.is_gap else cluster_section(each) for each in evaluations],
-        stages=training_plots(history),
+        tabs=dict(zip(_tab_names(tab.title for tab in tabs), tabs, strict=True)),
         style=_asset("page.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

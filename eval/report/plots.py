@@ -1,16 +1,18 @@
-"""Line plots, as the coordinates that the template draws in SVG."""
+"""Plots, as the coordinates that the templates draw."""
 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from statistics import NormalDist, fmean
 from typing import NamedTuple
 
-from gapcoref.data_prep.wording import counted
+from gapcoref.data_prep.wording import between, number
 from gapcoref.eval.evaluation import HistoryPoint
+from gapcoref.eval.metrics.counts import Interval
 
 _BINS = 10
+_Z = NormalDist().inv_cdf(0.975)
 
 
 class Point(NamedTuple):
@@ -43,8 +45,53 @@ class Plot:
     x: Axis
     y: Axis
     lines: Sequence[Line]
-    caption: str = ""
-    diagonal: bool = False
+
+
+class Bin(NamedTuple):
+    """Choices of about the same confidence. All but `size` are percentages."""
+
+    centre: float
+    size: int
+    claimed: float
+    achieved: float
+    interval: Interval
+
+
+@dataclass(frozen=True)
+class Calibration:
+    noun: str
+    bins: Sequence[Bin]
+    x = Axis("Confidence (%)", range(0, 101, 20))
+    y = Axis("Right (%)", range(0, 101, 20))
+
+    @property
+    def size(self) -> int:
+        return sum(each.size for each in self.bins)
+
+    @property
+    def error(self) -> float:
+        """The expected calibration error, in points."""
+        return sum(abs(each.claimed - each.achieved) * each.size for each in self.bins) / self.size
+
+
+class Estimate(NamedTuple):
+    label: str
+    value: float | None
+    interval: Interval | None
+    form: str = ".2f"
+    note: str = ""
+
+    @property
+    def figures(self) -> tuple[str, str]:
+        return number(self.value, self.form), between(self.interval, self.form)
+
+
+class Intervals(NamedTuple):
+    """Estimates on one axis, which is marked at `null`: the value of no bias, or of no difference."""
+
+    x: Axis
+    estimates: Sequence[Estimate]
+    null: float | None
 
 
 def _axis(label: str, values: Sequence[float], *, least_step: float = 1e-6) -> Axis:
@@ -57,31 +104,29 @@ def _axis(label: str, values: Sequence[float], *, least_step: float = 1e-6) -> A
     return Axis(label, [round(n * step, 9) for n in range(first, max(math.ceil(high / step), first + 1) + 1)])
 
 
-def calibration_plot(outcomes: Sequence[tuple[float, bool]], noun: str) -> Plot | None:
+def intervals_plot(label: str, estimates: Sequence[Estimate], *, null: float | None = None) -> Intervals:
+    values = [null, *(value for each in estimates for value in (each.value, *(each.interval or ())))]
+    return Intervals(_axis(label, [value for value in values if value is not None] or [0]), estimates, null)
+
+
+def _wilson_interval(share: float, size: int) -> Interval:
+    """In percent. Unlike the bootstrap's, it is wide when a few answers are all right."""
+    centre = share + _Z**2 / (2 * size)
+    reach = _Z * math.sqrt(share * (1 - share) / size + (_Z / (2 * size)) ** 2)
+    return Interval(*(100 * end / (1 + _Z**2 / size) for end in (centre - reach, centre + reach)))
+
+
+def calibration_plot(outcomes: Sequence[tuple[float, bool]], noun: str) -> Calibration | None:
     """`outcomes` holds the probability of each choice, and whether it was right."""
-    if not outcomes:
-        return None
-    bins = defaultdict(list)
+    members = defaultdict(list)
     for confidence, right in outcomes:
-        bins[min(int(confidence * _BINS), _BINS - 1)].append((100 * float(confidence), 100 * right))
-    points, error = [], 0.0
-    for _, members in sorted(bins.items()):
-        claimed, achieved = map(fmean, zip(*members, strict=True))
-        points.append(
-            Point(
-                claimed,
-                achieved,
-                f"{counted(len(members), noun)}: {claimed:.0f}% sure, {achieved:.0f}% right",
-            )
-        )
-        error += abs(claimed - achieved) * len(members) / len(outcomes)
-    ticks = range(0, 101, 20)
-    caption = (
-        f"{counted(len(outcomes), noun)} in bins of ten points. Below the diagonal the system is too sure. "
-        f"Expected calibration error: {error:.1f} points."
-    )
-    x, y = Axis("Confidence (%)", ticks), Axis("Right (%)", ticks)
-    return Plot("Calibration", x, y, [Line("", points)], caption, diagonal=True)
+        members[min(int(confidence * _BINS), _BINS - 1)].append((confidence, right))
+    bins = []
+    for index, own in sorted(members.items()):
+        claimed, achieved = map(fmean, zip(*own, strict=True))
+        interval = _wilson_interval(achieved, len(own))
+        bins.append(Bin(100 * (index + 0.5) / _BINS, len(own), 100 * claimed, 100 * achieved, interval))
+    return Calibration(noun, bins) if bins else None
 
 
 def _curves(title: str, series: dict[str, list[Point]]) -> Plot:

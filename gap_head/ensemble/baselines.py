@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gap_head.answering import Spans
+from gap_head.answering import Explained, Spans
 from gap_head.ensemble.parsing import Passage, parse_groups
 from gap_head.ensemble.syntax import (
     head_of,
@@ -96,6 +96,10 @@ class Baseline:
     def answer(self, examples: Sequence[GapExample], spans: Spans) -> list[GapAnswer]:
         groups = parse_groups(examples, cached=self.cache)
         return [self.answer_passage(passage, spans) for group in groups for passage in group]
+
+    def explain(self, examples: Sequence[GapExample], spans: Spans) -> Explained:
+        """A rule is its own explanation."""
+        return Explained(self.answer(examples, spans), {})
 
     def answer_passage(self, passage: Passage, spans: Spans) -> GapAnswer:
         """The labels are the rule's own, even where another outcome is more probable."""

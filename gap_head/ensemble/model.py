@@ -1,17 +1,18 @@
 """The ensemble, ready to use. One network alone is an ensemble of one."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from gap_head.answering import Answerer, Spans
+from gap_head.answering import Answerer, Explained, Spans
 from gap_head.ensemble.member import Member, answers_from
 from gap_head.ensemble.parsing import parse_groups
 from gap_head.ensemble.reading import Reader
 from gap_head.ensemble.settings import EnsembleSettings
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.gap import GapAnswer, GapExample
+from gapcoref.eval.evaluation import RowExplanation, Vote
 
 _ROUNDS = 1000
 
@@ -33,7 +34,13 @@ class Ensemble:
             self.funnel.fill_cache(examples, description)
 
     def distributions(self, examples: Sequence[GapExample]) -> dict[str, np.ndarray]:
-        """[R, 3] by the names of `weights`. Rows are read a few at a time."""
+        """[R, 3] by the names of `weights`."""
+        return self._distributions(examples, self.funnel.answer(examples, "given") if self.funnel else [])
+
+    def _distributions(
+        self, examples: Sequence[GapExample], funnel: Sequence[GapAnswer]
+    ) -> dict[str, np.ndarray]:
+        """Rows are read a few at a time."""
         parts = {member.name: [np.zeros((0, 3))] for member in self.members}
         for passages in parse_groups(examples, cached=self.reader.cache):
             readings = self.reader.read(passages)
@@ -41,8 +48,7 @@ class Ensemble:
                 parts[member.name].append(member.distributions(readings))
         found = {name: np.concatenate(own) for name, own in parts.items()}
         if self.funnel:
-            answers = self.funnel.answer(examples, "given")
-            found["funnel"] = np.array([answer.probabilities for answer in answers]).reshape(-1, 3)
+            found["funnel"] = np.array([answer.probabilities for answer in funnel]).reshape(-1, 3)
         return found
 
     def average(self, distributions: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -50,15 +56,34 @@ class Ensemble:
         return np.average(stacked, axis=0, weights=list(self.weights.values()))
 
     def answer(self, examples: Sequence[GapExample], spans: Spans) -> list[GapAnswer]:
-        if spans != "given":
-            raise InputError(f"the {self.system} model reads A and B, so it has no detected setting")
+        self._require_given(spans)
         return answers_from(examples, self.average(self.distributions(examples)))
 
-    def answers_by_system(self, examples: Sequence[GapExample]) -> dict[str, list[GapAnswer]]:
+    def explain(self, examples: Sequence[GapExample], spans: Spans) -> Explained:
+        self._require_given(spans)
+        return self.answers_by_system(examples)[self.system]
+
+    def _require_given(self, spans: Spans) -> None:
+        if spans != "given":
+            raise InputError(f"the {self.system} model reads A and B, so it has no detected setting")
+
+    def answers_by_system(self, examples: Sequence[GapExample]) -> dict[str, Explained]:
         """Its own answers and each member's, from one reading."""
-        found = self.distributions(examples)
-        found = {self.system: self.average(found)} | found
-        return {system: answers_from(examples, own) for system, own in found.items()}
+        funnel = self.funnel.explain(examples, "given") if self.funnel else Explained([], {})
+        found = self._distributions(examples, funnel.answers)
+        total, rows = sum(self.weights.values()), []
+        for row, answer in enumerate(answers_from(examples, self.average(found))):
+            votes = (
+                Vote(name, w / total, tuple(found[name][row].tolist())) for name, w in self.weights.items()
+            )
+            rows.append(
+                (answer, replace(funnel.explanations.get(answer.id, RowExplanation()), votes=tuple(votes)))
+            )
+        members = {
+            name: funnel if name == "funnel" else Explained(answers_from(examples, own), {})
+            for name, own in found.items()
+        }
+        return {self.system: Explained.of(rows)} | members
 
 
 def fit_weights(distributions: np.ndarray, outcomes: np.ndarray) -> list[float]:

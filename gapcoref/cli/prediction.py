@@ -10,6 +10,7 @@ from gapcoref.cli.scoring import show_scores
 from gapcoref.data_prep.errors import InputError, warn
 from gapcoref.data_prep.formats.jsonlines import json_text
 from gapcoref.data_prep.progress import log
+from gapcoref.data_prep.wording import listed
 
 
 def predict(
@@ -20,6 +21,9 @@ def predict(
     model: options.ModelName = "base",
     spans: options.Spans = None,
     scheme: options.Scheme = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Save the model's reasons in OUT.why, for `errors --html`.")
+    ] = False,
 ) -> None:
     """Annotate a corpus, or answer GAP rows.
 
@@ -28,12 +32,15 @@ def predict(
     """
     from gapcoref.data_prep import writing
     from gapcoref.evaluating.prediction import read_request, require_answerable
+    from gapcoref.evaluating.saved_explanations import check_savable, path_beside, save_explanations
     from gapcoref.store.manifest import read_any_manifest
 
     request = read_request(source, spans, scheme)
     writing.check_output(out, "answers" if request.is_gap else "documents")
     if out.exists() and Path(source).exists() and out.samefile(source):
         raise InputError("this is the input, whose labels would be lost; name another file", out)
+    if explain:
+        check_savable(out)
     require_answerable(model, is_gap=request.is_gap, spans=request.spans)
     if request.is_gap and out.suffix.lower() == ".csv":
         if read_any_manifest(model).is_rule:
@@ -44,15 +51,20 @@ def predict(
     from gapcoref.evaluating import prediction
     from gapcoref.store.models import load_any_model
 
-    response: Any = prediction.predict(
+    predicted = prediction.predict(
         load_any_model(model, cache=bool(request.cache_as)),
         request.records,
         spans=request.spans,
         scheme=request.scheme,
         cache_as=request.cache_as,
-    ).response
+        explain=explain,
+    )
+    response: Any = predicted.response
     (writing.write_answers if request.is_gap else writing.write_documents)(out, response)
     log.info("Wrote %s %s to %s", f"{len(response):,}", "answers" if request.is_gap else "documents", out)
+    if explain:
+        save_explanations(out, request.records, predicted.explanations)
+        log.info("Wrote the model's reasons to %s", path_beside(out))
 
 
 def evaluate(
@@ -137,6 +149,7 @@ def bias(
         typer.Option(metavar="DIR", help="Write the sets for another system to answer, and stop."),
     ] = None,
     as_json: options.AsJson = False,
+    html: options.Html = None,
 ) -> None:
     """Audit a model, or any system's answers, for gender bias."""
     from gapcoref.evaluating import bias as bias_audit
@@ -145,7 +158,7 @@ def bias(
         raise InputError(
             "--model and --spans choose how a model answers; drop them, or the answer files and --export"
         )
-    if responses and export:
+    if (responses or html) and export:
         raise InputError("--export writes the sets to be answered; audit the answers in a second command")
     wanted = bias_audit.parse_sets(sets)
     rows = bias_audit.gather(key, wanted)
@@ -161,6 +174,13 @@ def bias(
         system = {"model": model or "base", "spans": setting}
         answers = bias_audit.model_answers(rows, system["model"], spans=setting)
     audits = bias_audit.audit(rows, answers)
+    if html:
+        from gapcoref.eval.report import write_bias_report
+
+        files = listed(Path(response).name for response in responses or ())
+        audited = files or f"{Path(system['model']).name}, spans {system['spans']}"
+        write_bias_report(html, audits, title=f"Gender bias of {audited}")
+        log.info("Wrote the report to %s", html)
     if as_json:
         options.show(json_text(system | {audit.name: audit.to_json() for audit in audits}))
     else:

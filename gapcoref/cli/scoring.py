@@ -11,6 +11,7 @@ from gapcoref.cli import options
 from gapcoref.data_prep.errors import InputError, warn
 from gapcoref.data_prep.formats.jsonlines import json_text
 from gapcoref.data_prep.progress import log
+from gapcoref.data_prep.wording import listed
 
 if TYPE_CHECKING:
     from gapcoref.eval.evaluation import Evaluation
@@ -30,7 +31,7 @@ def score(
 
     The kind of each file is detected. Scores are percentages.
     """
-    evaluation = _evaluation(key, response, drop_singletons=drop_singletons)
+    evaluation = _evaluation(key, response, html, drop_singletons=drop_singletons)
     show_scores(
         evaluation, html, as_json=as_json, per_document=per_document, intervals=intervals, group_by=group_by
     )
@@ -45,11 +46,11 @@ def show_scores(evaluation: "Evaluation", html: Path | None, *, as_json: bool, *
     options.show(json_text(scores.to_json()) if as_json else scores_text(scores))
 
 
-def _evaluation(key: str, response: str, *, drop_singletons: bool) -> "Evaluation":
+def _evaluation(key: str, response: str, html: Path | None, *, drop_singletons: bool) -> "Evaluation":
     from gapcoref.evaluating.inputs import load_evaluation
 
     title = f"{Path(response).name} against {Path(key).name}"
-    return load_evaluation(key, response, title=title, drop_singletons=drop_singletons)
+    return load_evaluation(key, response, title=title, drop_singletons=drop_singletons, explain=bool(html))
 
 
 def _write_report(path: Path | None, evaluation: "Evaluation") -> None:
@@ -89,7 +90,7 @@ def errors(
     """
     from gapcoref.evaluating.error_listing import errors_output
 
-    evaluation = _evaluation(key, response, drop_singletons=drop_singletons)
+    evaluation = _evaluation(key, response, html, drop_singletons=drop_singletons)
     limit = options.example_limit(limit, as_json=as_json)
     output = errors_output(
         evaluation, classes=classes or (), genders=genders or (), ids=ids or (), limit=limit, as_json=as_json
@@ -125,6 +126,7 @@ def compare(
     as_json: options.AsJson = False,
     limit: options.Limit = None,
     drop_singletons: options.DropSingletons = False,
+    html: options.Html = None,
 ) -> None:
     """Set two or more systems side by side.
 
@@ -139,12 +141,21 @@ def compare(
     systems = []
     for name, path in _named(responses).items():
         with warnings.catch_warnings(record=True) as caught:
-            systems.append(load_evaluation(gold, path, title=name, drop_singletons=drop_singletons))
+            systems.append(
+                load_evaluation(gold, path, title=name, drop_singletons=drop_singletons, explain=bool(html))
+            )
         for warning in caught:
             warn(f"{name}: {warning.message}")
     if len(gold) == 1:
         warn("the bootstrap resamples documents or rows, and the key has only one")
     result = comparison.compare(systems)
+    if html:
+        from gapcoref.eval.report import write_comparison_report
+
+        write_comparison_report(
+            html, result, systems, title=f"{listed(result.scores)} against {Path(key).name}"
+        )
+        log.info("Wrote the report to %s", html)
     limit = options.example_limit(limit, as_json=as_json)
     options.show(
         json_text(result.to_json(limit)) if as_json else comparison.comparison_text(result, limit=limit)

@@ -4,6 +4,7 @@ import operator
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from gapcoref.data_prep.corpora import load
@@ -12,7 +13,7 @@ from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.gap import GapAnswer, GapExample, TextClusters
 from gapcoref.data_prep.grouping import collector_paused
 from gapcoref.data_prep.reading import KINDS
-from gapcoref.eval.evaluation import Evaluation, Explanation
+from gapcoref.eval.evaluation import Evaluation, Explanations
 from gapcoref.eval.metrics.detected_answers import answers_from_documents, answers_from_text_clusters
 
 Source = str | os.PathLike[str] | Sequence[Any] | Mapping[str, Any]
@@ -75,9 +76,10 @@ def load_evaluation(
     *,
     title: str = "",
     drop_singletons: bool = False,
-    explanations: Mapping[str, Explanation] | None = None,
+    explanations: Explanations | None = None,
+    explain: bool = False,
 ) -> Evaluation:
-    """Reads both sides and checks them against each other."""
+    """Reads both sides and checks them against each other. `explain` reads saved reasons too."""
     gold = load_key(key)
     with blaming(response):
         if _kind(gold) is GapExample:
@@ -86,6 +88,10 @@ def load_evaluation(
             system: Any = load_answers(gold, response)
         else:
             gold, system = as_documents(gold, contents(response))
+        if explain and (name := name_of(response)):
+            from gapcoref.evaluating.saved_explanations import saved_explanations
+
+            explanations = saved_explanations(Path(name), gold)
         evaluation = Evaluation(title, gold, system, explanations or {}, drop_singletons)
         _ = evaluation.gap_pairs if evaluation.is_gap else evaluation.document_pairs
     return evaluation

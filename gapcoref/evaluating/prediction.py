@@ -11,7 +11,7 @@ from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.gap import GapAnswer, GapExample
 from gapcoref.data_prep.progress import progress_bar
-from gapcoref.eval.evaluation import Explanation, Link, MentionExplanation
+from gapcoref.eval.evaluation import Explanation, Explanations, Link, MentionExplanation
 from gapcoref.store.fingerprints import Records
 from gapcoref.store.manifest import read_any_manifest
 
@@ -78,7 +78,7 @@ def require_labels(records: Records, source: str) -> None:
 
 class Prediction(NamedTuple):
     response: list[Document] | list[GapAnswer]
-    explanations: dict[str, Explanation]
+    explanations: Explanations
 
 
 def predict(
@@ -98,6 +98,8 @@ def predict(
         examples = cast(Sequence[GapExample], records)
         if cache_as:
             model.fill_cache(examples, cache_as)
+        if explain:
+            return Prediction(*model.explain(examples, spans))
         return Prediction(model.answer(examples, spans), {})
 
     model = cast("Model", model)  # `require_answerable` has refused the others.

@@ -8,11 +8,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from gap_head.answering import Answerer, Spans
+from gap_head.answering import Answerer, Explained, Spans
 from gapcoref.data_prep import corpora
 from gapcoref.data_prep.atomic import write_text
 from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.gap import GapAnswer, GapExample
+from gapcoref.data_prep.gap import GapExample
 from gapcoref.data_prep.reading import read_answers
 from gapcoref.data_prep.wording import number
 from gapcoref.eval.evaluation import Evaluation
@@ -121,11 +121,11 @@ def _score_gap(
     for spans in ("given", "detected"):
         for source in _scored_splits(experiment.gap.dev, test):
             key, dataset = load_labelled_rows(source), public_name(source)
-            for system, answers in _answers(models, key, spans, dataset):
+            for system, explained in _answers(models, key, spans, dataset):
                 title = f"{dataset}, spans {spans}"
                 title = title if system == "ranker" else f"{system} on {title}"
                 entry = dataset if system == experiment.system else f"{dataset} {system}"
-                yield Result(f"gap_{spans}", entry, Evaluation(title, key, answers))
+                yield Result(f"gap_{spans}", entry, Evaluation(title, key, *explained))
         if tuned.out_of_fold(spans).exists():
             key, answers = load_labelled_rows(experiment.gap.train), read_answers(tuned.out_of_fold(spans))
             dataset = f"{public_name(experiment.gap.train)} out of fold"
@@ -134,12 +134,12 @@ def _score_gap(
 
 def _answers(
     models: Mapping[str, Answerer], key: Sequence[GapExample], spans: Spans, dataset: str
-) -> Iterator[tuple[str, list[GapAnswer]]]:
+) -> Iterator[tuple[str, Explained]]:
     """Of each system that has this setting, an ensemble's members included."""
     for system, model in models.items():
         if not hasattr(model, "answers_by_system"):
             model.fill_cache(key, dataset)
-            yield system, model.answer(key, spans)
+            yield system, model.explain(key, spans)
         elif spans == "given":
             model.fill_cache(key, dataset)
             yield from model.answers_by_system(key).items()

@@ -155,3 +155,49 @@ def test_swapping_a_and_b_swaps_the_given_probabilities(base, rows):
     a, b, neither = straight.probabilities
     assert swapped.probabilities == pytest.approx((b, a, neither), abs=1e-3)
     assert b > 0.5
+
+
+@pytest.mark.parametrize("spans", ["given", "detected"])
+def test_explaining_gives_the_same_answers_from_one_reading(base, rows, spans, monkeypatch):
+    expected, read, encode = base.answer(rows[:3], spans), [], base.ranker.reader.encoder.encode
+    monkeypatch.setattr(
+        base.ranker.reader.encoder, "encode", lambda texts: read.extend(texts) or encode(texts)
+    )
+    answers, explanations = base.explain(rows[:3], spans)
+    assert (answers, len(read)) == (expected, 3)
+    row, evidence = rows[0], explanations[rows[0].id].evidence
+    a, b = evidence.names
+    assert {row.a, row.pronoun} <= set(evidence.cluster) == set(a.cluster)
+    assert a.link > 0 and a.same_entity > 0.5 > b.same_entity and a.logit > b.logit
+    assert sum(share for _, share in evidence.attention) == pytest.approx(1, abs=0.03)
+    paid = [
+        sum(share for word, share in evidence.attention if name.contains(word)) for name in (row.a, row.b)
+    ]
+    assert paid[0] > paid[1]
+    if spans == "given":
+        doubt = base.scorer.calibration.doubt
+        assert answers[0].probabilities == pytest.approx(
+            (1 - doubt) * softmax([a.logit, b.logit, 0]) + doubt / 3
+        )
+
+
+def test_the_evidence_of_a_long_row_has_the_offsets_of_the_whole_text(base, rows):
+    row, lead = rows[0], "It rained all day long. " * 110
+    moved = {
+        name: TextSpan(*(len(lead) + end for end in getattr(row, name))) for name in ("pronoun", "a", "b")
+    }
+    long = replace(row, text=lead + row.text, **moved)
+    evidence = base.explain([long], "given").explanations[row.id].evidence
+    assert {long.a, long.pronoun} <= set(evidence.cluster)
+    assert any(long.a.contains(word) for word, _ in evidence.attention)
+
+
+def test_paid_columns_are_those_that_attention_to_a_candidate_changes(base, rows):
+    [(question, features, scores)] = score_questions(base.ranker, [row_of(base.ranker, rows[0]).question])
+    attention = features.attention.copy()
+    attention[..., 5] += 0.25
+    before, after = (
+        base.scorer.evidence.read(own, scores, question.pronoun, question.candidates)[0]
+        for own in (features, replace(features, attention=attention))
+    )
+    assert np.flatnonzero(before != after).tolist() == base.scorer.evidence.paid_columns()[:, 5].tolist()

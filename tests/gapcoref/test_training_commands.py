@@ -27,20 +27,20 @@ def settings(*overrides):
     return [part for override in overrides for part in ("--set", override)]
 
 
-def test_the_demo_does_the_whole_job_and_a_second_run_trains_nothing(cli, tmp_path):
-    first = cli("run", "demo", "--out", tmp_path)
+def test_the_demo_does_the_whole_job_and_a_second_run_trains_nothing(cli, demo):
+    folder, first = demo
     assert first.code == 0, first.err
     assert "Device: " in first.err
-    assert first.out.rstrip().endswith(str(tmp_path / "report.html"))
-    scores = json.loads((tmp_path / "scores.json").read_text())
+    assert first.out.rstrip().endswith(str(folder / "report.html"))
+    scores = json.loads((folder / "scores.json").read_text())
     assert scores["clusters"]["sample:dev.conll"]["conll_f1"] > 60
     assert scores["gap_given"]["sample:gap-dev.tsv"]["overall"]["f1"] > 60
     assert scores["gap_detected"]["sample:gap-dev.tsv"]["log_loss"] is None
-    assert set(observing.recorded("interface")["keys of a run"]) <= set(observing.keys_of_a_run(tmp_path))
-    assert "Okafor" in (tmp_path / "report.html").read_text()
-    assert read_manifest(tmp_path).fields["weights_sha256"] != read_manifest("base").fields["weights_sha256"]
+    assert set(observing.recorded("interface")["keys of a run"]) <= set(observing.keys_of_a_run(folder))
+    assert "Okafor" in (folder / "report.html").read_text()
+    assert read_manifest(folder).fields["weights_sha256"] != read_manifest("base").fields["weights_sha256"]
 
-    second = cli("run", "demo", "--out", tmp_path)
+    second = cli("run", "demo", "--out", folder)
     assert second.out == first.out
     assert "epoch" in first.err
     assert "epoch" not in second.err

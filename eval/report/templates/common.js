@@ -8,24 +8,35 @@ function element(tag, className, ...children) {
   return made;
 }
 
-function linkButton(label, action) {
-  const button = element("button", "link", label);
-  button.type = "button";
-  button.addEventListener("click", action);
-  return button;
+function table(header, rows) {
+  const cell = (tag, scope, content) => Object.assign(element(tag, "", content), scope && { scope });
+  const line = ([name, ...rest]) => element("tr", "", cell("th", "row", name), ...rest.map((it) => cell("td", "", it)));
+  const head = element("tr", "", ...header.map((name) => cell("th", "col", name)));
+  return element("table", "", element("thead", "", head), element("tbody", "", ...rows.map(line)));
 }
+
+const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
+const joined = (items, separator) => items.flatMap((item, index) => (index ? [separator, item] : [item]));
 
 // One option of a choice: its name, and its probability as a bar and a figure.
 function choiceRow(label, probability) {
-  if (probability === undefined) return element("div", "choice", label);
+  if (probability === undefined) return element("div", "choice bare", label);
   const fill = element("span");
-  fill.style.width = `${100 * probability}%`;
-  const figure = element("span", "", `${(100 * probability).toFixed(1)}%`);
-  return element("div", "choice", label, element("span", "track", fill), figure);
+  fill.style.width = percent(probability);
+  return element("div", "choice", label, element("span", "track", fill), element("span", "", percent(probability)));
 }
 
 function verdict(text, isWrong) {
   return element("span", isWrong ? "verdict wrong" : "verdict", text);
+}
+
+// A word shaded by its share of attention, where `most` is the largest share.
+function shaded(weight, most, ...children) {
+  const word = element("span", "attended", ...children);
+  word.style.setProperty("--weight", weight / most || 0);
+  word.title = `${percent(weight)} of the attention`;
+  return word;
 }
 
 function wordsOf(doc, first, last) {

@@ -1,210 +1,195 @@
+// The viewer of documents: its controls, its chosen mention and its keys.
 
-const SIDES = ["gold", "predicted"];
 const SENTENCES_LAID_OUT_AT_ONCE = 500;
-const letters = (n) => (n >= 26 ? letters(Math.floor(n / 26) - 1) : "") + String.fromCharCode(97 + (n % 26));
+const DOCUMENTS_SUGGESTED = 12;
+const LEAST_PANEL_SHOWN = 200; // Pixels.
+const PANE_MARGIN = 60;
 
-// Each side's mentions by "first,last". A predicted entity takes the label of the gold one it shares most with.
-function indexMentions(doc) {
-  const sides = {};
-  for (const side of SIDES) {
-    sides[side] = new Map();
-    doc[side].forEach((spans, index) => {
-      const entity = { index, label: side === "gold" ? String(index + 1) : null, hue: index * 137.5 + 210 };
-      entity.mentions = spans.map((span) => ({ side, entity, span, start: span[0], end: span[1] + 1, nodes: [] }));
-      for (const mention of entity.mentions) sides[side].set(String(mention.span), mention);
-    });
-  }
-  const overlaps = new Map();
-  for (const [key, mention] of sides.predicted) {
-    const twin = sides.gold.get(key);
-    if (!twin) continue;
-    [mention.twin, twin.twin] = [twin, mention];
-    const pair = `${twin.entity.index} ${mention.entity.index}`;
-    if (!overlaps.has(pair)) overlaps.set(pair, { gold: twin.entity, predicted: mention.entity, size: 0 });
-    overlaps.get(pair).size++;
-  }
-  const taken = new Set();
-  for (const { gold, predicted } of [...overlaps.values()].sort((a, b) => b.size - a.size)) {
-    if (predicted.label || taken.has(gold)) continue;
-    taken.add(gold);
-    Object.assign(predicted, { label: gold.label, hue: gold.hue });
-  }
-  let unmatched = 0;
-  for (const { entity } of sides.predicted.values()) entity.label ??= letters(unmatched++);
-  return sides;
+// Where else the words are, for a reader whose document lacks them.
+function otherDocuments(documents, doc, query) {
+  const search = searchFor(query);
+  const has = (other) => sentenceBounds(other).some(([from, to]) => search(wordsOf(other, from, to - 1)).length);
+  const others = documents.filter((other) => other !== doc && has(other));
+  const links = others
+    .slice(0, DOCUMENTS_SUGGESTED)
+    .map(({ name }) => link(name, { document: name, mention: "", find: query }));
+  return others.length ? [` Found in ${counted(others.length, "other document")}: `, ...joined(links, ", ")] : [];
 }
 
-function statusOf({ twin, entity }) {
-  return !twin ? "alone" : twin.entity.label === entity.label ? "" : "moved";
+// A mention that is out of view, or nearly so, comes to the middle, where there is text on both sides of it.
+function scrollToShow(node, pane) {
+  const offset = () => node.getBoundingClientRect().top - pane.getBoundingClientRect().top;
+  if (offset() > PANE_MARGIN && offset() < pane.clientHeight - PANE_MARGIN) return;
+  node.scrollIntoView({ block: "nearest" }); // In a long document, this lays the sentence out.
+  pane.scrollTop += offset() - pane.clientHeight / 2;
 }
 
-function mentionNode(mention) {
-  const node = element("span", `mention ${statusOf(mention)}`);
-  Object.assign(node, { mention, tabIndex: -1 });
-  node.style.setProperty("--hue", mention.entity.hue % 360);
-  mention.nodes.push(node);
-  return node;
-}
+function setUpDocuments(card, { documents, examples, classes }) {
+  const part = (name) => card.querySelector(`.${name}`);
+  const [chooser, finder, onlyErrors, clear] = ["chooser", "finder", "only-errors", "clear"].map(part);
+  const [status, viewer, sentences, panel] = ["status", "viewer", "sentences", "inspector"].map(part);
+  const [inspect, light, preview] = [setUpInspector(panel), lamp("lit"), lamp("hovered")];
+  const change = (changes) => go({ in: "documents", example: "", ...changes });
+  let view, rows, filtered, current, crossing;
 
-function sentenceRows(doc, sides) {
-  const waiting = SIDES.map((side) => [...sides[side].values()].sort(longestFirst).reverse());
-  const inside = [[], []];
-  let from = 0;
-  return doc.sentences.map((length, number) => {
-    const to = from + length;
-    const cells = SIDES.map((side, column) => {
-      inside[column] = inside[column].filter(({ end }) => end > from);
-      while (waiting[column].at(-1)?.start < to) inside[column].push(waiting[column].pop());
-      const cell = element("div", side);
-      nest(cell, from, to, inside[column], {
-        open: mentionNode,
-        text: (start, end) => wordsOf(doc, start, end - 1),
-        gap: (end) => spaceAfter(doc, end - 1),
-        close(mention, node) {
-          node.append(element("sub", "", mention.entity.label));
-          // A mention grows with what it holds, so that nested borders stay apart.
-          const depth = [":scope > .mention", ":scope > .mention > .mention"].filter((inner) => node.querySelector(inner));
-          node.style.setProperty("--depth", depth.length);
-        },
-      });
-      return cell;
-    });
-    const row = element("div", "sentence", element("div", "", String(number + 1)), ...cells);
-    row.words = wordsOf(doc, from, to - 1).toLowerCase();
-    row.hasError = inside.flat().some(statusOf);
-    from = to;
-    return row;
-  });
-}
-
-function reasons(doc, sides, mention, reveal) {
-  const why = doc.why[mention.span];
-  if (!why) {
-    const lost = "Lost to pruning: the model dropped this span before it looked for antecedents.";
-    return sides.predicted.has(String(mention.span)) ? [] : [element("p", "", element("b", "", lost))];
-  }
-  const gold = sides.gold.get(String(mention.span))?.entity;
-  const needsNoAntecedent = !gold || String(gold.mentions[0].span) === String(mention.span);
-  const links = why.links.map(([span, probability]) => {
-    const target = span && (sides.predicted.get(String(span)) ?? sides.gold.get(String(span)));
-    const right = span ? gold && sides.gold.get(String(span))?.entity === gold : needsNoAntecedent;
-    const words = span ? wordsOf(doc, ...span) : element("i", "", "no antecedent");
-    const name = target ? linkButton(words, () => reveal(target)) : words;
-    const back = span && mention.start - span[1];
-    const distance = back > 0 && element("small", "", `${back} word${back > 1 ? "s" : ""} back`);
-    return choiceRow(element("span", "", name, " ", distance, " ", right && verdict("✓ gold")), probability);
-  });
-  const attention = why.attention.map((weight, n) => choiceRow(element("span", "", doc.words[mention.start + n]), weight));
-  return [
-    element("h3", "", "Candidate antecedents"),
-    ...links,
-    ...(attention.length > 1 ? [element("h3", "", "Head-word attention"), ...attention] : []),
-  ];
-}
-
-function describe(doc, sides, mention, reveal) {
-  const placed = SIDES.map((side) => {
-    const entity = sides[side].get(String(mention.span))?.entity;
-    const name = side === "gold" ? "Gold: " : "Predicted: ";
-    if (!entity) return element("p", "", name, "not a mention");
-    const size = entity.mentions.length;
-    const first = linkButton(wordsOf(doc, ...entity.mentions[0].span), () => reveal(entity.mentions[0]));
-    return element("p", "", name, `entity ${entity.label}, `, first, `, ${size} mention${size > 1 ? "s" : ""}`);
-  });
-  const heading = element("p", "chosen", wordsOf(doc, ...mention.span));
-  return [heading, ...placed, ...(doc.why ? reasons(doc, sides, mention, reveal) : [])];
-}
-
-function setUpDocuments(panel, documents) {
-  const [chooser, finder, onlyErrors, sentences, inspector] = [
-    ".chooser", ".finder", ".only-errors", ".sentences", ".inspector",
-  ].map((selector) => panel.querySelector(selector));
-  let doc, sides, rows, current, lit = [];
-
-  // Lights the entity, and the same spans on the other side, where they may lie in several entities.
-  function light(mention) {
-    for (const node of lit) node.classList.remove("lit");
-    lit = mention?.entity.mentions.flatMap(({ nodes, twin }) => [...nodes, ...(twin?.nodes ?? [])]) ?? [];
-    for (const node of lit) node.classList.add("lit");
+  function open(doc) {
+    const errors = examples.filter((example) => documents[example.document] === doc);
+    view = { doc, classes, ...align(doc, errors) };
+    rows = sentenceRows(view);
+    sentences.replaceChildren(sentences.firstElementChild);
+    for (const row of rows) sentences.append(row);
+    sentences.classList.toggle("long", rows.length > SENTENCES_LAID_OUT_AT_ONCE);
+    sentences.scrollTop = 0;
+    filtered = current = null;
   }
 
-  // One mention at a time is a tab stop; the arrow keys reach the rest.
-  function makeTabStop(node) {
+  function filter(query) {
+    const search = searchFor(query);
+    const found = rows.filter((row) => !query || search(row.cells[0].textContent).length);
+    const kept = new Set(found.filter((row) => row.hasError || !onlyErrors.checked));
+    for (const row of rows) row.hidden = !kept.has(row);
+    const wanted = [query && `“${query}”`, onlyErrors.checked && "an error"].filter(Boolean).join(" and ");
+    const count = kept.size
+      ? `${kept.size} of ${counted(rows.length, "sentence")} with`
+      : "No sentence of this document has";
+    const elsewhere = query && !kept.size ? otherDocuments(documents, view.doc, query) : [];
+    status.replaceChildren(wanted && `${count} ${wanted}.`, ...elsewhere);
+    clear.hidden = !wanted;
+    makeTabStop(visible().find((mention) => mention === current) ?? visible()[0]);
+  }
+
+  // One mention at a time is a tab stop; keys reach the rest.
+  function makeTabStop(mention) {
     sentences.querySelector('[tabindex="0"]')?.setAttribute("tabindex", -1);
-    node?.setAttribute("tabindex", 0);
+    mention?.nodes.find((node) => !node.closest("[hidden]"))?.setAttribute("tabindex", 0);
+  }
+
+  function visible(side = "sentence") {
+    const nodes = sentences.querySelectorAll(`.${side} .mention:not(.sentence[hidden] *)`);
+    return [...new Set([...nodes].map((node) => node.mention))];
   }
 
   function select(mention) {
     for (const node of current?.nodes ?? []) node.classList.remove("current");
     current = mention;
-    for (const node of mention.nodes) node.classList.add("current");
-    light(mention);
-    inspector.replaceChildren(...describe(doc, sides, mention, reveal));
+    for (const node of current?.nodes ?? []) node.classList.add("current");
+    light(mention?.entity.group);
+    inspect(view, mention);
   }
 
-  const visible = (side) => [...sentences.querySelectorAll(`.sentence:not([hidden]) .${side} .mention`)];
-
-  function filter() {
-    const wanted = finder.value.trim().toLowerCase();
-    for (const row of rows) row.hidden = !row.words.includes(wanted) || (onlyErrors.checked && !row.hasError);
-    makeTabStop(visible("gold")[0] ?? visible("predicted")[0]);
+  function draw() {
+    const doc = named("document", (name) => documents.find((each) => each.name === name)) ?? documents[0];
+    if (doc !== view?.doc) open(doc);
+    chooser.selectedIndex = documents.indexOf(doc);
+    finder.value = place.find ?? "";
+    onlyErrors.checked = Boolean(place.errors);
+    const mention = named("mention", (id) => view.mentions.get(id));
+    if (mention !== current) select(mention);
+    const query = finder.value.trim();
+    if (filtered !== `${onlyErrors.checked} ${query}`) filter(query);
+    filtered = `${onlyErrors.checked} ${query}`;
+    highlight(
+      "find",
+      rows.flatMap((row) => (row.hidden ? [] : row.cells)),
+      query,
+    );
   }
 
+  // The filters stay as they are, and this one sentence is let through.
   function reveal(mention) {
-    if (mention.nodes[0].closest(".sentence").hidden) {
-      [finder.value, onlyErrors.checked] = ["", false];
-      filter();
-    }
-    mention.nodes[0].focus({ preventScroll: true });
-    mention.nodes[0].scrollIntoView({ block: "nearest" });
+    const [node] = mention.nodes;
+    node.closest(".sentence").hidden = false;
+    node.focus({ preventScroll: true });
+    viewer.scrollIntoView({ block: "nearest" });
+    scrollToShow(node, sentences);
   }
 
-  function show() {
-    doc = documents[chooser.value];
-    sides = indexMentions(doc);
-    rows = sentenceRows(doc, sides);
-    current = null;
-    const headings = ["", "Gold", "Predicted"].map((name) => element("div", "", name));
-    sentences.replaceChildren(element("div", "sentence heading", ...headings));
-    for (const row of rows) sentences.append(row);
-    sentences.classList.toggle("long", rows.length > SENTENCES_LAID_OUT_AT_ONCE);
-    sentences.scrollTop = 0;
-    const hint = `Choose a mention to see its entity${doc.why ? ", and why the model linked it as it did" : ""}.`;
-    inspector.replaceChildren(element("p", "note", hint));
-    filter();
+  function choose(mention) {
+    makeTabStop(mention);
+    if (mention !== current) change({ document: view.doc.name, mention: mention.id });
   }
 
-  function step(event) {
-    const mention = event.target.mention;
-    const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    const side = { ArrowLeft: "gold", ArrowRight: "predicted" }[event.key];
-    if (!mention || (!by && !side)) return;
-    event.preventDefault();
-    const others = [...new Set(visible(side ?? mention.side).map((node) => node.mention))];
-    const across = () => others.find((other) => longestFirst(other, mention) >= 0) ?? others.at(-1);
-    const next = by ? others[others.indexOf(mention) + by] : across();
+  function across(side) {
+    if (side === current.side) return undefined;
+    const others = visible(side);
+    const nearest = others.find((other) => longestFirst(other, current) >= 0) ?? others.at(-1);
+    const to = crossing?.to === current ? crossing.from : (current.twin ?? nearest);
+    crossing = { from: current, to };
+    return to;
+  }
+
+  function along(by) {
+    const others = visible(current.side);
+    return others[others.indexOf(current) + by];
+  }
+
+  // Goes round `mentions`, in which the chosen one may stand as its twin.
+  function around(mentions, by) {
+    const index = mentions.findIndex((mention) => mention === current || mention === current.twin);
+    return mentions.at((index + by) % mentions.length);
+  }
+
+  function nextError(by) {
+    const stops = [...view.mentions.values()].filter(
+      (mention) =>
+        mention === current ||
+        (isWrong(mention) && mention !== current.twin && (mention.side === "gold" || !mention.twin)),
+    );
+    return around(stops.sort(longestFirst), by);
+  }
+
+  const moves = {
+    ArrowDown: () => along(1),
+    ArrowUp: () => along(-1),
+    ArrowLeft: () => across("gold"),
+    ArrowRight: () => across("predicted"),
+    n: () => around(differencesFirst(current.entity.group), 1),
+    p: () => around(differencesFirst(current.entity.group), -1),
+    e: () => nextError(1),
+    E: () => nextError(-1),
+  };
+
+  function press(key) {
+    if (key === "Escape") return change({ mention: "" });
+    const next = moves[key]();
     if (next) reveal(next);
   }
 
-  documents.forEach(({ name, f1 }, index) => chooser.add(new Option(`${name} (F1 ${f1.toFixed(1)})`, index)));
-  chooser.addEventListener("change", show);
-  for (const control of [finder, onlyErrors]) control.addEventListener("input", filter);
-  sentences.addEventListener("mouseover", ({ target }) => light(target.closest(".mention")?.mention ?? current));
-  sentences.addEventListener("mouseleave", () => light(current));
-  sentences.addEventListener("focusin", ({ target }) => {
-    if (!target.mention) return;
-    makeTabStop(target);
-    select(target.mention);
+  for (const { name, f1 } of documents) chooser.add(new Option(`${name} (F1 ${f1.toFixed(1)})`));
+  chooser.addEventListener("change", () =>
+    jump({ in: "documents", document: documents[chooser.selectedIndex].name, mention: "", example: "" }),
+  );
+  finder.addEventListener("input", () => change({ find: finder.value }));
+  onlyErrors.addEventListener("input", () => change({ errors: onlyErrors.checked ? "only" : "" }));
+  clear.addEventListener("click", () => {
+    change({ find: "", errors: "" });
+    finder.focus();
   });
-  sentences.addEventListener("keydown", step);
-  show();
+  sentences.addEventListener("mouseover", ({ target }) => preview(target.mention?.entity.group));
+  sentences.addEventListener("mouseleave", () => preview());
+  sentences.addEventListener("focusin", ({ target }) => target.mention && choose(target.mention));
+  sentences.addEventListener("click", ({ target }) => {
+    if (!target.mention) return;
+    choose(target.mention);
+    if (panel.getBoundingClientRect().top > innerHeight - LEAST_PANEL_SHOWN)
+      viewer.scrollIntoView({ block: "nearest" });
+  });
+  viewer.addEventListener("keydown", (event) => {
+    const isOurs = event.key === "Escape" || event.key in moves;
+    if (!isOurs || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.target.mention) choose(event.target.mention);
+    else if (!current || event.key.startsWith("Arrow")) return;
+    event.preventDefault();
+    press(event.key);
+  });
+  for (const key of panel.querySelectorAll("[data-key]")) key.addEventListener("click", () => press(key.dataset.key));
 
   return {
-    reveal(index, side, span) {
-      chooser.value = index;
-      if (doc !== documents[index]) show();
-      panel.querySelector(".documents").scrollIntoView();
-      reveal(sides[side].get(String(span)));
+    draw,
+    arrive() {
+      if (!current) return card.scrollIntoView();
+      if (!card.contains(document.activeElement)) card.scrollIntoView();
+      reveal(current);
     },
   };
 }

@@ -1,128 +1,124 @@
+// The list of examples, with its filters. `view` knows what an example is made of.
 
 const PAGE_SIZE = 25;
-const CONTEXT_WORDS = 12;
+const EVERY_CLASS = "all";
 
-function quote(doc, label, [first, last]) {
-  const before = wordsOf(doc, first - CONTEXT_WORDS, first - 1) + spaceAfter(doc, first - 1);
-  const after = spaceAfter(doc, last) + wordsOf(doc, last + 1, last + CONTEXT_WORDS);
-  const words = element("span", "", before, element("mark", "", wordsOf(doc, first, last)), after);
-  return element("p", "quote", element("span", "", label), words);
+function exampleItem(example, label, view) {
+  const here = { in: "examples", example: example.id };
+  const facts = view.facts(example).map((fact) => element("span", "searched", fact));
+  const links = view.targets(example).map(([name, target]) => link(`Open in ${name}`, target, here));
+  const own = Object.assign(link(element("b", "searched", label), here), { title: "The address of this example" });
+  const item = element("li", "", element("div", "facts", own, ...facts, ...links), ...view.body(example));
+  return Object.assign(item, { example, tabIndex: -1 });
 }
 
-function clusterExamples(data, viewer) {
-  const spansOf = (example) => [example.mention, example.related].filter(Boolean);
-  return {
-    order: "in the order of the text",
-    text(example) {
-      const doc = data.documents[example.document];
-      return [doc.name, ...spansOf(example).map((span) => wordsOf(doc, ...span))].join(" ");
-    },
-    render(example) {
-      const doc = data.documents[example.document];
-      const names = data.classes[example.kind];
-      const missing = example.kind.startsWith("missing");
-      const facts = element("div", "facts", element("b", "", names.label), element("span", "", example.type));
-      if (example.distance !== "no link") facts.append(element("span", "", example.distance));
-      if (missing && doc.why && !doc.why[example.mention]) facts.append(element("b", "", "lost to pruning"));
-      const side = missing ? "gold" : "predicted";
-      facts.append(linkButton(`Open in ${doc.name}`, () => viewer.reveal(example.document, side, example.mention)));
-      const labels = [names.mention, names.related];
-      return element("li", "", facts, ...spansOf(example).map((span, n) => quote(doc, labels[n], span)));
-    },
-  };
+// By their keys in the address.
+function addMenus(parent, { classes, facets, menu: [title, usual] }) {
+  const kinds = Object.entries(classes).map(([kind, { label }]) => [kind, label]);
+  const menus = [["class", title, [["", usual], ...kinds, ...(classes.correct ? [[EVERY_CLASS, "All rows"]] : [])]]];
+  for (const [facet, [label, values]] of Object.entries(facets)) {
+    if (values.length > 1) menus.push([facet, label, [["", "All"], ...values.map((value) => [value, value])]]);
+  }
+  return menus.map(([key, label, options]) => {
+    const select = element("select", "", ...options.map(([value, text]) => new Option(text, value)));
+    select.autocomplete = "off";
+    parent.append(element("label", "", `${label} `, select));
+    return [key, select];
+  });
 }
 
-function gapExamples(data) {
-  function passage(row) {
-    const characters = Array.from(row.text); // Offsets count code points.
-    const spans = [{ ...row.a, tag: "A" }, { ...row.b, tag: "B" }, row.pronoun].sort(longestFirst);
-    const paragraph = element("p");
-    nest(paragraph, 0, characters.length, spans, {
-      text: (start, end) => characters.slice(start, end).join(""),
-      open({ tag }) {
-        const mark = element("mark", tag ? "" : "pronoun");
-        if (tag) mark.dataset.tag = tag;
-        return mark;
-      },
-    });
-    return paragraph;
+function setUpExamples(card, data, view) {
+  const part = (name) => card.querySelector(`.${name}`);
+  const [searchBox, clear, status, list, earlier, more] = ["search", "clear", "status", "list", "earlier", "more"].map(
+    part,
+  );
+  const menus = addMenus(part("menus"), data);
+  const noFilters = Object.fromEntries(menus.map(([key]) => [key, ""]));
+  const change = (changes) => go({ in: "examples", example: "", ...changes });
+  const labelOf = ({ kind }) => data.classes[kind].label;
+  const itemOf = (example) => [...list.children].find((item) => item.example === example);
+  let listed, chosen, matching, hidden, from, to;
+
+  function passesMenus(example) {
+    const inClass = place.class ? [example.kind, EVERY_CLASS].includes(place.class) : example.kind !== "correct";
+    return inClass && menus.slice(1).every(([facet]) => !place[facet] || example[facet] === place[facet]);
   }
 
-  function choices(row) {
-    const names = { A: `A: ${row.a.text}`, B: `B: ${row.b.text}`, neither: "Neither" };
-    const rows = Object.entries(names).map(([choice, name]) => {
-      const includes = (answer) => answer === choice || (answer === "both" && choice !== "neither");
-      const gold = includes(row.gold);
-      const said = includes(row.answer) && verdict(gold ? "answered" : "✗ answered", !gold);
-      return choiceRow(element("span", "", name, gold && verdict("✓ gold"), said), row.probabilities?.[choice]);
-    });
-    return element("div", "", ...rows);
-  }
-
-  return {
-    order: data.examples[0].row.confidence === null ? "in the order of the key" : "the most confident first",
-    text: ({ row }) => `${row.id} ${row.text}`,
-    render({ kind, row }) {
-      const facts = [row.id, row.gender].map((fact) => element("span", "", fact));
-      const heading = element("div", "facts", element("b", "", data.classes[kind].label), ...facts);
-      return element("li", "", heading, element("div", "row", passage(row), choices(row)));
-    },
-  };
-}
-
-function setUpExamples(panel, data, view) {
-  const card = panel.querySelector(".examples");
-  const [controls, status, list, more] = card.children;
-  const bars = [...panel.querySelectorAll("button.bar")];
-
-  function addControl(label, control) {
-    controls.append(element("label", "", `${label} `, control));
-    control.addEventListener("input", filter);
-    return control;
-  }
-  const menu = (label, options) =>
-    addControl(label, element("select", "", ...options.map(([value, text]) => new Option(text, value))));
-
-  const classes = Object.entries(data.classes).map(([kind, { label }]) => [kind, label]);
-  const kinds = menu("Class", [["", "All errors"], ...classes, ...(data.classes.correct ? [["*", "All rows"]] : [])]);
-  const facets = Object.entries(data.facets)
-    .filter(([, [, values]]) => values.length > 1)
-    .map(([facet, [label, values]]) => [facet, menu(label, [["", "All"], ...values.map((value) => [value, value])])]);
-  const search = addControl("Search", Object.assign(element("input"), { type: "search" }));
-  let matching = [];
-
-  function showMore() {
-    const shown = list.children.length;
-    list.append(...matching.slice(shown, shown + PAGE_SIZE).map(view.render));
-    more.hidden = list.children.length === matching.length;
-    const counts = `${list.children.length.toLocaleString("en")} of ${matching.length.toLocaleString("en")}`;
-    const meaning = data.classes[kinds.value]?.meaning ?? "";
-    status.textContent = matching.length ? `${meaning} Showing ${counts}, ${view.order}.` : "Nothing matches.";
-  }
-
-  function filter() {
-    const wanted = search.value.trim().toLowerCase();
-    const inClass = ({ kind }) => (kinds.value ? [kind, "*"].includes(kinds.value) : kind !== "correct");
-    matching = data.examples.filter(
-      (example) =>
-        inClass(example) &&
-        facets.every(([facet, { value }]) => !value || example[facet] === value) &&
-        (!wanted || view.text(example).toLowerCase().includes(wanted)),
+  // An example that is asked for by name is listed whatever the filters.
+  function filter(query) {
+    const search = searchFor(query);
+    const shown = (example) => [labelOf(example), ...view.facts(example), ...view.texts(example)];
+    const found = new Set(
+      data.examples.filter((example) => !query || shown(example).some((text) => search(text).length)),
     );
-    for (const bar of bars) bar.setAttribute("aria-pressed", bar.dataset.kind === kinds.value);
-    list.replaceChildren();
-    showMore();
+    const isNamed = (example) =>
+      example === chosen || view.names(example).some((name) => collator.compare(name, query) === 0);
+    matching = data.examples.filter((example) => isNamed(example) || (found.has(example) && passesMenus(example)));
+    hidden = query ? found.size - matching.filter((example) => found.has(example)).length : 0;
+    from = to = PAGE_SIZE * Math.floor(Math.max(matching.indexOf(chosen), 0) / PAGE_SIZE);
+    list.replaceChildren(...items(from, (to += PAGE_SIZE)));
   }
 
-  more.addEventListener("click", showMore);
-  for (const bar of bars) {
-    bar.addEventListener("click", () => {
-      for (const control of [search, ...facets.map(([, select]) => select)]) control.value = "";
-      kinds.value = bar.dataset.kind;
-      filter();
-      card.querySelector("h2").focus({ preventScroll: true });
-      card.querySelector("h2").scrollIntoView();
-    });
+  function items(start, end) {
+    return matching.slice(start, end).map((example) => exampleItem(example, labelOf(example), view));
   }
-  filter();
+
+  function describe(query) {
+    const range = `${from + 1} to ${from + list.children.length} of ${matching.length.toLocaleString("en")}`;
+    const nothing = query ? `No example here has “${query}” as whole words.` : "No example here.";
+    const meaning = data.classes[place.class]?.meaning ?? "";
+    status.replaceChildren(matching.length ? `${meaning} Showing ${range}, ${data.order}. ` : `${nothing} `);
+    const everywhere = { in: "examples", ...noFilters, class: data.classes.correct ? EVERY_CLASS : "", search: query };
+    if (hidden) status.append(link(`Show ${hidden.toLocaleString("en")} more that the filters hide`, everywhere));
+  }
+
+  function draw() {
+    for (const [key, select] of menus) {
+      select.value = named(key, (value) => [...select.options].find((option) => option.value === value))?.value ?? "";
+    }
+    searchBox.value = place.search ?? "";
+    chosen = named("example", (id) => data.examples.find((example) => example.id === id));
+    const query = searchBox.value.trim();
+    const filters = [query, ...menus.map(([, select]) => select.value)];
+    if (listed !== JSON.stringify(filters) || (chosen && !itemOf(chosen))) filter(query);
+    listed = JSON.stringify(filters);
+    describe(query);
+    clear.hidden = !filters.some(Boolean);
+    earlier.hidden = from === 0;
+    more.hidden = to >= matching.length;
+    for (const item of list.children) item.ariaCurrent = item.example === chosen;
+    for (const bar of card.parentElement.querySelectorAll("a.bar")) bar.ariaCurrent = bar.dataset.value === place.class;
+    highlight("search", list.querySelectorAll(".searched"), query);
+  }
+
+  function arrive() {
+    const target = itemOf(chosen) ?? card.querySelector("h2");
+    target.focus({ preventScroll: true });
+    target.scrollIntoView();
+  }
+
+  function moveTo(example) {
+    change({ example: example.id });
+    itemOf(example).focus();
+  }
+
+  for (const [key, select] of menus) select.addEventListener("input", () => change({ [key]: select.value }));
+  searchBox.addEventListener("input", () => change({ search: searchBox.value }));
+  clear.addEventListener("click", () => {
+    change({ ...noFilters, search: "" });
+    searchBox.focus();
+  });
+  more.addEventListener("click", () => {
+    list.append(...items(to, (to += PAGE_SIZE)));
+    moveTo(matching[to - PAGE_SIZE]);
+  });
+  earlier.addEventListener("click", () => {
+    from -= PAGE_SIZE;
+    list.prepend(...items(from, from + PAGE_SIZE));
+    moveTo(matching[from + PAGE_SIZE - 1]);
+  });
+  for (const anchor of card.parentElement.querySelectorAll("a[data-filter]")) {
+    leadTo(anchor, { in: "examples", [anchor.dataset.filter]: anchor.dataset.value, example: "" });
+  }
+  return { draw, arrive };
 }

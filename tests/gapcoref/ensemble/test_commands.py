@@ -9,6 +9,7 @@ import pytest
 from e2e_coref.training.trainer import Trainer
 from gapcoref.data_prep.gap import TextSpan
 from gapcoref.data_prep.reading import read_answers, read_examples
+from gapcoref.eval.evaluation import Vote
 from gapcoref.store.manifest import read_any_manifest
 from gapcoref.store.models import load_any_model
 from gapcoref.training import run as job
@@ -47,6 +48,27 @@ def test_the_job_scores_every_system_and_keeps_the_settings_apart(run):
     assert list(scores["gap_detected"]) == rules
     assert all(0 < own["log_loss"] < 2 for task in scores.values() for own in task.values())
     assert "awd_lstm-pretraining" in (run / "report.html").read_text()
+
+
+def test_the_ensembles_explanation_holds_the_votes_that_make_its_answer(run, rows):
+    model, examples = load_any_model(run), read_examples(rows)[:2]
+    answers, explanations = model.explain(examples, "given")
+    assert answers == model.answer(examples, "given")
+    votes = explanations[examples[1].id].votes
+    assert [vote.member for vote in votes] == ["attention_rnn", "cnn", "awd_lstm"]
+    assert sum(vote.weight * np.array(vote.probabilities) for vote in votes) == pytest.approx(
+        answers[1].probabilities
+    )
+    assert '"members":[{"name":"attention_rnn"' in (run / "report.html").read_text()
+
+
+def test_a_funnel_among_the_members_brings_its_evidence(run, rows, tiny_model):
+    model, examples, funnel = load_any_model(run), read_examples(rows)[:1], load_any_model(tiny_model)
+    model = replace(model, funnel=funnel, weights=model.weights | {"funnel": 1.0})
+    [answer], alone = funnel.explain(examples, "given")
+    [together] = model.explain(examples, "given").explanations.values()
+    assert together.evidence == alone[answer.id].evidence is not None
+    assert together.votes[-1] == Vote("funnel", 0.5, answer.probabilities)
 
 
 def test_a_members_folder_is_a_model_like_any_other(cli, run, rows, tmp_path):

@@ -1,0 +1,50 @@
+"""The bias audit as a tab: each figure against its value with no bias, and the answers that flip."""
+
+from collections.abc import Sequence
+
+from gapcoref.eval.bias.audit import Audit, Figure
+from gapcoref.eval.errors.gap import outcome_of
+from gapcoref.eval.report.plots import Estimate, intervals_plot
+from gapcoref.eval.report.sections import Finding, Overview
+
+_NOTES = {
+    "gap": "The two genders have different rows. A ratio under 1 means that the feminine ones fare worse.",
+    "swap": "Each row is answered again with its genders exchanged. The swap works by rule and makes "
+    "mistakes, so read the flips below.",
+    "winobias": "Each sentence comes with a pronoun that fits the job's stereotype (pro), and one that does "
+    "not (anti). Type 1 needs world knowledge; syntax settles type 2.",
+    "winogender": "Each sentence comes with he, she and they, and has the same answer with all three.",
+}
+
+
+def bias_overview(audits: Sequence[Audit]) -> Overview:
+    data = {
+        "menu": ("Set", "All"),
+        "order": "in the order of the key",
+        "classes": {audit.name: {"label": audit.label} for audit in audits if audit.flipped},
+        "facets": {},
+        "examples": [
+            {"id": twins[0].example.id, "kind": audit.name, "rows": [outcome_of(t).to_json() for t in twins]}
+            for audit in audits
+            for twins in audit.flipped
+        ],
+    }
+    return Overview("Bias", [*map(_finding, audits)], "Answers that change with the gender", data)
+
+
+def _finding(audit: Audit) -> Finding:
+    """Figures share an axis if they have the same value with no bias."""
+    figures = audit.figures.values()
+    plots = [
+        intervals_plot(
+            "Score (%)" if null is None else f"With no bias: {null}",
+            [_estimate(figure) for figure in figures if figure.unbiased == null],
+            null=null,
+        )
+        for null in dict.fromkeys(figure.unbiased for figure in figures)
+    ]
+    return Finding(audit.title, _NOTES[audit.name], plots)
+
+
+def _estimate(figure: Figure) -> Estimate:
+    return Estimate(figure.label, figure.value, figure.interval, figure.form)

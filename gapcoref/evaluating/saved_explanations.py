@@ -1,0 +1,87 @@
+"""A model's reasons, in a file beside its answers, whose formats have no room for them."""
+
+import hashlib
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from gapcoref.data_prep.atomic import write_text
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.errors import InputError, warn
+from gapcoref.data_prep.gap import GapExample
+from gapcoref.data_prep.reading import REASONS_SUFFIX
+from gapcoref.data_prep.text_files import read_bytes, read_text
+from gapcoref.data_prep.wording import counted
+from gapcoref.data_prep.writing import check_writable
+from gapcoref.eval.evaluation import Explanation, Explanations, RowExplanation
+from gapcoref.store.fingerprints import Records
+
+
+class _Saved(BaseModel):
+    model_config = ConfigDict(extra="forbid", ser_json_inf_nan="constants")
+
+    format: Literal[1] = 1
+    answers: str
+    """A checksum of the file that is explained."""
+    explanations: dict[str, Explanation | RowExplanation]
+    """By a checksum of the name and the text, since their offsets mean nothing in another text."""
+
+
+def path_beside(answers: Path) -> Path:
+    return Path(f"{answers}{REASONS_SUFFIX}")
+
+
+def check_savable(answers: Path) -> None:
+    """Before the long work. The answers are read back for their checksum, which a pipe would not allow."""
+    if answers.exists() and not answers.is_file():
+        raise InputError("--explain needs the answers in an ordinary file", answers)
+    check_writable(path_beside(answers))
+
+
+def _checksum(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
+
+
+def _answers_checksum(answers: Path) -> str:
+    return _checksum(read_text(answers).split())  # Git and editors change line ends.
+
+
+def _marks(records: Records) -> dict[str, str]:
+    """By name. Of rows with one ID, the first is the one that is scored."""
+
+    def named(record: Document | GapExample) -> tuple[str, object]:
+        if isinstance(record, Document):
+            return record.key, record.words
+        return record.id, (record.text, *record.pronoun, *record.a, *record.b)
+
+    return {name: _checksum((name, text)) for name, text in reversed([named(record) for record in records])}
+
+
+def save_explanations(answers: Path, records: Records, explanations: Explanations) -> None:
+    marks = _marks(records)
+    marked = {marks[name]: explanation for name, explanation in explanations.items()}
+    saved = _Saved(answers=_answers_checksum(answers), explanations=marked)
+    write_text(path_beside(answers), saved.model_dump_json() + "\n")
+
+
+def saved_explanations(answers: Path, key: Records) -> Explanations:
+    """Reasons that were saved for other answers or other texts are left out, with a warning."""
+    path = path_beside(answers)
+    if not (path.is_file() and answers.is_file()):
+        return {}
+    try:
+        saved = _Saved.model_validate_json(read_bytes(path))
+    except ValidationError:
+        raise InputError(
+            "this is not as `predict --explain` wrote it; delete it, or predict again", path
+        ) from None
+    if saved.answers != _answers_checksum(answers):
+        warn(f"{path} is left out, as {answers.name} has changed since; predict again with --explain")
+        return {}
+    marks = _marks(key)
+    found = {name: saved.explanations[mark] for name, mark in marks.items() if mark in saved.explanations}
+    if len(found) < min(len(marks), len(saved.explanations)):
+        noun = "row" if isinstance(key[0], GapExample) else "document"
+        warn(f"{path} has no reasons for {counted(len(marks) - len(found), noun)} as the key has them")
+    return found
