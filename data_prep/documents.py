@@ -1,6 +1,6 @@
 """A tokenised document with its entities, and the spacing of its words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -32,6 +32,12 @@ class Document:
     """One a word; None if the file does not record the original spacing."""
     source: Any = field(default=None, compare=False, repr=False)
     """What the reader kept of the file, so that a writer can give back its other columns."""
+    heads: Mapping[Span, int] | None = field(default=None, compare=False, repr=False)
+    """The head word of each mention for which the file states one."""
+    parents: tuple[int | None, ...] | None = field(default=None, compare=False, repr=False)
+    """Each word's parent in the dependency tree: -1 for a root, None in a sentence that has no tree."""
+    is_named: bool = field(default=True, compare=False, repr=False)
+    """False if `name` only says where in which file the document stands."""
 
     @cached_property
     def words(self) -> tuple[str, ...]:
@@ -51,7 +57,7 @@ class Document:
         return " ".join(self.words[span[0] : span[1] + 1])
 
     def with_clusters(self, clusters: tuple[Cluster, ...]) -> Self:
-        return replace(self, clusters=clusters)
+        return replace(self, clusters=clusters, heads=None)
 
 
 def spaces_after(document: Document) -> tuple[bool, ...]:

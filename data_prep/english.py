@@ -63,7 +63,7 @@ FUNCTION_WORDS = (
 )
 PREPOSITIONS = word_set("of in on at to for from with by")
 RELATIVES = word_set("who whom whose which that")
-_CONJUNCTIONS = ("and", "or")
+CONJUNCTIONS = ("and", "or")
 _POSSESSIVE_MARKS = word_set("'s ’s ' ’")
 _IRREGULAR_PLURALS = word_set("people children men women police mice geese teeth feet data media cattle")
 
@@ -132,7 +132,7 @@ def head(words: Sequence[str], span: Span) -> int:
     start, end = trimmed(words, span)
     lower = [word.lower() for word in words[start : end + 1]]
     last = _before_first(lower, (0, end - start), _AFTER_A_HEAD)
-    for conjunction in _CONJUNCTIONS:
+    for conjunction in CONJUNCTIONS:
         if conjunction in lower[: last + 1]:
             return start + lower.index(conjunction)
     return trimmed(words, (start, start + _before_first(lower, (0, last), {","})))[1]
@@ -166,7 +166,7 @@ def mention_type(
     """By the head alone, so "a Ford in the yard" is a name. `starts` are the sentences' first words."""
     start, end = trimmed(words, span)
     at = head(words, span)
-    if words[at].lower() in _CONJUNCTIONS:
+    if words[at].lower() in CONJUNCTIONS:
         at = end
     word, lower = words[at], words[at].lower()
     if start == end and lower in PERSONAL | word_set("this that these those") and word not in ("US", "IT"):

@@ -62,12 +62,3 @@ class GapAnswer:
             for name in (example.a, example.b)
         )
         return cls(example.id, (a, b))
-
-
-@dataclass(frozen=True)
-class TextClusters:
-    """A resolver's clusters over a raw text: one line of `resolve`'s JSON."""
-
-    id: str | None
-    text: str
-    clusters: tuple[tuple[TextSpan, ...], ...]

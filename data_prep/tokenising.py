@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 
 import regex
 
-from gapcoref.data_prep.documents import Document, Span
+from gapcoref.data_prep.documents import Document, Span, spaces_after
 from gapcoref.data_prep.gap import TextSpan
 
 MAX_SENTENCE_WORDS = 150
@@ -75,9 +75,47 @@ def tokenise(text: str, *, name: str = "", genre: str = "") -> TokenisedText:
     offsets = tuple(TextSpan(*match.span()) for match in _WORD.finditer(text))
     words = [text[start:end] for start, end in offsets]
     space_after = tuple(a.end < b.start for a, b in pairwise(offsets)) + (True,) * bool(offsets)
-    bounds = sorted({0, *_sentence_ends(words, space_after), *_ends_at_dashes(words, space_after)})
-    sentences = cut_sentences(words[first:stop] for first, stop in pairwise(bounds))
+    sentences = split_sentences(words, space_after)
     return TokenisedText(Document(name, sentences, genre=genre, space_after=space_after), offsets)
+
+
+def tokenise_turns(speakers: Sequence[str], texts: Sequence[str]) -> TokenisedText:
+    """Of the texts, one a line. No sentence runs on into the next turn."""
+    parts = [tokenise(text) for text in texts]
+    starts = accumulate((len(text) + 1 for text in texts), initial=0)
+    document = Document(
+        "",
+        tuple(sentence for part in parts for sentence in part.document.sentences),
+        speakers=tuple(speaker for speaker, part in zip(speakers, parts, strict=True) for _ in part.offsets),
+        space_after=tuple(space for part in parts for space in spaces_after(part.document)),
+    )
+    placed = zip(parts, starts, strict=False)
+    return TokenisedText(
+        document, tuple(TextSpan(a + at, b + at) for part, at in placed for a, b in part.offsets)
+    )
+
+
+def spell_out(document: Document, *, sentence_end: str | None = None) -> tuple[str, TokenisedText]:
+    """A text of the words, spaced as recorded or as English would have it."""
+    gaps = [" " * space for space in spaces_after(document)]
+    if sentence_end:
+        for stop in accumulate(map(len, filter(None, document.sentences))):
+            gaps[stop - 1] = sentence_end
+    parts = [word + gap for word, gap in zip(document.words, gaps, strict=True)]
+    starts = accumulate(map(len, parts), initial=0)
+    offsets = (
+        TextSpan(start, start + len(word)) for start, word in zip(starts, document.words, strict=False)
+    )
+    return "".join(parts).removesuffix(" "), TokenisedText(document, tuple(offsets))
+
+
+def split_sentences(
+    words: Sequence[str], space_after: Sequence[bool] | None = None
+) -> tuple[tuple[str, ...], ...]:
+    if space_after is None:
+        space_after = spaces_after(Document("", (tuple(words),)))
+    bounds = sorted({0, *_sentence_ends(words, space_after), *_ends_at_dashes(words, space_after)})
+    return cut_sentences(words[first:stop] for first, stop in pairwise(bounds))
 
 
 def cut_sentences(sentences: Iterable[Sequence[str]]) -> tuple[tuple[str, ...], ...]:

@@ -3,36 +3,40 @@
 import os
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from gapcoref.data_prep.atomic import write_text
+from gapcoref.data_prep.atomic import atomic_folder, atomic_path, write_text
 from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import GapcorefWarning, InputError
+from gapcoref.data_prep.errors import GapcorefWarning, InputError, warn
+from gapcoref.data_prep.formats import brat
 from gapcoref.data_prep.formats.conll import format_conll, parse_conll
-from gapcoref.data_prep.formats.conllu import format_conllu, parse_conllu
+from gapcoref.data_prep.formats.conllu import format_conllu, parse_conllu, warn_of_crossed_sentences
 from gapcoref.data_prep.formats.conventions import known_speakers, unescape
 from gapcoref.data_prep.formats.gap_rows import format_examples, format_labels, format_probabilities
-from gapcoref.data_prep.formats.jsonlines import format_json, parse_json
+from gapcoref.data_prep.formats.json_documents import format_json, parse_json
 from gapcoref.data_prep.gap import GapAnswer, GapExample
-from gapcoref.data_prep.text_files import FilePath
+from gapcoref.data_prep.raw_text import TextClusters, as_text
+from gapcoref.data_prep.text_files import FilePath, read_text
 
 Kind = Literal["documents", "answers", "examples"]
 
 
 class _DocumentFormat(NamedTuple):
     name: str
-    format: Callable[[Document], str]
+    format: Callable[..., str]
     parse: Callable[[str, FilePath], Sequence[Any]]
 
 
 _CONLL = _DocumentFormat("CoNLL", format_conll, parse_conll)
 _CONLLU = _DocumentFormat("CoNLL-U", format_conllu, parse_conllu)
-_JSON = _DocumentFormat("JSON lines", format_json, parse_json)
+_JSON = _DocumentFormat("JSON lines", format_json, partial(parse_json, need_clusters=False))
+BRAT_FOLDER, BRAT_FILE = ".brat", ".ann"
 _FORMATS: dict[Kind, dict[str, Any]] = {
     "documents": {
         ".conll": _CONLL,
@@ -48,7 +52,7 @@ _FORMATS: dict[Kind, dict[str, Any]] = {
     },
 }
 _ADVICE: dict[Kind, str] = {
-    "documents": "documents are written to .conll, .conllu or .jsonl",
+    "documents": "documents are written to .conll, .conllu or .jsonl, or for brat to a folder NAME.brat",
     "answers": "GAP answers are written to .tsv (GAP's system format) or .csv (Kaggle's probabilities)",
     "examples": "GAP rows are written to .tsv or .csv",
 }
@@ -56,8 +60,17 @@ _ADVICE: dict[Kind, str] = {
 
 def check_output(path: FilePath, kind: Kind) -> None:
     """Refuses a path that writing would refuse, so that a command can do so before its long work."""
-    _format_for(path, kind)
+    if kind == "documents" and _suffix(path) == BRAT_FOLDER:
+        if Path(path).exists() and (not Path(path).is_dir() or any(Path(path).iterdir())):
+            raise InputError("this exists already, and may hold corrections; name a new folder", path)
+        path = Path(path, brat.CONFIGURATION_FILE)
+    elif kind != "documents" or _suffix(path) != BRAT_FILE:
+        _format_for(path, kind)
     check_writable(path)
+
+
+def _suffix(path: FilePath) -> str:
+    return Path(path).suffix.lower()
 
 
 def check_writable(path: FilePath) -> None:
@@ -75,15 +88,69 @@ def write_documents(path: FilePath, documents: Iterable[Document]) -> None:
 
     Whatever the format would change is refused.
     """
-    format = _format_for(path, "documents")
-    documents = list(documents)
+    check_output(path, "documents")
+    if _suffix(path) in (BRAT_FOLDER, BRAT_FILE):
+        with _blaming(path):
+            _write_brat(Path(path), _checked(documents))
+    else:
+        data = encode_documents(path, documents)
+        with atomic_path(Path(path)) as partial_file:
+            partial_file.write_bytes(data)
+
+
+def encode_documents(path: FilePath, documents: Iterable[Document]) -> bytes:
+    """What `write_documents` would put in a file of this name."""
+    with _blaming(path):
+        return "".join(_texts(_checked(documents), _format_for(path, "documents"), path)).encode()
+
+
+def _checked(given: Iterable[Document]) -> list[Document]:
+    documents = list(given)
     if twice := [key for key, count in Counter(document.key for document in documents).items() if count > 1]:
-        raise InputError(f"two documents are named {twice[0]!r}", path)
-    try:
-        text = "".join(_faithful_text(document, format, path) for document in documents)
-    except InputError as error:
-        raise InputError(error.cause, path) from None
-    _write(path, text)
+        raise InputError(f"two documents are named {twice[0]!r}")
+    for document in documents:
+        _check_shape(document)
+    return documents
+
+
+def _texts(documents: Sequence[Document], format: _DocumentFormat, path: FilePath) -> Iterator[str]:
+    entities = 0
+    for document in documents:
+        options = {"entities_before": entities} if format is _CONLLU else {}
+        yield _faithful_text(document, format, path, **options)
+        entities += len(document.clusters)
+    if format is _CONLLU:
+        warn_of_crossed_sentences(documents)
+
+
+def _write_brat(path: Path, documents: Sequence[Document]) -> None:
+    if wordless := [document.key for document in documents if document.words and not document.has_words]:
+        raise InputError(f"brat needs a text, and the document {wordless[0]!r} has no words")
+    records = [as_text(document) for document in documents]
+    if binary := [record.key for record in records if "\0" in record.text]:
+        raise InputError(f"a text file cannot hold the NUL character in document {binary[0]!r}")
+    if _suffix(path) == BRAT_FOLDER:
+        stems = brat.file_stems([record.key for record in records])
+        with atomic_folder(path) as folder:
+            write_text(folder / brat.CONFIGURATION_FILE, brat.CONFIGURATION)
+            for record in records:
+                _write_standoff(folder / f"{stems[record.key]}{BRAT_FILE}", record)
+    elif len(records) == 1:
+        _write_standoff(path, records[0])
+    else:
+        raise InputError(f"a .ann file holds one document, not {len(records):,}; name a folder NAME.brat")
+    if any(document.speakers for document in documents):
+        warn(f"{path}: brat has no place for speakers, so they are left out")
+
+
+def _write_standoff(path: Path, record: TextClusters) -> None:
+    """The text beside it may be the very file that was resolved, so it is never replaced."""
+    annotation, beside = brat.format_annotation(record), path.with_suffix(".txt")
+    if not beside.exists():
+        write_text(beside, record.text)
+    elif read_text(beside) != record.text:
+        raise InputError(f"brat needs its text in {beside}, which holds another text; choose another name")
+    write_text(path, annotation)
 
 
 def write_answers(path: FilePath, answers: Iterable[GapAnswer]) -> None:
@@ -104,19 +171,25 @@ def _format_for(path: FilePath, kind: Kind) -> Any:
 
 
 def _write(path: FilePath, text: str) -> None:
-    try:
+    with _blaming(path):
         write_text(Path(path), text)
+
+
+@contextmanager
+def _blaming(path: FilePath) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(error.cause, path) from None
     except UnicodeEncodeError as error:
-        raise InputError(
-            f"UTF-8 cannot hold the lone surrogate {error.object[error.start]!r}", path
-        ) from None
+        cause = f"UTF-8 cannot hold the lone surrogate {error.object[error.start]!r}"
+        raise InputError(cause, path) from None
 
 
-def _faithful_text(document: Document, format: _DocumentFormat, path: FilePath) -> str:
+def _faithful_text(document: Document, format: _DocumentFormat, path: FilePath, **options: int) -> str:
     """Reads back what it would write. A source that no longer fits its document is set aside."""
-    _check_shape(document)
     for attempt in (document, replace(document, source=None)):
-        text = format.format(attempt)
+        text = format.format(attempt, **options)
         try:
             with warnings.catch_warnings(action="ignore", category=GapcorefWarning):
                 read_back = format.parse(text, path)

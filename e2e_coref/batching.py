@@ -21,6 +21,8 @@ class Item(NamedTuple):
     scheme: str
     forced: Sequence[Span] = ()
     """Spans that pruning must keep."""
+    only_forced: bool = False
+    """No other span is a candidate."""
 
 
 class Lanes(NamedTuple):
@@ -96,6 +98,9 @@ def make_batch(items: Sequence[Item], settings: RankerSettings) -> Batch:
     for item, offset in zip(items, offsets, strict=False):
         found = span_indices(batch, item.forced, offset)
         batch.forced[found[found >= 0]] = True
+    if any(item.only_forced for item in items):
+        kept = batch.forced | ~each_word([item.only_forced for item in items]).astype(bool)[starts]
+        return batch._replace(starts=starts[kept], ends=ends[kept], forced=batch.forced[kept])
     return batch
 
 

@@ -8,10 +8,11 @@ from e2e_coref.batching import Item, make_batch
 from e2e_coref.decoding import IMPOSSIBLE, Decoded, SpanScores, decode
 from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.features import FeatureReader, Features, Prepared
+from e2e_coref.given_mentions import as_mentions
 from e2e_coref.network import SpanRankingNetwork
 from e2e_coref.settings import RankerSettings
 from e2e_coref.weights import frozen_weights
-from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.documents import Document, Span
 from gapcoref.data_prep.grouping import groups_of
 
 WORDS_A_BATCH = 1500
@@ -60,6 +61,10 @@ class Ranker:
         for group in groups_of(texts, WORDS_A_BATCH, word_count):
             features = self.reader.read(group)
             yield from zip(features, self.score([Item(feature, scheme) for feature in features]), strict=True)
+
+    def score_given(self, features: Features, scheme: str, spans: Sequence[Span]) -> SpanScores:
+        """Of these spans and no others. There must be one."""
+        return as_mentions(self.score([Item(features, scheme, spans, only_forced=True)])[0])
 
     def decode(self, scores: SpanScores, scheme: str) -> Decoded:
         return decode(scores, singleton_threshold=self.singleton_threshold if scheme == "litbank" else None)

@@ -7,8 +7,9 @@ from typing import cast
 
 from gapcoref.data_prep.documents import Document, Span
 from gapcoref.data_prep.gap import GapAnswer, GapExample, TextSpan
-from gapcoref.eval.metrics.document_pairs import DocumentPair, pair_documents
+from gapcoref.eval.metrics.document_pairs import Answered, DocumentPair, pair_documents
 from gapcoref.eval.metrics.gap_pairs import GapPair, pair_answers
+from gapcoref.eval.metrics.matching import Match
 
 
 @dataclass(frozen=True)
@@ -91,9 +92,10 @@ class Evaluation:
 
     title: str
     key: Sequence[Document] | Sequence[GapExample]
-    response: Sequence[Document] | Sequence[GapAnswer]
+    response: Sequence[Answered] | Sequence[GapAnswer]
     explanations: Explanations = field(default_factory=dict)
     drop_singletons: bool = False
+    match: Match = "exact"
 
     @property
     def is_gap(self) -> bool:
@@ -101,8 +103,8 @@ class Evaluation:
 
     @cached_property
     def document_pairs(self) -> list[DocumentPair]:
-        key, response = cast(Sequence[Document], self.key), cast(Sequence[Document], self.response)
-        return pair_documents(key, response, drop_singletons=self.drop_singletons)
+        key, response = cast(Sequence[Document], self.key), cast(Sequence[Answered], self.response)
+        return pair_documents(key, response, drop_singletons=self.drop_singletons, match=self.match)
 
     @cached_property
     def gap_pairs(self) -> list[GapPair]:

@@ -1,12 +1,13 @@
 """A whole model: the span ranker, rescoring by the funnel if it was fine-tuned, and decoding."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import compress, tee
 
 from e2e_coref.decoding import Decoded, SpanScores, with_speakers_apart
 from e2e_coref.features import Features
+from e2e_coref.given_mentions import decode_all, restored, stand_ins
 from e2e_coref.long_text.blocks import decode_in_blocks
 from e2e_coref.long_text.stretches import BLOCK_WORDS, load_of
 from e2e_coref.ranker import WORDS_A_BATCH, Ranker
@@ -15,11 +16,11 @@ from gap_head.explaining import detected_evidence, given_evidence
 from gap_head.questions import prepare_rows, row_of
 from gap_head.rescoring import Judgement, judge_names, rescore
 from gap_head.scorer import PronounScorer
-from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.documents import Document, Span
 from gapcoref.data_prep.gap import GapAnswer, GapExample
 from gapcoref.data_prep.grouping import groups_of
 from gapcoref.data_prep.progress import progress_bar
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.tokenising import cut_sentences, tokenise
 from gapcoref.eval.evaluation import Evidence, RowExplanation
 
 _Answer = tuple[GapAnswer, Callable[[], Evidence | None]]
@@ -48,6 +49,22 @@ class Model:
                 else:
                     yield Analysis(self._decode_in_blocks(document, scheme), None)
 
+    def analyse_given(self, documents: Iterable[Document], scheme: str) -> Iterator[Analysis]:
+        """As `analyse`, but exactly each document's own mentions are clustered."""
+        for document in documents:
+            is_whole = load_of(document.words) <= self.block_words
+            as_read = document if is_whole else replace(document, sentences=cut_sentences(document.sentences))
+            originals = stand_ins(as_read, self.ranker.settings.max_span_width)
+            analysis = Analysis(Decoded((), {}), None)
+            if originals and is_whole:
+                [features] = self.ranker.reader.read([self.ranker.reader.prepare(document)])
+                scores = self.ranker.score_given(features, scheme, sorted(originals))
+                [(_, scores, judgements)] = self._rescore_together([(features, scores)])
+                analysis = Analysis(decode_all(scores), scores, features, judgements)
+            elif originals:
+                analysis = Analysis(self._decode_in_blocks(document, scheme, sorted(originals)), None)
+            yield analysis._replace(decoded=restored(analysis.decoded, originals, document))
+
     def _rescore(self, features: Features, scores: SpanScores) -> SpanScores:
         [(_, rescored, _)] = self._rescore_together([(features, scores)])
         return rescored
@@ -64,10 +81,14 @@ class Model:
             for (features, scores), own in zip(texts, judged, strict=True)
         ]
 
-    def _decode_in_blocks(self, document: Document, scheme: str) -> Decoded:
+    def _decode_in_blocks(
+        self, document: Document, scheme: str, given: Sequence[Span] | None = None
+    ) -> Decoded:
         if not document.words:
             return Decoded((), {})
-        return decode_in_blocks(self.ranker, document, scheme, self._rescore, block_words=self.block_words)
+        return decode_in_blocks(
+            self.ranker, document, scheme, self._rescore, block_words=self.block_words, given=given
+        )
 
     def fill_cache(self, examples: Sequence[GapExample], description: str) -> None:
         if self.ranker.reader.encoder.cache:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -56,10 +57,18 @@ class BracketMatcher:
         return {label: tuple(sorted(spans)) for label, spans in self.spans.items()}
 
 
-def bracket_cells(document: Document, *, separator: str, may_touch: bool) -> dict[int, str]:
+def bracket_cells(
+    document: Document,
+    *,
+    separator: str,
+    may_touch: bool,
+    label: Callable[[int], str] = str,
+    attributes: Callable[[Span], str] = lambda _: "",
+) -> dict[int, str]:
     """The brackets of each word that has any.
 
-    `may_touch` lets one mention of a cluster end on the word where the next begins.
+    `may_touch` lets one mention of a cluster end on the word where the next begins. `label` names a
+    cluster by its number, and `attributes` follow that name in an opening bracket.
     """
     opening: dict[int, list[tuple[int, int]]] = defaultdict(list)
     closing: dict[int, list[tuple[int, int]]] = defaultdict(list)
@@ -68,14 +77,14 @@ def bracket_cells(document: Document, *, separator: str, may_touch: bool) -> dic
         _refuse_crossing(document, cluster, may_touch)
         for start, end in cluster:
             if start == end:
-                single[start].append(f"({number})")
+                single[start].append(f"({label(number)}{attributes((start, end))})")
             else:
                 opening[start].append((-end, number))
                 closing[end].append((-start, -number))
     cells = {}
     for word in {*opening, *closing, *single}:
-        opens = [f"({number}" for _, number in sorted(opening[word])]
-        closes = [f"{-number})" for _, number in sorted(closing[word])]
+        opens = [f"({label(number)}{attributes((word, -end))}" for end, number in sorted(opening[word])]
+        closes = [f"{label(-number)})" for _, number in sorted(closing[word])]
         # With no separator, "(1" before "2)" would read as "(12)".
         cells[word] = separator.join(closes + opens + single[word] if opens else single[word] + closes)
     return cells

@@ -7,7 +7,7 @@ from itertools import chain, groupby
 from typing import NamedTuple
 
 from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.errors import InputError, warn
 from gapcoref.data_prep.formats.brackets import BracketMatcher, bracket_cells, parse_brackets
 from gapcoref.data_prep.formats.conll_columns import (
     NO_MENTION,
@@ -19,6 +19,7 @@ from gapcoref.data_prep.formats.conll_columns import (
 )
 from gapcoref.data_prep.formats.conventions import genre_of, known_speakers, name_from_path, unescape
 from gapcoref.data_prep.text_files import FilePath, split_lines
+from gapcoref.data_prep.wording import counted
 
 BEGIN = re.compile(r"[ \t\ufeff]*#[ \t]*begin[ \t_-]*doc(?:ument)?\b(.*)", re.IGNORECASE)
 END = re.compile(r"[ \t]*#[ \t]*end[ \t_-]*doc(?:ument)?\b", re.IGNORECASE)
@@ -56,14 +57,20 @@ def parse_conll(text: str, path: FilePath) -> list[Document]:
 def _blocks(lines: list[str], path: FilePath) -> Iterator[_Block]:
     marks = [i for i, line in enumerate(lines) if "#" in line and (BEGIN.match(line) or END.match(line))]
     has_headers = any(BEGIN.match(lines[mark]) for mark in marks)
+    strays: list[int] = []
     for mark, stop in zip([-1, *marks], [*marks, len(lines)], strict=True):
         body = lines[mark + 1 : stop]
         if mark >= 0 and BEGIN.match(lines[mark]):
             yield _Block(lines[mark].lstrip(" \t\ufeff"), mark + 2, body)
-        elif (stray := next((i for i, line in enumerate(body) if _is_row(line)), None)) is not None:
-            if has_headers:
-                raise InputError("this line is outside any '#begin document'", path, mark + 2 + stray)
+        elif has_headers:
+            strays += [mark + 1 + i for i, line in enumerate(body) if _is_row(line)]
+        elif any(map(_is_row, body)):
             yield from _unheaded_blocks(body, mark + 2)
+    if strays:
+        warn(
+            f"{path}, line {strays[0] + 1}: passed over {counted(len(strays), 'line')} outside any "
+            f"'#begin document', beginning {lines[strays[0]][:60]!r}"
+        )
 
 
 def _unheaded_blocks(lines: list[str], first_line: int) -> Iterator[_Block]:
@@ -96,7 +103,7 @@ def _parse_document(block: _Block, path: FilePath) -> Document:
     rows = list(chain.from_iterable(sentences))
     if block.header is None and layout.is_2012:
         name, part = rows[0][0], int(rows[0][1][:9]) if rows[0][1].isdecimal() else 0
-    name = name or name_from_path(path)
+    is_named, name = bool(name), name or name_from_path(path)
     columns = coreference_columns(sentences, layout)
     word, speaker = layout.word, layout.speaker
     matcher = BracketMatcher(path)
@@ -119,6 +126,7 @@ def _parse_document(block: _Block, path: FilePath) -> Document:
             [row[speaker] if c > speaker else "" for row, c in zip(rows, columns, strict=True)]
         ),
         source=ConllSource(block.header, block.lines, layout, word_lines, columns),
+        is_named=is_named,
     )
 
 

@@ -2,18 +2,24 @@
 
 import os
 import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import accumulate, chain
 from urllib.parse import quote, unquote
 
 from gapcoref.data_prep.documents import Cluster, Document, Span
 from gapcoref.data_prep.errors import InputError, warn
 from gapcoref.data_prep.formats.brackets import Bracket, BracketMatcher, bracket_cells, parse_brackets
 from gapcoref.data_prep.formats.conventions import genre_of, known_speakers, name_from_path, unescape
+from gapcoref.data_prep.heads import head_of
 from gapcoref.data_prep.text_files import FilePath, split_lines
 
 COLUMNS = 10
 NEW_DOCUMENT = re.compile(r"\ufeff?#\s*newdoc\b")
 _ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
+_COUNT = re.compile(r"[0-9]{1,9}")
 _PIECE = re.compile(r"(.+)\[([0-9]{1,3})/([0-9]{1,3})\]")
 
 
@@ -71,10 +77,42 @@ def _document_starts(lines: list[str]) -> list[int]:
     return starts
 
 
+class _StatedHeads:
+    """A bracket's `head` counts the mention's nodes from 1: empty ones too, and over all its pieces."""
+
+    def __init__(self) -> None:
+        self.nodes: list[int | None] = []
+        """The word that each node is, or None for an empty node."""
+        self.heads: dict[Span, int] = {}
+        self._open: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        self._pieces: dict[str, list[int | None]] = defaultdict(list)
+
+    def open(self, label: str, head: str) -> None:
+        self._open[label].append((len(self.nodes) - 1, head))
+
+    def close(self, label: str) -> bool:
+        """False if the head is none of the mention's nodes."""
+        first, head = self._open[label].pop()
+        nodes = self.nodes[first:] if head else []
+        if piece := _PIECE.fullmatch(label):
+            self._pieces[piece[1]] += self.nodes[first:]
+            if piece[2] != piece[3]:
+                return True
+            nodes = self._pieces.pop(piece[1])
+        if not (_COUNT.fullmatch(head) and 1 <= int(head) <= len(nodes)):
+            return not head
+        if (word := nodes[int(head) - 1]) is not None:
+            words = [node for node in nodes if node is not None]
+            self.heads.setdefault((words[0], words[-1]), word)
+        return True
+
+
 class _DocumentParser:
     def __init__(self, path: FilePath, entity_fields: list[str]):
         self.path, self.entity_fields = path, entity_fields
         self.matcher = BracketMatcher(path)
+        self.stated, self.stray_heads = _StatedHeads(), 0
+        self.governors: list[str] = []
         self.metadata: dict[str, str] = {}
         self.sentences: list[list[str]] = [[]]
         self.speakers: list[str] = []
@@ -94,7 +132,8 @@ class _DocumentParser:
                 self._add_comment(*parse_comment(line))
             elif self._add_row(line, first_line + number):
                 word_lines.append(number)
-        name = self.metadata.get("newdoc id") or self.metadata.get("newdoc_id") or unnamed
+        given_name = self.metadata.get("newdoc id") or self.metadata.get("newdoc_id")
+        name = given_name or unnamed
         part = self.metadata.get("meta::part", "")
         is_part = part.isdecimal() and len(part) < 10 and name.endswith(f"_{part}")
         return Document(
@@ -106,7 +145,21 @@ class _DocumentParser:
             speakers=known_speakers(self.speakers),
             space_after=tuple(self.space_after) if self.records_spacing else None,
             source=ConlluSource(lines, word_lines),
+            heads=self.stated.heads or None,
+            parents=self._parents(),
+            is_named=bool(given_name),
         )
+
+    def _parents(self) -> tuple[int | None, ...] | None:
+        """Column 7 is no tree where it is `_`, or 0 throughout a sentence."""
+        parents: list[int | None] = []
+        for words in self.sentences:
+            start = len(parents)
+            cells = self.governors[start : start + len(words)]
+            numbers = list(map(int, cells)) if all(map(_COUNT.fullmatch, cells)) else []
+            is_tree = 0 < max(numbers, default=0) <= len(words)
+            parents += [start + n - 1 if n else -1 for n in numbers] if is_tree else [None] * len(words)
+        return tuple(parents) if any(parent is not None for parent in parents) else None
 
     def _add_comment(self, key: str, value: str) -> None:
         if key == "speaker":
@@ -137,6 +190,7 @@ class _DocumentParser:
                 raise InputError("Entity= belongs on a word, not on a multiword token", self.path, number)
             self.token_end, self.space_after_token = int(position[3]), spaced
             return False
+        self.stated.nodes.append(None if position[2] == "." else len(self.speakers))
         if "Entity" in misc:
             self._add_mentions(misc["Entity"], number, on_empty_node=position[2] == ".")
         if position[2] == ".":
@@ -144,6 +198,7 @@ class _DocumentParser:
         if (index := int(position[1])) <= self.token_end:
             spaced = spaced and index == self.token_end and self.space_after_token
         self.sentences[-1].append(row[1])
+        self.governors.append(row[6])
         self.space_after.append(spaced)
         self.speakers.append(unquote(misc["Speaker"]) if "Speaker" in misc else self.speaker)
         return True
@@ -172,8 +227,11 @@ class _DocumentParser:
             label = self._identity(bracket.label)
             if bracket.opens:
                 self.matcher.add(Bracket(label, True, False), word, number)
+                attributes = dict(zip(self.entity_fields, bracket.label.split("-"), strict=False))
+                self.stated.open(label, attributes.get("head", ""))
             if bracket.closes:
                 self.matcher.add(Bracket(label, False, True), word - on_empty_node, number)
+                self.stray_heads += not self.stated.close(label)
 
     def _identity(self, label: str) -> str:
         """An opening bracket may carry attributes, as in `(e1-person-2`; `# global.Entity` names them."""
@@ -201,18 +259,31 @@ class _DocumentParser:
         place = f"{os.fspath(self.path)}, document {name}"
         if pieced:
             warn(f"{place}: {pieced} discontinuous mention(s) are read as running from first word to last")
+        if self.stray_heads:
+            warn(f"{place}: the head of {self.stray_heads} mention(s) is none of their words, and is ignored")
         if wordless:
             warn(f"{place}: {wordless} mention(s) on empty nodes have no words and are left out")
         return tuple(tuple(sorted(spans)) for spans in clusters.values() if spans)
 
 
-_ENTITY_FIELDS = "# global.Entity = GRP"
+_ENTITY_FIELDS = "# global.Entity = eid-etype-head-other"
 _OLD_COREFERENCE = ("Entity=", "Bridge=", "SplitAnte=", "Split=")
 """Bridging and split antecedents name entities by numbers that new clusters do not keep."""
+_UNPARSED = ("_", "_", "_", "_", "0", "_", "_")
+"""Columns 3 to 9, as Udapi writes them for a word with no tree."""
+_ZONED_ID = re.compile(r"[^/]+/[a-z-]+(?:_[A-Za-z0-9-]+)?")
+"""Udapi takes what follows a slash in `sent_id` for a language, and fails if it is not spelled as one."""
 
 
-def format_conllu(document: Document) -> str:
-    cells = bracket_cells(document, separator="", may_touch=True)
+def format_conllu(document: Document, *, entities_before: int = 0) -> str:
+    """CorefUD's ids run on through a file, so `entities_before` counts those of its earlier documents."""
+    cells = bracket_cells(
+        document,
+        separator="",
+        may_touch=True,
+        label=lambda number: f"e{entities_before + number}",
+        attributes=lambda span: f"--{head_of(span, document) - span[0] + 1}",
+    )
     source = document.source if isinstance(document.source, ConlluSource) else _new_source(document)
     word_at = {number: index for index, number in enumerate(source.word_lines)}
     lines = []
@@ -220,7 +291,9 @@ def format_conllu(document: Document) -> str:
         line = line.lstrip("\ufeff")
         if not line.startswith("#"):
             lines.append(_with_entity(line, cells.get(word_at.get(number, -1))) if line.strip() else "")
-        elif parse_comment(line)[0] != "global.Entity":
+        elif (comment := parse_comment(line))[0] == "sent_id" and not _ZONED_ID.fullmatch(comment[1]):
+            lines.append(line.replace("/", "_"))
+        elif comment[0] != "global.Entity":
             lines.append(line)
     named = next((number for number, line in enumerate(lines) if NEW_DOCUMENT.match(line)), None)
     if named is None:
@@ -229,6 +302,15 @@ def format_conllu(document: Document) -> str:
         lines[named] = f"# newdoc id = {document.key}"
     lines.insert(named + 1, _ENTITY_FIELDS)
     return "\n".join(lines).strip("\n") + "\n\n"
+
+
+def warn_of_crossed_sentences(documents: Iterable[Document]) -> None:
+    crossing = 0
+    for document in documents:
+        ends = list(accumulate(map(len, document.sentences)))
+        crossing += sum(bisect_right(ends, a) != bisect_right(ends, b) for a, b in chain(*document.clusters))
+    if crossing:
+        warn(f"{crossing} mention(s) run over a sentence's end, which Udapi and the CorefUD scorer refuse")
 
 
 def _with_entity(line: str, brackets: str | None) -> str:
@@ -255,7 +337,7 @@ def _new_source(document: Document) -> ConlluSource:
         here = slice(len(word_lines), len(word_lines) + len(words))
         speakers = document.speakers[here] if document.speakers else ("",) * len(words)
         spaces = document.space_after[here] if document.space_after else (True,) * len(words)
-        lines.append(f"# sent_id = {'_'.join(document.key.split())}-{count}")
+        lines.append(f"# sent_id = {'_'.join(document.key.replace('/', '_').split())}-{count}")
         if speakers[0]:
             lines.append(f"# speaker = {speakers[0]}")
         if document.space_after is not None:
@@ -267,6 +349,6 @@ def _new_source(document: Document) -> ConlluSource:
                 misc.append("Speaker=" + re.sub(r"[%|\s]", lambda found: quote(found[0]), speaker))
             word_lines.append(len(lines))
             form = re.sub("[\t\r\n]", " ", word) if document.has_words or word else "_"
-            lines.append("\t".join([str(number), form, *"_" * (COLUMNS - 3), "|".join(misc) or "_"]))
+            lines.append("\t".join([str(number), form, *_UNPARSED, "|".join(misc) or "_"]))
         lines.append("")
     return ConlluSource(lines, word_lines)

@@ -7,6 +7,10 @@ from pathlib import Path
 from gapcoref.data_prep.text_files import FilePath
 
 ONTONOTES_GENRES = ("bc", "bn", "mz", "nw", "pt", "tc", "wb")
+UNKNOWN_WORD = "[UNK]"
+"""What is left of a word that BERT's vocabulary cannot spell."""
+NAME_AND_PART = re.compile(r"([a-z]{2}/.*_[0-9]{4}|[0-9]+_.*_brat)_([0-9]{1,3})")
+"""e2e-coref appends the part to the names of OntoNotes and LitBank, even where it is 0."""
 
 _GUM_NAME = re.compile(r"(?:GUM|GENTLE|AMALGUM)_([a-z]+)_")
 _LITBANK_NAME = re.compile(r"\d+_.+_brat")
@@ -27,6 +31,13 @@ def genre_of(name: str) -> str:
 def name_from_path(path: FilePath) -> str:
     """The name of a document that its file leaves unnamed."""
     return Path(Path(path).name.removesuffix(".gz")).stem
+
+
+def name_and_part(key: str, part: object) -> tuple[str, int]:
+    if type(part) is int and part >= 0:
+        return key.removesuffix(f"_{part}") if part else key, part
+    found = NAME_AND_PART.fullmatch(key)
+    return (found[1], int(found[2])) if found else (key, 0)
 
 
 def unescape(words: Iterable[str]) -> tuple[str, ...]:

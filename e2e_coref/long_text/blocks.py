@@ -4,6 +4,7 @@ Half of a block is new text. Before it stand the sentences just read, and before
 from memory. The links among all that is old are settled, so the ranker decides only for the new spans.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -14,6 +15,7 @@ import numpy as np
 from e2e_coref.batching import Item
 from e2e_coref.decoding import IMPOSSIBLE, Decoded, SpanScores
 from e2e_coref.features import Features
+from e2e_coref.given_mentions import decode_all
 from e2e_coref.long_text.entities import Entities, Entity
 from e2e_coref.long_text.memory import Memo, Memory
 from e2e_coref.long_text.stretches import joined, last_sentences, read_in_runs, ready_to_cut
@@ -37,8 +39,15 @@ class _Block(NamedTuple):
 
 
 def decode_in_blocks(
-    ranker: Ranker, document: Document, scheme: str, rescore: Rescore, *, block_words: int
+    ranker: Ranker,
+    document: Document,
+    scheme: str,
+    rescore: Rescore,
+    *,
+    block_words: int,
+    given: Sequence[Span] | None = None,
 ) -> Decoded:
+    """With `given`, spans in order that the ranker can take, those are the mentions."""
     document = ready_to_cut(document)
     names = NameFinder(document)
     entities, memory = Entities(names), Memory(names)
@@ -55,14 +64,23 @@ def decode_in_blocks(
             )
             block = _assemble(memos, [*recent, new], start, recent_spans, entities)
 
-            [scores] = ranker.score([Item(block.features, scheme, list(block.old))])
-            scores = rescore(block.features, _with_old_links_settled(scores, block))
-            decoded = ranker.decode(scores, scheme)
-            for span, likelihood in _add_new_spans(entities, block, scores, decoded, position):
+            scores: SpanScores | None
+            if given is None:
+                [scores] = ranker.score([Item(block.features, scheme, list(block.old))])
+            else:
+                here = given[bisect_left(given, (position,)) : bisect_left(given, (position + size,))]
+                spans = [*block.old, *(_moved(span, block.first_new - position) for span in here)]
+                scores = ranker.score_given(block.features, scheme, spans) if here else None
+            added = []
+            if scores:
+                scores = rescore(block.features, _with_old_links_settled(scores, block))
+                decoded = ranker.decode(scores, scheme) if given is None else decode_all(scores)
+                added = _add_new_spans(entities, block, scores, decoded, position)
+            for span, likelihood in added:
                 recent_spans.append(span)
                 if likelihood > _WORTH_REMEMBERING:
                     memory.remember(span, entities.of[span], new, position)
-                if likelihood == 1 and scheme == "litbank":
+                if likelihood == 1 and (scheme == "litbank" or given):
                     singletons.add(span)
 
             read = joined([*recent, new])

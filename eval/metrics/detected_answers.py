@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.gap import GapAnswer, GapExample, TextClusters, TextSpan
-from gapcoref.eval.metrics.document_pairs import plain
-
-_LEAST_SHARED_TEXT = 0.9
+from gapcoref.data_prep.gap import GapAnswer, GapExample, TextSpan
+from gapcoref.data_prep.raw_text import TextClusters
+from gapcoref.eval.metrics.alignment import Alignment
+from gapcoref.eval.metrics.document_pairs import warn_if_no_mentions
 
 
 def answers_from_documents(key: Sequence[GapExample], documents: Sequence[Document]) -> list[GapAnswer]:
     """A document answers the row whose ID is its name."""
+    warn_if_no_mentions(documents)
     examples = {example.id: example for example in reversed(key)}
     answers = []
     for document in documents:
@@ -27,6 +27,7 @@ def answers_from_documents(key: Sequence[GapExample], documents: Sequence[Docume
 
 def answers_from_text_clusters(key: Sequence[GapExample], lines: Sequence[TextClusters]) -> list[GapAnswer]:
     """A line answers the row with its ID or, failing that, the rows with its text."""
+    warn_if_no_mentions(lines)
     examples = {example.id: example for example in reversed(key)}
     named = {line.id for line in lines}
     by_text = defaultdict(list)
@@ -58,34 +59,16 @@ def _answer_from_text(example: GapExample, line: TextClusters) -> GapAnswer:
     return _aligned_answer(example, line.text, clusters)
 
 
-def _letters(pieces: Sequence[str]) -> tuple[str, list[int]]:
-    """The pieces joined in plain spelling with no spaces, and the piece that each character came from."""
-    spelled = ["".join(plain(piece).split()) for piece in pieces]
-    return "".join(spelled), [index for index, piece in enumerate(spelled) for _ in piece]
-
-
 def _aligned_answer(
     example: GapExample, pieces: Sequence[str], clusters: Sequence[Sequence[tuple[int, int]]]
 ) -> GapAnswer:
     """`pieces` are the response's words or characters, and its mentions are inclusive spans of them."""
-    ours, offset_of = _letters(example.text)
-    theirs, piece_of = _letters(pieces)
-    blocks: Sequence[tuple[int, int, int]] = [(0, 0, len(ours))]
-    if ours != theirs:
-        blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
-    if sum(size for _, _, size in blocks) < _LEAST_SHARED_TEXT * max(len(ours), len(theirs)):
+    alignment = Alignment(example.text, pieces)
+    if not alignment.agrees:
         said = pieces[:60] if isinstance(pieces, str) else " ".join(pieces)[:60]
         raise InputError(
             f"the response's text for {example.id} is not the key's: it begins {said!r}, "
             f"and the key's begins {example.text[:60]!r}"
         )
-    offsets: list[list[int]] = [[] for _ in pieces]
-    for our_start, their_start, size in blocks:
-        for step in range(size):
-            offsets[piece_of[their_start + step]].append(offset_of[our_start + step])
-
-    def placed(cluster: Sequence[tuple[int, int]]) -> list[TextSpan]:
-        covered = ([at for piece in offsets[first : last + 1] for at in piece] for first, last in cluster)
-        return [TextSpan(mention[0], mention[-1] + 1) for mention in covered if mention]
-
-    return GapAnswer.from_clusters(example, map(placed, clusters))
+    covered = (filter(None, map(alignment.cover, cluster)) for cluster in clusters)
+    return GapAnswer.from_clusters(example, ([TextSpan(a, b + 1) for a, b in spans] for spans in covered))

@@ -1,22 +1,21 @@
 """Sets each key document beside its response, and checks that the two can be compared."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
 
 from gapcoref.data_prep.documents import Cluster, Document, Span
 from gapcoref.data_prep.errors import InputError, warn
-from gapcoref.data_prep.formats.conventions import unescape
+from gapcoref.data_prep.formats.conventions import UNKNOWN_WORD
+from gapcoref.data_prep.raw_text import TextClusters
 from gapcoref.data_prep.wording import counted, listed
+from gapcoref.eval.metrics.alignment import Alignment, letters, plain
+from gapcoref.eval.metrics.matching import MATCHES, Match, Unmatched, matched
 
-_QUOTES = str.maketrans({"`": "'", "‘": "'", "’": "'", '"': "''", "“": "''", "”": "''"})
-
-
-def plain(word: str) -> str:
-    """Lower case, with brackets unescaped and every quotation mark made of apostrophes."""
-    return unescape([word.upper()])[0].lower().translate(_QUOTES)
-
+Answered = Document | TextClusters
+"""One document of a response."""
 
 _MOST_STRAY_WORDS = 0.25
 """The reference scorer's own test files differ in three words of twenty, all outside the key's mentions."""
@@ -29,77 +28,197 @@ class DocumentPair:
     document: Document
     key: tuple[Cluster, ...]
     response: tuple[Cluster, ...]
+    """A mention that matches one of the key's has that one's span."""
+
+
+@dataclass
+class _Remarks:
+    """What is warned of once for the whole corpus."""
+
+    stray_words: list[str] = field(default_factory=list)
+    other_texts: list[str] = field(default_factory=list)
+    unaligned: list[str] = field(default_factory=list)
+    repeats: dict[str, list[str]] = field(default_factory=lambda: {"key": [], "response": []})
+
+    def warn(self) -> None:
+        for found, outcome in (
+            (self.stray_words, "by position"),
+            (self.other_texts, "where the texts agree"),
+        ):
+            if found:
+                more = f" (and so in {counted(len(found) - 1, 'more document')})" if found[1:] else ""
+                warn(f"{found[0]}{more}; mentions are compared {outcome}")
+        if self.unaligned:
+            how_many = counted(len(self.unaligned), "mention")
+            warn(
+                f"{how_many} of the response cannot be aligned with the key's words, counted as wrong: "
+                f"{listed(self.unaligned)}"
+            )
+        for side, repeated in self.repeats.items():
+            if repeated:
+                how_many = counted(len(repeated), "repeated mention")
+                warn(f"the {side} has {how_many}, counted once: {listed(repeated)}")
 
 
 def pair_documents(
     key: Sequence[Document],
-    response: Sequence[Document],
+    response: Sequence[Answered],
     *,
     drop_singletons: bool = False,
+    match: Match = "exact",
     refuse_other_words: bool = True,
 ) -> list[DocumentPair]:
+    if match not in MATCHES:
+        raise InputError(f"match must be one of {', '.join(MATCHES)}, not {match!r}")
     if not key:
         raise InputError("the key has no documents")
-    pairs = []
-    repeats: dict[str, list[str]] = {"key": [], "response": []}
-    stray_words = []
-    for gold, system in zip(key, _responses(key, response), strict=True):
-        entities = _entities(gold, repeats["key"]), _entities(system, repeats["response"])
-        if difference := _compare_words(gold, system, refuse=refuse_other_words):
-            stray_words.append(difference)
+    pairs, remarks = [], _Remarks()
+    for gold, given in zip(key, _responses(key, response), strict=True):
+        ours = _entities(gold, remarks.repeats["key"])
+        system = _in_key_words(gold, given, remarks, refuse=refuse_other_words)
+        theirs = _entities(system, remarks.repeats["response"])
         if drop_singletons:
-            entities = _linked(entities[0]), _linked(entities[1])
-        pairs.append(DocumentPair(gold, *entities))
-    if stray_words:
-        more = f" (and so in {counted(len(stray_words) - 1, 'more document')})" if stray_words[1:] else ""
-        warn(f"{stray_words[0]}{more}; mentions are compared by position")
-    for side, repeated in repeats.items():
-        if repeated:
-            how_many = counted(len(repeated), "repeated mention")
-            warn(f"the {side} has {how_many}, counted once: {listed(repeated)}")
+            ours, theirs = _linked(ours), _linked(theirs)
+        if match != "exact":
+            theirs = matched(ours, theirs, gold, system, match)
+        pairs.append(DocumentPair(gold, ours, theirs))
+    remarks.warn()
+    if match != "exact" and not any(gold.heads or gold.parents for gold in key):
+        warn(f"the key has neither heads nor dependency trees, so {match} match has to guess its heads")
+    warn_if_no_mentions(response)
     _warn_of_unlike_sides(pairs)
     return pairs
 
 
-def _responses(key: Sequence[Document], response: Sequence[Document]) -> list[Document]:
+def warn_if_no_mentions(response: Iterable[Answered]) -> None:
+    if not any(any(document.clusters) for document in response):
+        warn("the response has no mentions")
+
+
+def _responses(key: Sequence[Document], response: Sequence[Answered]) -> list[Answered]:
     """The response to each key document."""
     for side, documents in (("key", key), ("response", response)):
-        if twice := [name for name, n in Counter(document.key for document in documents).items() if n > 1]:
+        names = Counter(document.key for document in documents if side == "key" or document.is_named)
+        if twice := [name for name, n in names.items() if n > 1]:
             raise InputError(f"the {side} has more than one document named {listed(twice)}")
-    unused = {document.key: document for document in response}
-    exact = [unused.pop(gold.key, None) for gold in key]
-    # JSON lines write part 0 into the name, where CoNLL files keep it apart.
-    found = [
-        system or unused.pop(f"{gold.key}_0", None) or unused.pop(re.sub("_0$", "", gold.key), None)
-        for gold, system in zip(key, exact, strict=True)
+    found = _by_name(key, response)
+    shares_names = bool(found)
+    # Where no name is shared, or the response gives none, the text has to tell.
+    taken = set(found.values())
+    spare = [
+        n for n, system in enumerate(response) if n not in taken and not (shares_names and system.is_named)
     ]
-    if response and not any(found):
-        if [document.words for document in key] != [document.words for document in response]:
-            raise InputError(
-                f"key and response have no document in common: the key begins with {key[0].key!r}, "
-                f"the response with {response[0].key!r}"
-            )
+    found |= _by_text(
+        {n: gold for n, gold in enumerate(key) if n not in found}, {n: response[n] for n in spare}
+    )
+    if response and not found:
+        raise InputError(
+            f"key and response have no document in common: the key begins with {key[0].key!r}, "
+            f"the response with {response[0].key!r}, and their texts differ too"
+        )
+    if not shares_names and any(key[k].is_named and response[r].is_named for k, r in found.items()):
         warn("the response has the same words under other names, so documents are paired in order")
-        return list(response)
-    if missing := [gold.key for gold, system in zip(key, found, strict=True) if system is None]:
+    if missing := [gold.key for n, gold in enumerate(key) if n not in found]:
         how_many = counted(len(missing), "document")
         warn(f"{how_many} missing from the response, scored as empty: {listed(missing)}")
-    if unused:
+    taken = set(found.values())
+    if unused := [system.key for n, system in enumerate(response) if n not in taken]:
         warn(f"{counted(len(unused), 'document')} of the response not in the key, ignored: {listed(unused)}")
-    return [system or gold.with_clusters(()) for gold, system in zip(key, found, strict=True)]
+    return [response[found[n]] if n in found else gold.with_clusters(()) for n, gold in enumerate(key)]
+
+
+def _by_name(key: Sequence[Document], response: Sequence[Answered]) -> dict[int, int]:
+    """From places in the key to places in the response."""
+    uses = Counter(system.key for system in response)
+    unused = {system.key: n for n, system in enumerate(response) if uses[system.key] == 1}
+    found = {n: unused.pop(gold.key) for n, gold in enumerate(key) if gold.key in unused}
+    # JSON lines write part 0 into the name, where CoNLL files keep it apart.
+    for n, gold in enumerate(key):
+        for name in (f"{gold.key}_0", re.sub("_0$", "", gold.key)):
+            if n not in found and name in unused:
+                found[n] = unused.pop(name)
+    return found
+
+
+def _by_text(key: dict[int, Document], response: dict[int, Answered]) -> dict[int, int]:
+    """Equal texts pair in order. So do the rest, where they are nearly equal and equally many."""
+    if not response:
+        return {}
+    waiting: dict[object, deque[int]] = defaultdict(deque)
+    for n, system in response.items():
+        waiting[letters(_pieces(system)) or len(_pieces(system))].append(n)
+    queues = ((n, waiting[letters(gold.words) or len(gold.words)]) for n, gold in key.items())
+    found = {n: queue.popleft() for n, queue in queues if queue}
+    ours, theirs = [n for n in key if n not in found], sorted(chain(*waiting.values()))
+    if len(ours) == len(theirs):
+        rest = zip(ours, theirs, strict=True)
+        found |= {k: r for k, r in rest if Alignment(key[k].words, _pieces(response[r])).agrees}
+    return found
+
+
+def _pieces(system: Answered) -> Sequence[str]:
+    return system.words if isinstance(system, Document) else system.text
+
+
+def _in_key_words(gold: Document, system: Answered, remarks: _Remarks, *, refuse: bool) -> Document:
+    if isinstance(system, TextClusters):
+        characters = [[(start, end - 1) for start, end in cluster] for cluster in system.clusters]
+        return _aligned(gold, system.text, characters, remarks)
+    if gold.words != system.words and gold.has_words and system.has_words:
+        ours, theirs = ([letters([word]) for word in side.words] for side in (gold, system))
+        if ours != theirs and "".join(ours) == "".join(theirs):
+            _check_spans(system)
+            return _aligned(gold, system.words, system.clusters, remarks)
+    if difference := _compare_words(gold, system, refuse=refuse):
+        remarks.stray_words.append(difference)
+    return system
+
+
+def _aligned(
+    gold: Document, pieces: Sequence[str], clusters: Sequence[Sequence[Span]], remarks: _Remarks
+) -> Document:
+    """`pieces` are the response's own words or its characters, which its mentions count."""
+    if gold.words and not gold.has_words:
+        raise InputError(f"the key's document {gold.key!r} has no words to align the response's text with")
+    alignment, is_text = Alignment(gold.words, pieces), isinstance(pieces, str)
+
+    def quoted(first: int, last: int) -> str:
+        return repr(("" if is_text else " ").join(pieces[first : last + 1])[:40])
+
+    if not alignment.is_exact:
+        word, piece = alignment.first_difference()
+        difference = (
+            f"document {gold.key!r} differs from word {word + 1} on: the key has "
+            f"{gold.text_of((word, word + 7))[:40]!r} and the response {quoted(piece, piece + 40)}"
+        )
+        if not alignment.agrees:
+            raise InputError(f"the response is to another text: {difference}")
+        remarks.other_texts.append(difference)
+    placed: dict[Span, Span] = {}
+    for span in sorted(set(chain(*clusters))):
+        if (words := alignment.exactly(span)) is None:
+            words = Unmatched(alignment.cover(span) or (0, 0))
+            remarks.unaligned.append(f"{quoted(*span)} in {gold.key}")
+        placed[span] = words
+    return gold.with_clusters(tuple(tuple(placed[span] for span in cluster) for cluster in clusters))
+
+
+def _check_spans(document: Document) -> None:
+    length = len(document.words)
+    for start, end in chain(*document.clusters):
+        if not 0 <= start <= end < length:
+            raise InputError(f"document {document.key!r} has {length} words, and no mention at {start, end}")
 
 
 def _entities(document: Document, repeats: list[str]) -> tuple[Cluster, ...]:
     """A mention in several entities stays in the one that begins first, whatever their labels."""
     seen: set[Span] = set()
-    length = len(document.words)
     entities = []
-    clusters = (sorted((start, end) for start, end in cluster) for cluster in document.clusters)
+    _check_spans(document)
+    clusters = (sorted(s if isinstance(s, tuple) else (s[0], s[1]) for s in c) for c in document.clusters)
     for cluster in sorted(clusters, key=lambda spans: list(dict.fromkeys(spans))):
         entity = []
         for span in cluster:
-            if not 0 <= span[0] <= span[1] < length:
-                raise InputError(f"document {document.key!r} has {length} words, and no mention at {span}")
             if span in seen:
                 repeats.append(f"{document.text_of(span)!r} at word {span[0] + 1} of {document.key}")
             else:
@@ -124,7 +243,7 @@ def _compare_words(gold: Document, system: Document, *, refuse: bool) -> str | N
     differing = [
         index
         for index, (our, their) in enumerate(zip(ours, theirs, strict=False))
-        if has_words and our != their and plain(our) != plain(their)
+        if has_words and our != their and their != UNKNOWN_WORD and plain(our) != plain(their)
     ]
     first = ""
     if differing:

@@ -17,8 +17,8 @@ from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.formats.jsonlines import json_line
 from gapcoref.data_prep.wording import without_controls
 from gapcoref.resolving import display
-from gapcoref.resolving.passages import Passage, passage_of
-from gapcoref.resolving.resolver import Resolver
+from gapcoref.resolving.passages import Passage, passage_of, with_given_mentions
+from gapcoref.resolving.resolver import Mentions, Resolver
 from gapcoref.resolving.results import Resolution
 
 ARGUMENT = "TEXT"
@@ -40,6 +40,7 @@ class Options:
     several: bool = False
     """Several files were named, or a folder."""
     output_format: Literal["json", "ascii_json", "parquet", "text", "terminal"] = "json"
+    mentions: Mentions = "detected"
 
     @property
     def replaced_fields(self) -> set[str]:
@@ -65,7 +66,7 @@ class Options:
                 kind=self.input_format,
                 max_characters=self.max_characters,
                 text_field=self.text_field,
-                all_columns=self.output_format != "parquet",
+                all_columns=self.output_format != "parquet" or self.mentions == "given",
             )
 
 
@@ -104,7 +105,7 @@ def answers_to(
     passages = accepted()
     # The model is loaded only once there is work for it, so that bad input is refused at once.
     if first := next(passages, None):
-        for result in resolver().resolve_many(chain([first], passages)):
+        for result in resolver().resolve_many(chain([first], passages), mentions=options.mentions):
             record = waiting.popleft()
             yield Answer(record.source, record.line, _rendered(record, result, options))
 
@@ -126,7 +127,8 @@ def _passage(record: Record, options: Options) -> Passage:
         value, text_field = {"id": record.source, "text": value} if is_a_file else value, None
     if options.output_format == "parquet" and _SURROGATE.search(json.dumps(value, ensure_ascii=False)):
         raise InputError("a string holds half of a surrogate pair, which Parquet cannot store")
-    return passage_of(value, options.max_characters, text_field=text_field)
+    passage = passage_of(value, options.max_characters, text_field=text_field)
+    return with_given_mentions(passage) if options.mentions == "given" else passage
 
 
 def _rendered(record: Record, result: Resolution, options: Options) -> bytes:

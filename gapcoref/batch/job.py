@@ -35,6 +35,7 @@ def run_job(
         output.save = ParquetOutput(paths, options, scratch=output.file.resolve().parent).save
     first = list(islice(records, 1))
     is_batch = not first or options.is_batch(first[0])
+    output.check_format(paths, rewrite=options.rewrite, is_batch=is_batch)
     options = replace(options, output_format=output.format(prefer_json=is_batch or not options.rewrite))
     resolver = cache(lambda: load(options.model, **options.for_load))
     records = chain(first, records)

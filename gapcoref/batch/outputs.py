@@ -16,18 +16,32 @@ from gapcoref.data_prep.formats.jsonlines import json_line
 from gapcoref.data_prep.progress import progress_bar
 
 _WARNINGS_SHOWN = 10
+_BRAT = (".brat", ".ann")
+_CORPUS = (".conll", ".conllu", *_BRAT)
+_UNWRITABLE = {
+    *(".csv", ".tsv", ".xlsx", ".xls", ".ods", ".html", ".htm", ".xml", ".xmi", ".yaml", ".yml", ".conllua"),
+    *(".pdf", ".docx", ".doc", ".odt", ".rtf", ".arrow", ".feather", ".avro", ".pkl", ".pickle", ".spacy"),
+    *(".db", ".sqlite", ".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst"),
+}
+"""Any other suffix, such as .out, gets JSON or text."""
 
 
 class Output:
     def __init__(self, out: Path | None, rejects: Path | None, *, as_json: bool | None):
         """An `out` of None or "-" is standard output. An `as_json` of None leaves the format to `out`."""
         self.file = file = None if out == Path("-") else out
-        if file and file.is_dir():
+        self.suffix = suffix_of(file.name) if file else ""
+        if file and file.name.lower().removesuffix(".gz").endswith("_conll"):
+            self.suffix = ".conll"
+        if file and self.suffix in _BRAT:
+            from gapcoref.data_prep.writing import check_output
+
+            check_output(file, "documents")
+        elif file and file.is_dir():
             raise InputError("this is a folder; name a file to write", file)
         self.rejects = rejects or _default_rejects_path(file)
         if file and file.resolve() == self.rejects.resolve():
             raise InputError("--rejects and --out must be two files", file)
-        self.suffix = suffix_of(file.name) if file else ""
         self._is_gzip = file is not None and file.suffix.lower() == ".gz"
         if self.suffix == ".parquet":
             require_extra("parquet", "writing Parquet", "pyarrow")
@@ -40,10 +54,27 @@ class Output:
         self._rejects_file: BinaryIO | None = None
         self._written = self._rejected = 0
 
+    def check_format(self, inputs: Iterable[Path], *, rewrite: bool, is_batch: bool) -> None:
+        """Refuses a suffix that names another format than would be written."""
+        if self.suffix in _CORPUS and (rewrite or self._as_json is not None):
+            raise InputError(f"{self.suffix} goes with none of --rewrite, --json and --no-json", self.file)
+        if self.suffix == ".ann" and is_batch:
+            raise InputError("a .ann file holds one text; for a batch, name a folder NAME.brat", self.file)
+        # Rewriting keeps a file's markup, so a page stays a page.
+        is_a_copy = rewrite and not is_batch and any(suffix_of(path.name) == self.suffix for path in inputs)
+        if self.suffix in _UNWRITABLE and not is_a_copy:
+            raise InputError(
+                f"resolve cannot write {self.suffix}; it writes .jsonl, .parquet, .conll, .conllu, "
+                "a folder NAME.brat, or text",
+                self.file,
+            )
+
     def format(self, *, prefer_json: bool) -> Any:
         """`prefer_json` decides for a pipe, and for a file whose name does not say."""
         if self.suffix == ".parquet":
             return "parquet"
+        if self.suffix in _CORPUS:
+            return "json"  # Until the batch is whole.
         default_json = self.suffix in (".json", ".jsonl", ".ndjson") or (
             prefer_json and not self._is_terminal
         )
@@ -54,13 +85,31 @@ class Output:
 
     def write(self, answers: Iterable[Answer], progress: str | None) -> None:
         """`answers` may call `reject` as they are drawn."""
+        if self.file and self.suffix in _CORPUS:
+            self._write_corpus(self.file, self._counted(answers, progress))
+        else:
+            self._write_stream(self._counted(answers, progress))
+
+    def _write_corpus(self, file: Path, answers: Iterable[Answer]) -> None:
+        from gapcoref.batch.corpus_writing import documents_of
+        from gapcoref.data_prep.writing import encode_documents, write_documents
+
+        with self._files:
+            documents = documents_of(answers)
+        if self.suffix in _BRAT:
+            write_documents(file, documents)
+        else:
+            data = encode_documents(file.with_suffix("") if self._is_gzip else file, documents)
+            self._write_stream([Answer("", None, data)])
+
+    def _write_stream(self, answers: Iterable[Answer]) -> None:
         # The rejects take their place first, so an output is never there without them.
         with self._files:
             output: Any = self._opened(self.file) if self.file else sys.stdout.buffer
             if self._is_gzip:
                 output = self._files.enter_context(gzip.GzipFile("", "wb", 6, output, mtime=0))
             with reporting_full_disk(self.file or "standard output"):
-                self.save(self._counted(answers, progress), output)
+                self.save(answers, output)
 
     def reject(self, reject: Reject) -> None:
         """The file of rejects is made at the first."""

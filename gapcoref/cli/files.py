@@ -14,9 +14,11 @@ def convert(
     source: Annotated[
         str, typer.Argument(metavar="IN", help="A file, a folder, or a dataset such as ontogum:dev.")
     ],
-    out: Annotated[Path, typer.Argument(metavar="OUT", help="The file to write: .conll, .conllu or .jsonl.")],
+    out: Annotated[
+        Path, typer.Argument(metavar="OUT", help="To write: .conll, .conllu, .jsonl or NAME.brat.")
+    ],
 ) -> None:
-    """Convert between CoNLL, CoNLL-U and JSON lines.
+    """Convert between CoNLL, CoNLL-U, JSON lines and brat.
 
     Words, sentences, speakers and clusters are kept; what OUT's format would change is refused.
     """

@@ -65,6 +65,10 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text
 DropSingletons = Annotated[
     bool, typer.Option("--drop-singletons", help="Remove entities of one mention from both sides first.")
 ]
+Match = Annotated[
+    Literal["exact", "head", "partial"],
+    typer.Option("--match", help="When two mentions are the same. CorefUD uses `head`, with no singletons."),
+]
 PerDocument = Annotated[bool, typer.Option("--per-document", help="Score each document as well.")]
 Intervals = Annotated[bool, typer.Option("--intervals", help="Add 95% bootstrap confidence intervals.")]
 GroupBy = Annotated[
@@ -117,6 +121,10 @@ Spans = Annotated[
         "--spans",
         help="For GAP: `given` shows the model A and B; `detected` shows it the text alone. [default: given]",
     ),
+]
+Mentions = Annotated[
+    Literal["detected", "given"],
+    typer.Option("--mentions", help="`given` clusters exactly the mentions that the input marks."),
 ]
 Scheme = Annotated[
     Literal["ontonotes", "litbank"] | None,

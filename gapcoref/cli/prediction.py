@@ -21,21 +21,23 @@ def predict(
     model: options.ModelName = "base",
     spans: options.Spans = None,
     scheme: options.Scheme = None,
+    mentions: options.Mentions = "detected",
     explain: Annotated[
         bool, typer.Option("--explain", help="Save the model's reasons in OUT.why, for `errors --html`.")
     ] = False,
 ) -> None:
     """Annotate a corpus, or answer GAP rows.
 
-    Documents are written as .conll, .conllu or .jsonl, keeping the input's other columns. For GAP rows,
-    OUT.tsv is GAP's system format and OUT.csv is Kaggle's ID,A,B,NEITHER. Labels in the input are ignored.
+    Documents are written as .conll, .conllu, .jsonl or NAME.brat, keeping the input's other columns. For
+    GAP rows, OUT.tsv is GAP's system format and OUT.csv is Kaggle's ID,A,B,NEITHER. The input's labels are
+    ignored, except that --mentions given takes its spans.
     """
     from gapcoref.data_prep import writing
     from gapcoref.evaluating.prediction import read_request, require_answerable
     from gapcoref.evaluating.saved_explanations import check_savable, path_beside, save_explanations
     from gapcoref.store.manifest import read_any_manifest
 
-    request = read_request(source, spans, scheme)
+    request = read_request(source, spans, scheme, mentions=mentions, need_clusters=mentions == "given")
     writing.check_output(out, "answers" if request.is_gap else "documents")
     if out.exists() and Path(source).exists() and out.samefile(source):
         raise InputError("this is the input, whose labels would be lost; name another file", out)
@@ -56,6 +58,7 @@ def predict(
         request.records,
         spans=request.spans,
         scheme=request.scheme,
+        mentions=mentions,
         cache_as=request.cache_as,
         explain=explain,
     )
@@ -77,8 +80,10 @@ def evaluate(
     model: options.ModelName = "base",
     spans: options.Spans = None,
     scheme: options.Scheme = None,
+    mentions: options.Mentions = "detected",
     as_json: options.AsJson = False,
     drop_singletons: options.DropSingletons = False,
+    match: options.Match = "exact",
     per_document: options.PerDocument = False,
     intervals: options.Intervals = False,
     group_by: options.GroupBy = None,
@@ -89,17 +94,20 @@ def evaluate(
     Without --scheme, the model answers in the key's: `litbank` if the key marks singletons.
     """
     from gapcoref.data_prep.corpora import public_name, scheme_of
-    from gapcoref.evaluating.inputs import load_evaluation
+    from gapcoref.evaluating.inputs import load_evaluation, require_fitting_match
     from gapcoref.evaluating.prediction import read_request, require_answerable, require_labels
     from gapcoref.evaluating.scoring import require_fitting_breakdown
     from gapcoref.store.fingerprints import warn_if_trained_on
 
-    request = read_request(dataset, spans, scheme)
+    request = read_request(dataset, spans, scheme, mentions=mentions)
     require_labels(request.records, dataset)
     key: Any = request.records
     require_fitting_breakdown(key[0], per_document=per_document, group_by=group_by)
+    require_fitting_match(match, is_gap=request.is_gap)
     chosen = request.scheme or ("ontonotes" if request.is_gap else scheme_of(key))
     setting = f"spans {request.spans}" if request.is_gap else f"scheme {chosen}"
+    setting += ", mentions given" * (mentions == "given")
+    setting += f", {match} match" * (match != "exact")
     title = f"{Path(model).name} on {public_name(dataset)}, {setting}"
     require_answerable(model, is_gap=request.is_gap, spans=request.spans)
     log.info("Evaluating %s.", title)
@@ -110,13 +118,20 @@ def evaluate(
     loaded = load_any_model(model, cache=bool(request.cache_as))
     warn_if_trained_on(loaded.trained_on, key, "their scores say nothing of new text")
     prediction = predict(
-        loaded, key, spans=request.spans, scheme=chosen, cache_as=request.cache_as, explain=html is not None
+        loaded,
+        key,
+        spans=request.spans,
+        scheme=chosen,
+        mentions=mentions,
+        cache_as=request.cache_as,
+        explain=html is not None,
     )
     evaluation = load_evaluation(
         key,
         prediction.response,
         title=title,
         drop_singletons=drop_singletons,
+        match=match,
         explanations=prediction.explanations,
     )
     show_scores(

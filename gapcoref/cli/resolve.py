@@ -26,7 +26,10 @@ def resolve(
     out: Annotated[
         Path | None,
         typer.Option(
-            "--out", "-o", metavar="OUT", help="Write to this file: Parquet if it ends in .parquet."
+            "--out",
+            "-o",
+            metavar="OUT",
+            help="Write here: JSON or text, or .parquet, .conll, .conllu or NAME.brat.",
         ),
     ] = None,
     model: options.ModelName = "base",
@@ -45,6 +48,7 @@ def resolve(
         ),
     ] = None,
     scheme: options.Scheme = None,
+    mentions: options.Mentions = "detected",
     input_format: Annotated[
         Literal["text", "jsonl", "parquet"] | None,
         typer.Option("--input-format", help="Read the input as this. [default: detected]"),
@@ -103,6 +107,7 @@ def resolve(
     asked = Options(
         model=model,
         scheme=scheme,
+        mentions=mentions,
         max_characters=max_characters,
         input_format=input_format,
         text_field=text_field,

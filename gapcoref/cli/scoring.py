@@ -22,6 +22,7 @@ def score(
     response: options.Response,
     as_json: options.AsJson = False,
     drop_singletons: options.DropSingletons = False,
+    match: options.Match = "exact",
     per_document: options.PerDocument = False,
     intervals: options.Intervals = False,
     group_by: options.GroupBy = None,
@@ -31,7 +32,7 @@ def score(
 
     The kind of each file is detected. Scores are percentages.
     """
-    evaluation = _evaluation(key, response, html, drop_singletons=drop_singletons)
+    evaluation = _evaluation(key, response, html, drop_singletons=drop_singletons, match=match)
     show_scores(
         evaluation, html, as_json=as_json, per_document=per_document, intervals=intervals, group_by=group_by
     )
@@ -46,11 +47,15 @@ def show_scores(evaluation: "Evaluation", html: Path | None, *, as_json: bool, *
     options.show(json_text(scores.to_json()) if as_json else scores_text(scores))
 
 
-def _evaluation(key: str, response: str, html: Path | None, *, drop_singletons: bool) -> "Evaluation":
+def _evaluation(
+    key: str, response: str, html: Path | None, *, drop_singletons: bool, match: options.Match
+) -> "Evaluation":
     from gapcoref.evaluating.inputs import load_evaluation
 
-    title = f"{Path(response).name} against {Path(key).name}"
-    return load_evaluation(key, response, title=title, drop_singletons=drop_singletons, explain=bool(html))
+    title = f"{Path(response).name} against {Path(key).name}" + f", {match} match" * (match != "exact")
+    return load_evaluation(
+        key, response, title=title, drop_singletons=drop_singletons, match=match, explain=bool(html)
+    )
 
 
 def _write_report(path: Path | None, evaluation: "Evaluation") -> None:
@@ -82,6 +87,7 @@ def errors(
     ] = None,
     limit: options.Limit = None,
     drop_singletons: options.DropSingletons = False,
+    match: options.Match = "exact",
 ) -> None:
     """Classify any system's errors, and show examples.
 
@@ -90,7 +96,7 @@ def errors(
     """
     from gapcoref.evaluating.error_listing import errors_output
 
-    evaluation = _evaluation(key, response, html, drop_singletons=drop_singletons)
+    evaluation = _evaluation(key, response, html, drop_singletons=drop_singletons, match=match)
     limit = options.example_limit(limit, as_json=as_json)
     output = errors_output(
         evaluation, classes=classes or (), genders=genders or (), ids=ids or (), limit=limit, as_json=as_json
@@ -126,6 +132,7 @@ def compare(
     as_json: options.AsJson = False,
     limit: options.Limit = None,
     drop_singletons: options.DropSingletons = False,
+    match: options.Match = "exact",
     html: options.Html = None,
 ) -> None:
     """Set two or more systems side by side.
@@ -142,7 +149,9 @@ def compare(
     for name, path in _named(responses).items():
         with warnings.catch_warnings(record=True) as caught:
             systems.append(
-                load_evaluation(gold, path, title=name, drop_singletons=drop_singletons, explain=bool(html))
+                load_evaluation(
+                    gold, path, title=name, drop_singletons=drop_singletons, match=match, explain=bool(html)
+                )
             )
         for warning in caught:
             warn(f"{name}: {warning.message}")

@@ -10,11 +10,13 @@ from typing import Any
 from gapcoref.data_prep.corpora import load
 from gapcoref.data_prep.documents import Cluster, Document
 from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.gap import GapAnswer, GapExample, TextClusters
+from gapcoref.data_prep.gap import GapAnswer, GapExample
 from gapcoref.data_prep.grouping import collector_paused
-from gapcoref.data_prep.reading import KINDS
+from gapcoref.data_prep.raw_text import TextClusters
+from gapcoref.data_prep.reading import KINDS, tokenised
 from gapcoref.eval.evaluation import Evaluation, Explanations
 from gapcoref.eval.metrics.detected_answers import answers_from_documents, answers_from_text_clusters
+from gapcoref.eval.metrics.matching import Match
 
 Source = str | os.PathLike[str] | Sequence[Any] | Mapping[str, Any]
 """A file, a folder, a dataset's name, or data in memory."""
@@ -57,9 +59,9 @@ def _kind(data: Any) -> type | None:
 
 
 def load_key(source: Source) -> Any:
-    key = contents(source)
+    key = tokenised(contents(source))
     kind = _kind(key)
-    if kind is GapAnswer or kind is TextClusters:
+    if kind is GapAnswer:
         raise InputError(
             f"this holds {KINDS[kind]}, which cannot be a key; the key comes first, then the response",
             name_of(source),
@@ -76,11 +78,13 @@ def load_evaluation(
     *,
     title: str = "",
     drop_singletons: bool = False,
+    match: Match = "exact",
     explanations: Explanations | None = None,
     explain: bool = False,
 ) -> Evaluation:
     """Reads both sides and checks them against each other. `explain` reads saved reasons too."""
     gold = load_key(key)
+    require_fitting_match(match, is_gap=_kind(gold) is GapExample)
     with blaming(response):
         if _kind(gold) is GapExample:
             if drop_singletons:
@@ -92,9 +96,14 @@ def load_evaluation(
             from gapcoref.evaluating.saved_explanations import saved_explanations
 
             explanations = saved_explanations(Path(name), gold)
-        evaluation = Evaluation(title, gold, system, explanations or {}, drop_singletons)
+        evaluation = Evaluation(title, gold, system, explanations or {}, drop_singletons, match)
         _ = evaluation.gap_pairs if evaluation.is_gap else evaluation.document_pairs
     return evaluation
+
+
+def require_fitting_match(match: str, *, is_gap: bool) -> None:
+    if is_gap and match != "exact":
+        raise InputError("--match is for clusters, but the key holds GAP rows")
 
 
 def load_answers(key: Sequence[GapExample], source: Source) -> list[GapAnswer]:
@@ -127,8 +136,11 @@ def _plain_answer(id: str, answer: Any) -> GapAnswer:
     raise InputError(f"the answer to {id} must be two labels or three probabilities, but is {answer!r}")
 
 
-def as_documents(key: Any, response: Any) -> tuple[list[Document], list[Document]]:
+def as_documents(key: Any, response: Any) -> tuple[list[Document], list[Any]]:
     """Plain clusters take their words from the other side or, if it has none, get blank ones."""
+    if (_kind(key), _kind(response)) == (Document, TextClusters):
+        return key, response
+    response = tokenised(response)
     for side, data in (("key", key), ("response", response)):
         if (kind := _kind(data)) and kind is not Document:
             other = "response" if side == "key" else "key"

@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
 import numpy as np
 
+from e2e_coref.given_mentions import check_density
 from gapcoref.data_prep import corpora
 from gapcoref.data_prep.corpora import require_words
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.gap import GapAnswer, GapExample
+from gapcoref.data_prep.heads import with_heads
 from gapcoref.data_prep.progress import progress_bar
+from gapcoref.data_prep.reading import tokenised
 from gapcoref.eval.evaluation import Explanation, Explanations, Link, MentionExplanation
 from gapcoref.store.fingerprints import Records
 from gapcoref.store.manifest import read_any_manifest
@@ -34,8 +37,15 @@ class Request(NamedTuple):
     """Only named datasets are cached: they are read again and again, and a user's files may be huge."""
 
 
-def read_request(source: str, spans: str | None, scheme: str | None) -> Request:
-    records = corpora.load(source)
+def read_request(
+    source: str,
+    spans: str | None,
+    scheme: str | None,
+    *,
+    mentions: str = "detected",
+    need_clusters: bool = True,
+) -> Request:
+    records = tokenised(corpora.load(source, need_clusters=need_clusters))
     first = records[0]
     if not isinstance(first, Document | GapExample):
         raise InputError("this is a system's output; a corpus or GAP rows are needed here", source)
@@ -43,7 +53,14 @@ def read_request(source: str, spans: str | None, scheme: str | None) -> Request:
     if is_gap and scheme == "litbank":
         raise InputError("--scheme is for documents with clusters, and these are GAP rows", source)
     if not is_gap and spans == "given":
-        raise InputError("--spans given is for GAP rows; in documents the model finds the mentions", source)
+        raise InputError("--spans given is for GAP rows; for documents, use --mentions given", source)
+    if is_gap and mentions == "given":
+        raise InputError("--mentions given is for documents; for GAP rows, use --spans given", source)
+    if mentions == "given":
+        if not any(document.clusters for document in records):
+            raise InputError("--mentions given needs mentions, and no cluster here marks one", source)
+        for document in records:
+            check_density(document)
     if not is_gap:
         require_words(cast(list[Document], records), source)
     named = corpora.is_dataset_name(source)
@@ -87,6 +104,7 @@ def predict(
     *,
     spans: Literal["given", "detected"] = "given",
     scheme: str | None = "ontonotes",
+    mentions: Literal["detected", "given"] = "detected",
     cache_as: str | None = None,
     explain: bool = False,
 ) -> Prediction:
@@ -107,9 +125,10 @@ def predict(
     documents, response, explanations = cast(Sequence[Document], records), [], {}
     if cache_as:
         model.ranker.prepare_corpus(documents, cache_as)
+    analyse = model.analyse_given if mentions == "given" else model.analyse
     with progress_bar("Predicting", sum(len(document.words) for document in documents), unit="word") as bar:
-        for document, analysis in zip(documents, model.analyse(documents, scheme), strict=True):
-            response.append(document.with_clusters(analysis.decoded.clusters))
+        for document, analysis in zip(documents, analyse(documents, scheme), strict=True):
+            response.append(with_heads(document.with_clusters(analysis.decoded.clusters)))
             if explain and analysis.scores:
                 explanations[document.key] = explanation_of(analysis.scores)
             bar.update(len(document.words))

@@ -13,7 +13,7 @@ from gapcoref.data_prep.gap import GapExample
 from gapcoref.data_prep.reading import REASONS_SUFFIX
 from gapcoref.data_prep.text_files import read_bytes, read_text
 from gapcoref.data_prep.wording import counted
-from gapcoref.data_prep.writing import check_writable
+from gapcoref.data_prep.writing import BRAT_FOLDER, check_writable
 from gapcoref.eval.evaluation import Explanation, Explanations, RowExplanation
 from gapcoref.store.fingerprints import Records
 
@@ -34,7 +34,7 @@ def path_beside(answers: Path) -> Path:
 
 def check_savable(answers: Path) -> None:
     """Before the long work. The answers are read back for their checksum, which a pipe would not allow."""
-    if answers.exists() and not answers.is_file():
+    if answers.suffix.lower() == BRAT_FOLDER or (answers.exists() and not answers.is_file()):
         raise InputError("--explain needs the answers in an ordinary file", answers)
     check_writable(path_beside(answers))
 

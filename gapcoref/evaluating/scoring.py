@@ -5,6 +5,7 @@ from gapcoref.data_prep.gap import GapExample
 from gapcoref.eval.evaluation import Evaluation
 from gapcoref.eval.metrics.cluster_scores import ClusterScores, score_document_pairs
 from gapcoref.eval.metrics.gap_scores import GapScores, group_of, score_gap_pairs
+from gapcoref.eval.metrics.matching import Match
 from gapcoref.evaluating.inputs import Source, load_evaluation
 
 
@@ -13,6 +14,7 @@ def score(
     response: Source,
     *,
     drop_singletons: bool = False,
+    match: Match = "exact",
     per_document: bool = False,
     intervals: bool = False,
     group_by: str | None = None,
@@ -25,11 +27,12 @@ def score(
 
     Args:
         drop_singletons: Remove entities of one mention from both sides first.
+        match: When two mentions are the same: "exact", or CorefUD's "head" or "partial".
         per_document: Fill `documents` with each document's scores.
         intervals: Fill `intervals` with 95% bootstrap confidence intervals.
         group_by: Fill `groups` with the scores for each value of this column of a GAP key.
     """
-    evaluation = load_evaluation(key, response, drop_singletons=drop_singletons)
+    evaluation = load_evaluation(key, response, drop_singletons=drop_singletons, match=match)
     return scores_of(evaluation, per_document=per_document, intervals=intervals, group_by=group_by)
 
 

@@ -61,7 +61,7 @@ class Cluster:
 
 
 def clusters_of(passage: Passage, decoded: Decoded) -> tuple[Cluster, ...]:
-    if len(passage.tokenised.offsets) < 2:
+    if len(passage.tokenised.offsets) < 2 and not passage.tokenised.document.clusters:
         return ()
     names = NameFinder(passage.tokenised.document)
     numbers = [number for number, word in enumerate(passage.words) if word.strip()]

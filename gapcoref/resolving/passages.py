@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain
 from typing import Any, NamedTuple, TypeAlias
 
-from gapcoref.data_prep.documents import Document, spaces_after
+from e2e_coref.given_mentions import check_density
+from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.tokenising import TokenisedText, cut_sentences, tokenise
+from gapcoref.data_prep.formats.json_documents import text_span
+from gapcoref.data_prep.raw_text import parted_at
+from gapcoref.data_prep.tokenising import TokenisedText, cut_sentences, spell_out, tokenise, tokenise_turns
 
 Text: TypeAlias = str | Sequence[Sequence[str]] | Sequence[Mapping[str, Any]] | Mapping[str, Any]
 """A string, sentences of words, turns with a `speaker` and a `text`, or a record that holds one of these."""
@@ -47,6 +49,28 @@ def passage_of(given: object, max_characters: int, *, text_field: str | None = N
     if given and isinstance(given[0], Mapping):
         return replace(_of_turns(given, max_characters), fields={"turns": list(given)})
     return _of_sentences(given, None, max_characters)
+
+
+def with_given_mentions(passage: Passage) -> Passage:
+    """Its document marks the record's "mentions", each as a cluster of one."""
+    given, text = passage.fields.get("mentions"), passage.text
+    if not isinstance(given, list | tuple):
+        raise InputError(
+            'with mentions given, a record needs "mentions" in characters, '
+            'such as {"text": "Ann said she won.", "mentions": [[0, 3], [9, 12]]}'
+        )
+    if "sentences" in passage.fields and not passage.turns and text not in passage.fields.values():
+        raise InputError('"mentions" count the characters of a "text"; for words, use `gapcoref predict`')
+    mentions = [text_span(mention, text) for mention in given]
+    tokenised = parted_at(mentions, text, passage.tokenised)
+    spans = set()
+    for mention in mentions:
+        if (span := tokenised.word_span(mention)) is None:
+            raise InputError(f"the mention {list(mention)} holds no word")
+        spans.add(span)
+    document = tokenised.document.with_clusters(tuple((span,) for span in sorted(spans)))
+    check_density(document)
+    return replace(passage, tokenised=replace(tokenised, document=document), words=document.words)
 
 
 def _of_record(record: Mapping[str, Any], limit: int, text_field: str | None) -> Passage:
@@ -91,15 +115,8 @@ def _of_turns(turns: Any, limit: int) -> Passage:
         Turn(_speaker(turn["speaker"]), start, stop - 1)
         for turn, start, stop in zip(turns, starts, starts[1:], strict=False)
     )
-    parts = list(zip(placed, map(tokenise, texts), strict=True))
-    document = Document(
-        "",
-        tuple(sentence for _, part in parts for sentence in part.document.sentences),
-        speakers=tuple(turn.speaker for turn, part in parts for _ in part.offsets),
-        space_after=tuple(space for _, part in parts for space in spaces_after(part.document)),
-    )
-    offsets = [TextSpan(a + turn.start, b + turn.start) for turn, part in parts for a, b in part.offsets]
-    return Passage("\n".join(texts), TokenisedText(document, tuple(offsets)), document.words, placed)
+    tokenised = tokenise_turns([turn.speaker for turn in placed], texts)
+    return Passage("\n".join(texts), tokenised, tokenised.document.words, placed)
 
 
 def _of_sentences(sentences: Any, speakers: Any, limit: int) -> Passage:
@@ -115,13 +132,7 @@ def _of_sentences(sentences: Any, speakers: Any, limit: int) -> Passage:
             _speaker(who) for who, word in zip(chain(*speakers), words, strict=True) if word.strip()
         )
     visible = ([word for word in sentence if word.strip()] for sentence in sentences)
-    document = Document("", cut_sentences(visible), speakers=speakers)
-    parts = [word + " " * space for word, space in zip(document.words, spaces_after(document), strict=True)]
-    starts = accumulate(map(len, parts), initial=0)
-    offsets = [
-        TextSpan(start, start + len(word)) for start, word in zip(starts, document.words, strict=False)
-    ]
-    return Passage("".join(parts).removesuffix(" "), TokenisedText(document, tuple(offsets)), words)
+    return Passage(*spell_out(Document("", cut_sentences(visible), speakers=speakers)), words)
 
 
 def _is_nested(value: Any) -> bool:

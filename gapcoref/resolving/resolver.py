@@ -28,10 +28,12 @@ from gapcoref.resolving.choices import (
 )
 from gapcoref.resolving.limits import MAX_CHARACTERS
 from gapcoref.resolving.mentions import clusters_of
-from gapcoref.resolving.passages import Passage, Text, passage_of
+from gapcoref.resolving.passages import Passage, Text, passage_of, with_given_mentions
 from gapcoref.resolving.results import Resolution
 from gapcoref.store.manifest import find_model, read_manifest, shipped_models
 from gapcoref.store.models import load_model
+
+Mentions = Literal["detected", "given"]
 
 _CHARACTERS_AROUND_THEY = 600
 
@@ -68,6 +70,14 @@ def _reload(source: str, weights_mark: str, precision: Precision) -> Model:
     return load_model(source, precision=precision)
 
 
+def _are_given(mentions: str) -> bool:
+    if mentions not in ("detected", "given"):
+        raise InputError(
+            f'mentions must be "detected" or "given", not {mentions!r:.40}; spans go in the record'
+        )
+    return mentions == "given"
+
+
 class Resolver:
     """A loaded model, made by `gapcoref.load`. Threads and forked processes may share it."""
 
@@ -91,16 +101,21 @@ class Resolver:
     def precision(self) -> Precision:
         return self._model.ranker.reader.encoder.precision
 
-    def resolve(self, text: Text) -> Resolution:
-        """Finds the clusters of a string, of sentences of words, of dialogue turns, or of a record."""
-        [result] = self._resolve([self._passage(text)])
+    def resolve(self, text: Text, *, mentions: Mentions = "detected") -> Resolution:
+        """Finds the clusters of a string, of sentences of words, of dialogue turns, or of a record.
+
+        With `mentions="given"`, exactly the spans in a record's "mentions" are clustered: each is
+        `[start, end]` in characters, or a dict with these keys. One that is linked to none stays alone.
+        """
+        given = _are_given(mentions)
+        [result] = self._resolve([self._passage(text, given=given)], given=given)
         return result
 
-    def resolve_many(self, texts: Iterable[Text]) -> Iterator[Resolution]:
+    def resolve_many(self, texts: Iterable[Text], *, mentions: Mentions = "detected") -> Iterator[Resolution]:
         """One result a text, in order. It reads only a small batch ahead, so `texts` may be endless."""
         if isinstance(texts, str | bytes | Mapping):
             raise InputError("resolve_many takes several texts; for one, call resolve")
-        return self._resolve_until_failure(texts)
+        return self._resolve_until_failure(texts, given=_are_given(mentions))
 
     def choose(self, text: Text, pronoun: Place, candidates: Iterable[Place]) -> Choice:
         """The probability that the pronoun refers to each candidate, and to none of them.
@@ -147,10 +162,13 @@ class Resolver:
         mentions = nearby.cluster_at(they.start - start) or ()
         return any(m.kind != "pronoun" and is_plural(m.text.lower().split()) for m in mentions)
 
-    def _passage(self, text: Text | Passage) -> Passage:
-        return text if isinstance(text, Passage) else passage_of(text, self.max_characters)
+    def _passage(self, text: Text | Passage, *, given: bool = False) -> Passage:
+        if isinstance(text, Passage):
+            return text
+        passage = passage_of(text, self.max_characters)
+        return with_given_mentions(passage) if given else passage
 
-    def _resolve_until_failure(self, texts: Iterable[Text]) -> Iterator[Resolution]:
+    def _resolve_until_failure(self, texts: Iterable[Text], *, given: bool) -> Iterator[Resolution]:
         """An error is held back until the texts before it, which may share its batch, have their results."""
         failures: list[Exception] = []
 
@@ -158,19 +176,20 @@ class Resolver:
             try:
                 for index, text in enumerate(texts):
                     try:
-                        yield self._passage(text)
+                        yield self._passage(text, given=given)
                     except InputError as error:
                         raise InputError(f"texts[{index}]: {error}") from None
             except Exception as error:
                 failures.append(error)
 
-        yield from self._resolve(passages())
+        yield from self._resolve(passages(), given=given)
         if failures:
             raise failures[0]
 
-    def _resolve(self, passages: Iterable[Passage]) -> Iterator[Resolution]:
+    def _resolve(self, passages: Iterable[Passage], *, given: bool) -> Iterator[Resolution]:
         for_model, for_results = tee(passages)
-        analyses = self._model.analyse((passage.tokenised.document for passage in for_model), self.scheme)
+        analyse = self._model.analyse_given if given else self._model.analyse
+        analyses = analyse((passage.tokenised.document for passage in for_model), self.scheme)
         for analysis, passage in zip(analyses, for_results, strict=True):
             yield self._result(passage, analysis.decoded)
 

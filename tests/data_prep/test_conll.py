@@ -1,6 +1,6 @@
 import pytest
 
-from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.errors import GapcorefWarning, InputError
 from gapcoref.data_prep.reading import read
 from gapcoref.data_prep.writing import write_documents
 
@@ -129,7 +129,6 @@ def test_repeats_are_kept_and_nested_mentions_pair_inside_out(parsed):
         ("dog\t3)", "dog\t3))", "line 6: the last column holds"),
         ("\t4\tdog\t3)", "", "line 6: too few columns"),
         ("\tIt\t", "\t", "line 12: too few columns"),
-        ("#end document\n", "#end document\nstory\t0\t0\tx\t-\n", "line 19: this line is outside"),
         ("#end document\n", "#begin document (story)\n", "'story' occurs twice"),
     ],
 )
@@ -144,3 +143,9 @@ def test_every_case_of_the_reference_scorer_reads(scorer_cases):
     rows = {path.name: sum(line[:1] not in "#" for line in path.read_text().split("\n")) for path in paths}
     assert lengths == rows
     assert len(lengths) >= 40
+
+
+def test_a_stray_line_between_documents_is_a_warning(parsed):
+    text = "#begin document (a)\nBo (1)\n#end document\n{}#begin document (b)\nAl (1)\n#end document\n"
+    with pytest.warns(GapcorefWarning, match="line 4: passed over 1 line outside any .* 'null'"):
+        assert parsed(text.format("null\n")) == parsed(text.format(""))

@@ -75,9 +75,10 @@ def test_new_clusters_change_nothing_else(parsed, tmp_path):
     expected = (
         SAMPLE.replace("Entity=(1(2)|", "")
         .replace("\tEntity=(1)", "\t_")
-        .replace("Bridge=2<1|Entity=1)", "Entity=(1")
-        .replace("\t_\n3\t", "\tEntity=(1)\n3\t")
-        .replace("\t_\n\n1\t", "\tEntity=1)\n\n1\t")
+        .replace("Bridge=2<1|Entity=1)", "Entity=(e1--1")
+        .replace("GRP", "eid-etype-head-other")
+        .replace("\t_\n3\t", "\tEntity=(e1--1)\n3\t")
+        .replace("\t_\n\n1\t", "\tEntity=e1)\n\n1\t")
     )
     assert (tmp_path / "out.conllu").read_text() == expected
 

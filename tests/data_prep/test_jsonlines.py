@@ -4,7 +4,8 @@ import pytest
 
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.errors import GapcorefWarning, InputError
-from gapcoref.data_prep.gap import TextClusters, TextSpan
+from gapcoref.data_prep.gap import TextSpan
+from gapcoref.data_prep.raw_text import TextClusters
 from gapcoref.data_prep.writing import write_documents
 
 FIELDS = {
@@ -68,7 +69,7 @@ def test_clusters_over_raw_text(parsed):
         ({"clusters": [[[True, True]]]}, "must be .first word, last word."),
         ({"speakers": [["a"], ["b", "c"]]}, '"speakers" must have the shape'),
         ({"sentences": ["Bo ran"]}, "must be lists of words"),
-        ({"subtoken_map": [0]}, "word pieces"),
+        ({"subtoken_map": [0]}, '"subtoken_map" must have the shape'),
     ],
 )
 def test_faults_are_named_with_their_line(parsed, change, message):

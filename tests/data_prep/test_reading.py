@@ -21,6 +21,12 @@ SAMPLES = [
     'ID,Text,Pronoun,Pronoun-offset,A,B,A-coref,B-coref\nt,"Bo, Al, he",he,8,Bo,Al,1,0\n',
     "ID\tA\tB\tNEITHER\nt\t0.5\t0.25\t0.25\n",
     ANSWERS,
+    '{"cased_words": ["a", "b"], "sent_id": [0, 1], "speaker": ["x", "y"], "span_clusters": [[[0, 2]]]}',
+    '{"sentences": [["a"], [" "], ["b"]], "mention_clusters": [[[0, 0, 1], [2, 0, 1]]]}',
+    '{"sentences": [["[CLS]", "a", "##b"]], "subtoken_map": [0, 0, 0], "predicted_clusters": [[[1, 2]]]}',
+    '{"tokens": ["a", "b"], "clusters_token_offsets": [[[0, 1]]], "clusters_token_text": [["a b"]]}',
+    "# global.Entity = eid-etype-head\n1\ta\t_\t_\t_\t_\t2\t_\t_\tEntity=(e1[1/2]--2)\n"
+    "2\tb\t_\t_\t_\t_\t0\t_\t_\tEntity=(e1[2/2]--2)\n",
 ]
 PIECES = [*'\t\n\r ,;"()|#-_*=[]{}019²٣\0\ufeff\xa0é', "null", "1e999", "9" * 5000, "#end document", "[1/2]"]
 EDITS = st.lists(

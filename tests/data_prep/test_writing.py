@@ -42,6 +42,7 @@ def documents(draw):
     )
 
 
+@pytest.mark.filterwarnings("ignore:.*run over a sentence")
 @pytest.mark.parametrize("suffix", SUFFIXES)
 @settings(
     derandomize=True,

@@ -3,7 +3,8 @@ import math
 import pytest
 
 from gapcoref.data_prep.errors import GapcorefWarning, InputError
-from gapcoref.data_prep.gap import GapAnswer, TextClusters, TextSpan
+from gapcoref.data_prep.gap import GapAnswer, TextSpan
+from gapcoref.data_prep.raw_text import TextClusters
 from gapcoref.eval.errors.gap import find_gap_errors, marked_text
 from gapcoref.eval.metrics.detected_answers import answers_from_documents, answers_from_text_clusters
 from gapcoref.eval.metrics.gap_pairs import pair_answers
@@ -113,7 +114,7 @@ def test_raw_text_clusters_are_matched_by_id_or_by_text(row):
     ]
     assert answers_from_text_clusters(key, lines) == answers(A, B, B)
     with pytest.raises(InputError, match="text for 1 is not the key's"):
-        answers_from_text_clusters(key, [TextClusters("1", "Something else entirely.", ())])
+        answers_from_text_clusters(key, [TextClusters("1", "Something else entirely.", ((ann,),))])
 
 
 def test_errors_are_classed_and_the_most_confident_come_first(key):

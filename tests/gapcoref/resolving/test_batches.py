@@ -26,13 +26,13 @@ class Watched:
         self.resolver, self.ids, self.at_fourth = resolver, [], lambda: None
         self.precision = resolver.precision
 
-    def resolve_many(self, passages):
+    def resolve_many(self, passages, **options):
         passages = list(passages)
         for passage in passages:
             if len(self.ids) == 3:
                 self.at_fourth()
             self.ids.append(passage.fields["id"])
-        return self.resolver.resolve_many(passages)
+        return self.resolver.resolve_many(passages, **options)
 
 
 @pytest.fixture

@@ -1,0 +1,214 @@
+"""brat's standoff files: NAME.txt holds a text, and NAME.ann its mentions and the links between them."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise, takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from gapcoref.data_prep.errors import InputError, warn
+from gapcoref.data_prep.gap import TextSpan
+from gapcoref.data_prep.raw_text import TextClusters
+from gapcoref.data_prep.text_files import FilePath, split_lines
+from gapcoref.data_prep.wording import counted, listed
+
+CONFIGURATION_FILE = "annotation.conf"
+CONFIGURATION = """\
+[entities]
+Mention
+
+[relations]
+Coreference\tArg1:Mention, Arg2:Mention
+<OVERLAP>\tArg1:Mention, Arg2:Mention, <OVL-TYPE>:<ANY>
+
+[events]
+
+[attributes]
+"""
+"""Without it, brat would not let anyone add a mention or a link."""
+
+_MENTION = re.compile(r"(T\S+)\s+(\S+) +(\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*)(?:\s(.*))?")
+_RELATION = re.compile(r"R\S+\s+(\S+) +[^\s:]+:(\S+) +[^\s:]+:(\S+)(?:\s.*)?")
+_EQUIVALENCE = re.compile(r"\*\s+(\S+) +([^\t]+)(?:\t.*)?")
+_EVENT = re.compile(r"(E\S+)\s+[^\s:]+:(\S+).*")
+_REMARK = re.compile(r"[AMN]\d+\s|#")
+_IDENTITY = re.compile(
+    r"(?!.*(?:bridg|split|part|no[nt]))(?=.*(?:co.?ref|ident|same|equiv|anaph|alias))", re.I
+)
+_ON_ONE_LINE = re.compile(r"\S(?:[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*\S)?")
+_ENTITY_LABEL = re.compile(r".*-\d+")
+_UNSAFE_IN_A_NAME = re.compile(r'^(?:\.|~\$|__MACOSX)|[\\:*?"<>|\x00-\x1f\ud800-\udfff]')
+
+
+class _Mention(NamedTuple):
+    label: str
+    pieces: list[TextSpan]
+    quote: str | None
+    line: int
+
+    @property
+    def span(self) -> TextSpan:
+        return TextSpan(min(start for start, _ in self.pieces), max(end for _, end in self.pieces))
+
+
+class Standoff(NamedTuple):
+    name: str
+    text: str
+    mentions: dict[str, _Mention]
+    links: list[tuple[str, str, str]]
+    """The kind of each, and the ids of its ends."""
+
+
+def looks_like_brat(annotation: str) -> bool:
+    return re.search(r"^T\d+\s", annotation, re.MULTILINE) is not None
+
+
+def parse_standoff(name: str, text: str, annotation: str, path: FilePath) -> Standoff:
+    mentions: dict[str, _Mention] = {}
+    triggers, links = {}, []
+    for number, line in enumerate(split_lines(annotation), 1):
+        line = line.lstrip("\ufeff \t")
+        if found := _MENTION.fullmatch(line):
+            if found[1] in mentions:
+                raise InputError(f"two mentions have the id {found[1]}", path, number)
+            pieces = [TextSpan(*map(int, piece.split())) for piece in found[3].split(";")]
+            mentions[found[1]] = _Mention(found[2], pieces, found[4], number)
+        elif found := _RELATION.fullmatch(line):
+            links.append((number, found[1], found[2], found[3]))
+        elif found := _EQUIVALENCE.fullmatch(line):
+            links += [(number, found[1], *ends) for ends in pairwise(found[2].split())]
+        elif found := _EVENT.fullmatch(line):
+            triggers[found[1]] = found[2]
+        elif line.strip() and not _REMARK.match(line):
+            cause = (
+                f"expected a mention, as in 'T1<tab>Mention 0 4<tab>Nora', or a link, but found {line[:60]!r}"
+            )
+            raise InputError(cause, path, number)
+    for number, _, *ends in links:
+        if lost := [end for end in ends if triggers.get(end, end) not in mentions]:
+            raise InputError(f"this links {lost[0]}, and there is no such mention", path, number)
+    text = _as_annotated(text, list(mentions.values()), path)
+    if pieced := sum(_has_gaps(mention, text) for mention in mentions.values()):
+        warn(f"{path}: {pieced} discontinuous mention(s) are read as running from first word to last")
+    return Standoff(
+        name, text, mentions, [(kind, triggers.get(a, a), triggers.get(b, b)) for _, kind, a, b in links]
+    )
+
+
+def _as_annotated(text: str, mentions: Sequence[_Mention], path: FilePath) -> str:
+    """Git and editors change line ends and the byte order mark, which offsets count. The quotes tell."""
+    lines = split_lines(text)
+    readings = [
+        mark + body for mark in ("", "\ufeff") for body in (text, "\n".join(lines), "\r\n".join(lines))
+    ]
+    for reading in readings:
+        if all(_fits(mention, reading) for mention in mentions):
+            return reading
+    best = max(readings, key=lambda reading: sum(_fits(mention, reading) for mention in mentions))
+    wrong = next(mention for mention in mentions if not _fits(mention, best))
+    start, end = wrong.span
+    raise InputError(
+        f"the mention at {start} {end} is {(wrong.quote or '')[:60]!r}, but the text there is "
+        f"{best[start:end][:60]!r}; was the text changed after it was annotated?",
+        path,
+        wrong.line,
+    )
+
+
+def _fits(mention: _Mention, text: str) -> bool:
+    covered = " ".join(text[start:end] for start, end in mention.pieces)
+    is_inside = all(start < end <= len(text) for start, end in mention.pieces)
+    return is_inside and (not mention.quote or covered.split() == mention.quote.split())
+
+
+def _has_gaps(mention: _Mention, text: str) -> bool:
+    """brat also cuts a mention at each line end."""
+    return any(text[a.end : b.start].strip() for a, b in pairwise(sorted(mention.pieces)))
+
+
+def linked(project: Sequence[Standoff], path: FilePath) -> list[TextClusters]:
+    """Each project names its own relations, so which of them mean identity is decided for all its files."""
+    kinds = Counter(kind for standoff in project for kind, _, _ in standoff.links)
+    identity = set(filter(_IDENTITY.match, kinds))
+    by_label = all(map(_labels_name_entities, project))
+    if kinds and not identity and not by_label:
+        if len(kinds) > 1:
+            cause = f"which of the relations {listed(kinds)} is coreference? Rename that one Coreference"
+            raise InputError(cause, path)
+        identity = set(kinds)
+        warn(f"{path}: the only relation, {listed(kinds)}, is read as coreference")
+    if others := [kind for kind in kinds if kind not in identity]:
+        how_many = counted(sum(kinds[kind] for kind in others), "link")
+        warn(f"{path}: passed over {how_many} of other kinds than coreference: {listed(others)}")
+    return [
+        TextClusters(standoff.name, standoff.text, _clusters(standoff, identity, by_label))
+        for standoff in project
+    ]
+
+
+def _labels_name_entities(standoff: Standoff) -> bool:
+    """As in LitBank, where every mention of one person has a label such as `Roderick_Usher-5`."""
+    mentions = standoff.mentions.values()
+    named = {mention.span for mention in mentions if _ENTITY_LABEL.fullmatch(mention.label)}
+    return 2 * len(named) >= len({mention.span for mention in mentions})
+
+
+def _clusters(standoff: Standoff, identity: set[str], by_label: bool) -> tuple[tuple[TextSpan, ...], ...]:
+    first_of: dict[str, str] = {}
+    joins = [(one, other) for kind, one, other in standoff.links if kind in identity]
+    for id, mention in standoff.mentions.items():
+        is_name = by_label and _ENTITY_LABEL.fullmatch(mention.label)
+        joins.append((id, first_of.setdefault(mention.label, id) if is_name else id))
+    groups = {tuple(sorted({standoff.mentions[id].span for id in group})) for group in _connected(joins)}
+    # A span may be listed again with another type, and is then no singleton as well.
+    in_links = {span for group in groups if group[1:] for span in group}
+    return tuple(sorted(group for group in groups if group[1:] or group[0] not in in_links))
+
+
+def _connected(joins: Iterable[tuple[str, str]]) -> Iterator[list[str]]:
+    neighbours = defaultdict(list)
+    for one, other in joins:
+        neighbours[one].append(other)
+        neighbours[other].append(one)
+    while neighbours:
+        id, waiting = neighbours.popitem()
+        group = [id]
+        while waiting:
+            if (id := waiting.pop()) in neighbours:
+                group.append(id)
+                waiting += neighbours.pop(id)
+        yield group
+
+
+def format_annotation(record: TextClusters) -> str:
+    """Each mention is linked to the one before it in its cluster."""
+    mentions = sorted({(span, number) for number, cluster in enumerate(record.clusters) for span in cluster})
+    lines, links, latest = [], [], dict[int, int]()
+    for id, ((start, end), cluster) in enumerate(mentions, 1):
+        pieces = list(_ON_ONE_LINE.finditer(record.text, start, end))
+        if not pieces:
+            raise InputError(f"brat cannot hold the blank mention at {start} of document {record.key!r}")
+        offsets = ";".join(f"{piece.start()} {piece.end()}" for piece in pieces)
+        lines.append(f"T{id}\tMention {offsets}\t{' '.join(piece[0] for piece in pieces)}\n")
+        if cluster in latest:
+            links.append(f"Coreference Arg1:T{id} Arg2:T{latest[cluster]}")
+        latest[cluster] = id
+    return "".join([*lines, *(f"R{number}\t{link}\t\n" for number, link in enumerate(links, 1))])
+
+
+def file_stems(names: Sequence[str]) -> Mapping[str, str]:
+    """Each document's place in the project's folder. Those named after files lose the folder they share."""
+    parts = [[part for part in name.split("/") if part not in ("", ".", "..")] or ["_"] for name in names]
+    are_files = all(Path(name).suffix.lower() in (".txt", ".md") for name in names)
+    levels = zip(*(path[:-1] for path in parts), strict=False)
+    shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels))) if are_files else 0
+    stems = {
+        name: "/".join(_UNSAFE_IN_A_NAME.sub("_", part) for part in path[shared:]).removesuffix(".txt")
+        for name, path in zip(names, parts, strict=True)
+    }
+    owners: dict[str, str] = {}
+    for name, stem in stems.items():
+        if (other := owners.setdefault(stem.casefold(), name)) != name:
+            raise InputError(f"the documents {other!r} and {name!r} would share the file {stem}.txt")
+    return stems

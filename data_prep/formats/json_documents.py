@@ -1,0 +1,231 @@
+"""JSON lines: tokenised documents in any dialect, or clusters over raw text as `resolve` prints them."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice, pairwise
+from typing import Any
+
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.errors import InputError, warn
+from gapcoref.data_prep.formats.conventions import (
+    NAME_AND_PART,
+    genre_of,
+    known_speakers,
+    name_and_part,
+    name_from_path,
+    unescape,
+)
+from gapcoref.data_prep.formats.json_dialects import (
+    DIALECTS,
+    E2E,
+    FASTCOREF,
+    NAME_KEYS,
+    Dialect,
+    Fields,
+    JsonSource,
+    dialect_of,
+    read_record,
+)
+from gapcoref.data_prep.formats.jsonlines import (
+    identifier,
+    is_list_of,
+    json_line,
+    json_objects,
+    shown,
+    whole_numbers,
+)
+from gapcoref.data_prep.gap import TextSpan
+from gapcoref.data_prep.raw_text import TextClusters
+from gapcoref.data_prep.text_files import FilePath
+from gapcoref.data_prep.tokenising import TokenisedText, tokenise_turns
+
+_NAMES_CLUSTERS = re.compile("cluster|coref|chain", re.IGNORECASE)
+_NAMES_ANSWERS = re.compile("cluster|coref|chain|pred", re.IGNORECASE)
+
+
+def parse_json(
+    text: str, path: FilePath, *, need_clusters: bool = True
+) -> list[Document] | list[TextClusters]:
+    objects = list(json_objects(text, path))
+    is_raw = any(_is_over_raw_text(fields) for _, fields in objects)
+    items: list[Any] = []
+    doubts: dict[str, None] = {}
+    for number, (line, fields) in enumerate(objects, 1):
+        place = name_from_path(path) + (f"-{number}" if len(objects) > 1 else "")
+        try:
+            dialect = FASTCOREF if is_raw else dialect_of(fields) or _refuse_wordless(fields)
+            if need_clusters and dialect.clusters not in fields:
+                _refuse_unknown_clusters(fields, dialect, is_raw=is_raw)
+            items.append(text_clusters(fields, place) if is_raw else read_record(fields, dialect, place))
+        except InputError as error:
+            raise InputError(error.cause, path, line) from None
+        if need_clusters:
+            doubts |= dict.fromkeys(_doubts(fields, dialect, items[-1]))
+    for doubt in doubts:
+        warn(f"{os.fspath(path)} {doubt}")
+    return items
+
+
+def _is_over_raw_text(fields: Fields) -> bool:
+    """A record with words as well as a text counts words, unless `resolve` or fastcoref has answered it."""
+    clusters = fields.get("clusters")
+    is_ours = isinstance(clusters, list) and any(isinstance(cluster, dict) for cluster in clusters)
+    has_words = dialect_of(fields) or "sentences" in fields
+    return isinstance(fields.get("text"), str) and (is_ours or FASTCOREF.quotes in fields or not has_words)
+
+
+def _refuse_wordless(fields: Fields) -> Dialect:
+    if "sentences" in fields:
+        return E2E  # Its reader says what is wrong with them.
+    others = ", ".join(
+        dict.fromkeys(f'"{d.words}"' for d in DIALECTS if d.words not in ("sentences", "text"))
+    )
+    raise InputError(
+        f'there is no "sentences" or "text" among the keys {shown(list(fields))}, '
+        f"nor a list of words in {others}"
+    )
+
+
+def _refuse_unknown_clusters(fields: Fields, dialect: Dialect, *, is_raw: bool) -> None:
+    for key, value in fields.items():
+        if _has_shape_of_clusters(value) or (
+            _NAMES_CLUSTERS.search(key) and value and isinstance(value, list | dict)
+        ):
+            unit = "characters" if is_raw else "words"
+            ends = "exclusive" if dialect.end_is_exclusive else "inclusive"
+            form = "[sentence, start, end]" if dialect.counts_in_sentence else "[start, end]"
+            raise InputError(
+                f"the clusters seem to be under {shown(key)}, a key that we do not know; rename it "
+                f'"{dialect.clusters}" if each mention is {form} in {unit} from 0, with the end {ends}'
+            )
+    if is_raw:
+        raise InputError('each line needs a "text" and its "clusters", or tokenised "sentences"')
+
+
+def _has_shape_of_clusters(value: Any) -> bool:
+    clusters = list(value.values()) if isinstance(value, dict) else value
+    if not is_list_of(clusters, list) or not any(clusters):
+        return False
+    first = next(chain(*clusters))
+    return bool(whole_numbers(first, 2) or whole_numbers(first, 3)) or (
+        isinstance(first, dict) and "start" in first
+    )
+
+
+def _doubts(fields: Fields, dialect: Dialect, item: Document | TextClusters) -> Iterator[str]:
+    """Signs that the clusters which were read are not the ones meant."""
+    for key, value in fields.items():
+        is_other = key not in (dialect.clusters, dialect.same_clusters, dialect.quotes)
+        if is_other and _NAMES_ANSWERS.search(key) and _has_shape_of_clusters(value):
+            yield f'has both {shown(key)} and "{dialect.clusters}"; reading "{dialect.clusters}"'
+    quotes = fields.get(dialect.quotes)
+    if is_list_of(quotes, list) and all(is_list_of(cluster, str) for cluster in quotes):
+        spans = list(chain(*item.clusters))
+        read = [
+            item.text_of(span) if isinstance(item, Document) else item.text[slice(*span)] for span in spans
+        ]
+        ours, theirs = (
+            {"".join(unescape(quote.split())) for quote in side} for side in (read, chain(*quotes))
+        )
+        if not ours <= theirs:
+            yield f'has mentions whose offsets do not give their "{dialect.quotes}"; reading the offsets'
+
+
+def text_clusters(fields: Fields, place: str) -> TextClusters:
+    text, clusters = fields.get("text"), fields.get("clusters", [])
+    if not isinstance(text, str) or not isinstance(clusters, list):
+        raise InputError('each line needs a "text" and its "clusters", or tokenised "sentences"')
+    mentions = [cluster.get("mentions") if isinstance(cluster, dict) else cluster for cluster in clusters]
+    if not is_list_of(mentions, list):
+        raise InputError('each cluster needs a list of "mentions"')
+    spans = tuple(tuple(text_span(mention, text) for mention in cluster) for cluster in mentions if cluster)
+    id = identifier(fields, "id", "ID", *NAME_KEYS)
+    return TextClusters(id, text, spans, place, _given_turns(fields, text) or _given_sentences(fields, text))
+
+
+def text_span(mention: Any, text: str) -> TextSpan:
+    """Of `[start, end]`, or of an object with `start`, `end` and perhaps the `text` to check them by."""
+    ends = [mention.get("start"), mention.get("end")] if isinstance(mention, dict) else mention
+    if (span := whole_numbers(list(ends) if isinstance(ends, tuple) else ends, 2)) is None:
+        raise InputError(f'a mention needs a "start" and an "end", but one is {shown(mention)}')
+    start, end = span
+    if not 0 <= start < end <= len(text):
+        raise InputError(f"the mention {ends} is not within the text's {len(text)} characters")
+    if isinstance(mention, dict) and mention.get("text", text[start:end]) != text[start:end]:
+        raise InputError(
+            f"the mention at {ends} is {shown(mention['text'])}, "
+            f"but the text there is {shown(text[start:end])}"
+        )
+    return TextSpan(start, end)
+
+
+def _given_turns(fields: Fields, text: str) -> TokenisedText | None:
+    turns = fields.get("turns")
+    if not is_list_of(turns, dict):
+        return None
+    texts = [turn.get("text") for turn in turns]
+    if not is_list_of(texts, str) or "\n".join(texts) != text:
+        return None
+    speakers = ["" if turn.get("speaker") is None else str(turn["speaker"]) for turn in turns]
+    tokenised = tokenise_turns(speakers, texts)
+    known = known_speakers(tokenised.document.speakers or ())
+    return replace(tokenised, document=replace(tokenised.document, speakers=known))
+
+
+def _given_sentences(fields: Fields, text: str) -> TokenisedText | None:
+    """The record's own words, if they spell its text."""
+    try:
+        document = read_record({**fields, "clusters": None}, E2E, "") if "sentences" in fields else None
+    except InputError:
+        return None
+    if document is None:
+        return None
+    offsets, end = [], 0
+    for word in chain(*fields["sentences"]):
+        start = text.find(word, end)
+        if start < 0 or not word.strip() or text[end:start].strip():
+            return None
+        offsets.append(TextSpan(start, end := start + len(word)))
+    spaces = tuple(a.end < b.start for a, b in pairwise([*offsets, TextSpan(end + 1, end + 1)]))
+    return (
+        None if text[end:].strip() else TokenisedText(replace(document, space_after=spaces), tuple(offsets))
+    )
+
+
+def format_json(document: Document) -> str:
+    source = (
+        document.source
+        if isinstance(document.source, JsonSource)
+        else JsonSource(_fields(document), E2E.clusters)
+    )
+    fields = dict(source.fields)
+    if not fields.keys() & set(NAME_KEYS):
+        fields["doc_key"] = document.key
+    fields[source.clusters_key] = [[[int(start), int(end)] for start, end in c] for c in document.clusters]
+    return json_line(fields)
+
+
+def _fields(document: Document) -> dict[str, Any]:
+    def by_sentence(values: Any) -> list[list[Any]]:
+        rest = iter(values)
+        return [list(islice(rest, len(words))) for words in document.sentences]
+
+    with_part = f"{document.name}_{document.part}"
+    key = with_part if NAME_AND_PART.fullmatch(with_part) else document.key
+    fields: dict[str, Any] = {
+        "doc_key": key,
+        "sentences": document.sentences,
+        "speakers": by_sentence(
+            speaker or "-" for speaker in document.speakers or [""] * len(document.words)
+        ),
+        "clusters": [],
+    }
+    if name_and_part(key, None) != (document.name, document.part):
+        fields["part"] = document.part
+    if document.genre != genre_of(document.name):
+        fields["genre"] = document.genre
+    if document.space_after is not None:
+        fields["space_after"] = by_sentence(map(bool, document.space_after))
+    return fields

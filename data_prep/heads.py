@@ -1,0 +1,55 @@
+"""The head word of a mention, as CorefUD means it: its top in a Universal Dependencies tree."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+
+from gapcoref.data_prep import english
+from gapcoref.data_prep.documents import Document, Span
+
+_SUBJECTS = english.word_set("i you he she we they")
+_BEFORE_A_NOUN = english.DETERMINERS | english.PERSONAL
+
+
+def head_of(span: Span, *documents: Document) -> int:
+    """From the first of these documents of the same words that states it or has a tree; else a guess."""
+    for document in documents:
+        if document.heads and span in document.heads:
+            return document.heads[span]
+        if document.parents and (head := _in_tree(span, document.parents)) is not None:
+            return head
+    return predict_head(documents[0], span)
+
+
+def with_heads(document: Document) -> Document:
+    """Stating each mention's head, as the document would in CoNLL-U."""
+    return replace(document, heads={span: head_of(span, document) for span in chain(*document.clusters)})
+
+
+def predict_head(document: Document, span: Span) -> int:
+    """For a document with no tree: a rule, bent to the conventions of those trees. A model could go here."""
+    words, (start, end) = document.words, span
+    # A pronoun opens a clause with no "that", as in "the robe I brought".
+    end = next((at - 1 for at in range(start + 1, end + 1) if words[at].lower() in _SUBJECTS), end)
+    head = english.head(words, (start, end))
+    if head > start and words[head].lower() in english.CONJUNCTIONS:
+        head = english.head(words, (start, head - 1))
+    is_bare_name = all(word[:1].isupper() or word[:1].isdigit() for word in words[start : head + 1])
+    return start if is_bare_name and words[start].lower() not in _BEFORE_A_NOUN else head
+
+
+def _in_tree(span: Span, parents: Sequence[int | None]) -> int | None:
+    """Of the words whose parent is outside the span, the one above all the others, or else the first."""
+    inside = range(span[0], span[1] + 1)
+    if None in parents[span[0] : span[1] + 1]:
+        return None
+    tops = [word for word in inside if parents[word] not in inside]
+    above = [_ancestors(word, parents) for word in tops]
+    return next((word for word in tops if all(word in path for path in above)), tops[0] if tops else None)
+
+
+def _ancestors(word: int, parents: Sequence[int | None]) -> set[int]:
+    found = {word}
+    while (parent := parents[word]) is not None and parent >= 0 and parent not in found:
+        found.add(word := parent)
+    return found

@@ -1,0 +1,131 @@
+"""Clusters over a raw text, and the way from them to a document of words and back."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, chain, pairwise
+from typing import NamedTuple
+
+from gapcoref.data_prep.documents import Cluster, Document
+from gapcoref.data_prep.errors import warn
+from gapcoref.data_prep.formats.conventions import genre_of, name_and_part, unescape
+from gapcoref.data_prep.gap import TextSpan
+from gapcoref.data_prep.tokenising import TokenisedText, spell_out, tokenise
+from gapcoref.data_prep.wording import counted, listed
+
+
+@dataclass(frozen=True)
+class TextClusters:
+    """One line of `resolve`'s JSON, or one text of a brat project."""
+
+    id: str | None
+    text: str
+    clusters: tuple[tuple[TextSpan, ...], ...]
+    place: str = field(default="", compare=False)
+    """What to call it if it has no id."""
+    tokenised: TokenisedText | None = field(default=None, compare=False, repr=False)
+    """If the file tells more than the text does: its sentences or its speakers."""
+
+    @property
+    def key(self) -> str:
+        return self.place if self.id is None else self.id
+
+    @property
+    def is_named(self) -> bool:
+        return self.id is not None
+
+
+class TextSource(NamedTuple):
+    text: str
+    offsets: tuple[TextSpan, ...]
+
+
+def as_documents(records: Iterable[TextClusters]) -> list[Document]:
+    """No mention is moved: a word is parted where one ends inside it, and no sentence ends inside one."""
+    documents, inside_words, blank = [], [], []
+    for record in records:
+        whole = record.tokenised or tokenise(record.text)
+        mentions = list(chain(*record.clusters))
+        for span in mentions:
+            if any(_is_inside_a_word(at, whole) for at in span):
+                inside_words.append(f"{record.text[span.start : span.end][:40]!r} in {record.key}")
+            elif whole.word_span(span) is None:
+                blank.append(f"{list(span)} in {record.key}")
+        documents.append(_document(record, parted_at(mentions, record.text, whole)))
+    if inside_words:
+        how_many = counted(len(inside_words), "mention")
+        warn(f"a word was parted at the edge of {how_many}: {listed(inside_words)}")
+    if blank:
+        warn(f"left out {counted(len(blank), 'mention')} of nothing but white space: {listed(blank)}")
+    return documents
+
+
+def _is_inside_a_word(offset: int, tokenised: TokenisedText) -> bool:
+    return tokenised.word_span(TextSpan(offset, offset)) is not None
+
+
+def parted_at(mentions: Iterable[TextSpan], text: str, whole: TokenisedText) -> TokenisedText:
+    """With two words for each one in which a mention begins or ends."""
+    cuts = sorted({at for span in mentions for at in span if _is_inside_a_word(at, whole)})
+    if not cuts:
+        return whole
+    pieces = [
+        (word, TextSpan(*ends))
+        for word, (start, end) in enumerate(whole.offsets)
+        for ends in pairwise([start, *cuts[bisect_right(cuts, start) : bisect_left(cuts, end)], end])
+    ]
+    document, offsets = whole.document, tuple(span for _, span in pieces)
+    sentence_of = [number for number, words in enumerate(document.sentences) for _ in words]
+    sentences: list[list[str]] = [[] for _ in document.sentences]
+    for word, (start, end) in pieces:
+        sentences[sentence_of[word]].append(text[start:end])
+    parted = replace(
+        document,
+        sentences=tuple(map(tuple, sentences)),
+        speakers=document.speakers and tuple(document.speakers[word] for word, _ in pieces),
+        space_after=(*(a.end < b.start for a, b in pairwise(offsets)), True),
+    )
+    return TokenisedText(parted, offsets)
+
+
+def _document(record: TextClusters, tokenised: TokenisedText) -> Document:
+    spans = (sorted(filter(None, map(tokenised.word_span, cluster))) for cluster in record.clusters)
+    clusters = tuple(tuple(cluster) for cluster in spans if cluster)
+    name, part = name_and_part(record.key, None)
+    return replace(
+        tokenised.document,
+        name=name,
+        part=part,
+        genre=tokenised.document.genre or genre_of(name),
+        sentences=tuple(map(unescape, around_mentions(tokenised.document.sentences, clusters))),
+        clusters=clusters,
+        is_named=record.is_named,
+        source=TextSource(record.text, tokenised.offsets),
+    )
+
+
+def around_mentions(
+    sentences: Sequence[Sequence[str]], clusters: Iterable[Cluster]
+) -> tuple[tuple[str, ...], ...]:
+    """Joins the sentences that a mention crosses. For sentence ends that we guessed, as after "Yahoo!"."""
+    ends = list(accumulate(map(len, sentences)))
+    crossed = {
+        end
+        for first, last in chain(*clusters)
+        for end in ends[bisect_right(ends, first) : bisect_right(ends, last)]
+    }
+    words = tuple(chain(*sentences))
+    return tuple(words[start:stop] for start, stop in pairwise(sorted({0, *ends} - crossed)))
+
+
+def as_text(document: Document) -> TextClusters:
+    """Over the text that the document came from or, with none, its words, a sentence a line."""
+    source = document.source
+    if isinstance(source, TextSource) and document.words == unescape(
+        source.text[start:end] for start, end in source.offsets
+    ):
+        text, tokenised = source.text, TokenisedText(document, source.offsets)
+    else:
+        text, tokenised = spell_out(document, sentence_end="\n")
+    clusters = tuple(tuple(map(tokenised.text_span, cluster)) for cluster in document.clusters if cluster)
+    return TextClusters(document.key, text, clusters)
