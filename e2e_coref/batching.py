@@ -52,8 +52,8 @@ class Batch(NamedTuple):
     forced: Tensor  # [spans]
 
 
-def make_batch(items: Sequence[Item], settings: RankerSettings) -> Batch:
-    """Every document must have a word."""
+def make_batch(items: Sequence[Item], settings: RankerSettings, *, with_attention: bool = False) -> Batch:
+    """Every document must have a word. Attention is left out unless the ranker or the caller wants it."""
     features = [item.features for item in items]
     documents = [feature.document for feature in features]
     sizes = [len(document.words) for document in documents]
@@ -69,7 +69,7 @@ def make_batch(items: Sequence[Item], settings: RankerSettings) -> Batch:
     spellings = b"".join(form.encode()[:WORD_BYTES].ljust(WORD_BYTES, b"\0") for form in forms)
 
     pronoun, attention = np.full(offsets[-1], -1, np.int32), np.zeros((0, 0, 0), np.float16)
-    if settings.reads_attention:
+    if settings.reads_attention or with_attention:
         pronouns = np.concatenate([f.pronouns + offset for f, offset in zip(features, offsets, strict=False)])
         pronoun[pronouns] = np.arange(len(pronouns))
         # Of a long text it is large, and not worth a copy.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -68,9 +68,17 @@ def sentences_of(document: Document, first: int, stop: int) -> tuple[Document, s
     return part_of(document, document.sentences[first:stop], range(start, end)), slice(start, end)
 
 
+class Source(Protocol):
+    def encode(self, inputs: Sequence[EncoderInput]) -> list[Encoding]: ...
+
+    def fill_cache(self, inputs: Sequence[EncoderInput], description: str) -> None: ...
+
+
 class FeatureReader:
     def __init__(self, encoder: Encoder, settings: RankerSettings):
         self.encoder = encoder
+        self.source: Source = encoder
+        """Another while the encoder's adapters learn."""
         self._language_model = settings.language_model
         self._static = [
             None if name == ENCODER_TABLE else VectorFile(Path(name)) for name in settings.static_vectors
@@ -88,11 +96,13 @@ class FeatureReader:
 
     def fill_cache(self, texts: Sequence[Prepared], description: str) -> None:
         if self._language_model:
-            self.encoder.fill_cache([text.encoder_input for text in texts], description)
+            self.source.fill_cache([text.encoder_input for text in texts], description)
 
-    def read(self, texts: Sequence[Prepared]) -> list[Features]:
+    def read(self, texts: Sequence[Prepared], source: Source | None = None) -> list[Features]:
         inputs = [text.encoder_input for text in texts]
-        encodings = self.encoder.encode(inputs) if self._language_model else map(self._no_encoding, inputs)
+        encodings = (
+            (source or self.source).encode(inputs) if self._language_model else map(self._no_encoding, inputs)
+        )
         return [
             Features(
                 text.document,

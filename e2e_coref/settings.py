@@ -40,6 +40,8 @@ class EncoderSettings:
     layers: tuple[Count, ...]
     window: Annotated[StrictInt, between(16)]
     overlap: Count
+    adapter_layers: tuple[Positive, ...] = ()
+    adapter_rank: Count = 0
 
     def __post_init__(self) -> None:
         if not self.layers or max(self.layers) > self.depth:
@@ -48,6 +50,14 @@ class EncoderSettings:
             )
         if self.overlap > self.window // 2:
             raise SettingError(f"encoder.overlap is at most half of encoder.window, not {self.overlap}")
+        layers = self.adapter_layers
+        if self.adapter_rank and not (
+            layers and max(layers) <= self.depth and len(set(layers)) == len(layers)
+        ):
+            raise SettingError(
+                f"encoder.adapter_layers must name layers up to encoder.depth ({self.depth}), once each, "
+                f"not {list(layers)}; encoder.adapter_rank=0 switches adapters off"
+            )
 
 
 @dataclass(frozen=True)
@@ -151,3 +161,4 @@ class TrainingSettings:
     coarse_loss: Amount
     hide_genre: Share
     schedule: Schedule
+    adapter_learning_rate: Amount = 0.0006

@@ -125,11 +125,11 @@ class FineTuning:
         for fold in range(folds):
             inside = fold_of == fold
             self._tune_ranker(evidence.where(~inside).rows, None, f"gap-ranker-fold-{fold + 1}")
-            fold_rankers.append(get_weights(self._ranker.network))
+            fold_rankers.append(get_weights(self._conll.network))
             evidence.evidence[inside] = self._read_evidence(evidence.where(inside).rows).evidence
 
         history = self._tune_ranker(train, dev, "gap-ranker")
-        tuned, dev_evidence = get_weights(self._ranker.network), self._read_evidence(dev)
+        tuned, dev_evidence = get_weights(self._conll.network), self._read_evidence(dev)
         scorer, funnel_history = self._train_scorer(evidence, dev_evidence, "funnel")
         judged_dev = self._judge(scorer, dev)
 
@@ -139,20 +139,27 @@ class FineTuning:
             own, _ = self._train_scorer(
                 evidence.where(fold_of != fold), dev_evidence, f"funnel-fold-{fold + 1}"
             )
-            set_weights(self._ranker.network, weights)
+            set_weights(self._conll.network, weights)
             given += held_out.answers(own, own.calibration)
             judged += self._judge(own, held_out.rows)
-        set_weights(self._ranker.network, tuned)
+        set_weights(self._conll.network, tuned)
 
         scorer.rescoring_weight = self._best_weight(judged + judged_dev)
         out_of_fold = {"given": given, "detected": _decide(judged, scorer.rescoring_weight)} if folds else {}
         return Outcome(scorer, history + funnel_history, out_of_fold)
 
     def _tune_ranker(self, train: Sequence[Row], dev: Sequence[Row] | None, stage: str) -> list[HistoryPoint]:
-        settings, network, start = self._settings.ranker, self._ranker.network, self._start_ranker
+        settings, network, start = self._settings.ranker, self._conll.network, self._start_ranker
         set_weights(network, start)
         task = RankerTuningTask(self._conll, train, dev, settings)
-        progress = Trainer(task, settings.schedule, folder=self._folder, stage=stage, seed=self._seed).train()
+        progress = Trainer(
+            task,
+            settings.schedule,
+            folder=self._folder,
+            stage=stage,
+            seed=self._seed,
+            adapter_rate=settings.adapter_learning_rate,
+        ).train()
         tuned = get_weights(network)
         set_weights(
             network, {name: old + settings.blend * (tuned[name] - old) for name, old in start.items()}

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from e2e_coref.backend import Tensor, tf
-from e2e_coref.batching import Batch, Item, make_batch, span_indices
+from e2e_coref.batching import Batch, Item, span_indices
 from e2e_coref.decoding import decode
 from e2e_coref.network import Ranking
 from e2e_coref.training.losses import Targets, make_targets
-from e2e_coref.training.ranker_task import RankerTask
+from e2e_coref.training.ranker_task import Inputs, RankerTask
 from e2e_coref.training.trainer import Step, Verdict, steps_of
 from gap_head.answering import GAP_SCHEME, detected_answer
 from gap_head.questions import Row, labels_of
@@ -78,7 +78,7 @@ def partial_label_loss(ranking: Ranking, labels: PartialLabels) -> Tensor:
     return -tf.reduce_sum(tf.where(tf.reduce_any(is_name, axis=1), tf.math.log(right + _SMOOTHING), 0))
 
 
-_Labelled = tuple[Batch, Targets, PartialLabels]
+_Labelled = tuple[Inputs, Targets, PartialLabels]
 
 
 class RankerTuningTask:
@@ -102,21 +102,22 @@ class RankerTuningTask:
         return [steps[index] for index in random.permutation(len(steps))]
 
     def _load_rows(self, rows: Sequence[Row]) -> _Labelled:
-        ranker = self._conll.ranker
-        features = ranker.reader.read([row.question.text for row in rows])
+        texts = [row.question.text for row in rows]
+        features = self._conll.read(texts)
         items = [
             Item(own, GAP_SCHEME, [row.question.pronoun]) for own, row in zip(features, rows, strict=True)
         ]
-        batch, unknown = make_batch(items, ranker.settings), [None] * len(rows)
-        return batch, make_targets(batch, unknown, unknown), make_partial_labels(batch, rows)
+        inputs = self._conll.inputs(items, texts, [slice(0, row.question.words) for row in rows])
+        unknown = [None] * len(rows)
+        return inputs, make_targets(inputs.batch, unknown, unknown), make_partial_labels(inputs.batch, rows)
 
     def _load_documents(self, step: Step) -> _Labelled:
-        batch, targets = step.load()
-        return batch, targets, make_partial_labels(batch, [])
+        inputs, targets = step.load()
+        return inputs, targets, make_partial_labels(inputs.batch, [])
 
     def loss(self, labelled: _Labelled) -> Tensor:
-        batch, targets, labels = labelled
-        ranking = self.network(batch, training=True)
+        inputs, targets, labels = labelled
+        ranking = self._conll.rank(inputs)
         gap_loss = partial_label_loss(ranking, labels)
         return self._conll.loss_of(ranking, targets) + self._settings.loss_weight * gap_loss
 

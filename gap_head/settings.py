@@ -27,6 +27,7 @@ class RankerTuning:
     replay: Amount
     blend: Share
     schedule: Schedule
+    adapter_learning_rate: Amount = 0.0
 
 
 @dataclass(frozen=True)

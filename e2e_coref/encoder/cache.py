@@ -16,7 +16,7 @@ from gapcoref.data_prep.atomic import atomic_path
 from gapcoref.data_prep.download import features_folder
 from gapcoref.data_prep.errors import GapcorefError
 
-_LAYOUT = 1
+_LAYOUT = 2
 _SPARE_BYTES = 200e6
 
 
@@ -25,12 +25,13 @@ class Encoding(NamedTuple):
 
     vectors: np.ndarray  # [N, L, D] the mean of each word's pieces
     attention: np.ndarray  # [P, B, 2H] what the pronoun pays each word; then the most that the word pays it
+    states: np.ndarray = np.zeros((0, 0), np.float16)  # [pieces, D] if asked for: every window's, end to end
 
 
 class FeatureCache:
-    def __init__(self, settings: EncoderSettings, checksums: dict[str, str]):
+    def __init__(self, settings: EncoderSettings, checksums: dict[str, str], *variant: object):
         recipe = [_LAYOUT, checksums, settings.layers, settings.depth, settings.window, settings.overlap]
-        digest = hashlib.sha256(json.dumps(recipe).encode())
+        digest = hashlib.sha256(json.dumps([*recipe, *variant]).encode())
         self.folder = features_folder() / f"{Path(settings.name).name}-{digest.hexdigest()[:12]}"
 
     def missing(self, inputs: Sequence[EncoderInput]) -> list[EncoderInput]:

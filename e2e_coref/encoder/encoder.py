@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from e2e_coref.encoder.adapters import Adapters
 from e2e_coref.encoder.cache import Encoding, FeatureCache
 from e2e_coref.encoder.files import checked_checksums, encoder_folder, is_local
 from e2e_coref.encoder.pieces import EncoderInput, Pieces, PieceTokeniser, Window, windows
@@ -15,6 +16,7 @@ from e2e_coref.encoder.weights import EncoderWeights
 from e2e_coref.precision import Precision
 from e2e_coref.runtime import once_a_process
 from e2e_coref.settings import EncoderSettings
+from e2e_coref.weights import Arrays, frozen_weights, set_weights
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.english import THIRD_PERSON
 from gapcoref.data_prep.errors import SettingError
@@ -34,12 +36,16 @@ class Encoder:
         *,
         folder: Path | None = None,
         checksums: Mapping[str, str] | None = None,
+        adapters: Arrays | None = None,
         precision: Precision = "float32",
         cache: bool = False,
+        keep_states: bool = False,
     ):
         """`folder` holds the encoder's files, in place of the settings' name, with these `checksums`.
 
         With `cache`, encodings are kept on disk. Training reads them, so only float32 may fill that cache.
+        With `keep_states` they hold the last of `settings.layers` piece by piece, as the input of adapted
+        layers, and are kept in either precision.
         """
         self.folder = encoder_folder(str(folder.resolve()) if folder else settings.name, settings.revision)
         published = "" if is_local(settings.name) else settings.revision if folder else self.folder.name
@@ -48,17 +54,25 @@ class Encoder:
         self.bundled, self.precision = folder is not None, precision
         self.weights = EncoderWeights(self.folder)
         self.architecture = self.weights.architecture
-        for key, limit in (("depth", self.architecture.layers), ("window", self.architecture.max_pieces)):
-            if getattr(settings, key) > limit:
+        for name, limit in (("depth", self.architecture.layers), ("window", self.architecture.max_pieces)):
+            if getattr(settings, name) > limit:
                 raise SettingError(
-                    f"encoder.{key} is at most {limit} for {settings.name}, not {getattr(settings, key)}"
+                    f"encoder.{name} is at most {limit} for {settings.name}, not {getattr(settings, name)}"
                 )
         self.checksums = checked_checksums(self.folder, published, checksums)
-        self.cache = FeatureCache(settings, self.checksums) if cache and precision == "float32" else None
+        self.adapters, key, self._keep_states = None, self.checksums, keep_states
+        if settings.adapter_rank:
+            with frozen_weights():
+                self.adapters = Adapters(settings, self.weights)
+            if adapters:
+                set_weights(self.adapters, adapters)
+            key = key | {"adapters": self.adapters.checksum()}
+        cache = cache and (precision == "float32" or keep_states)
+        self.cache = FeatureCache(settings, key, precision, keep_states) if cache else None
         self._tokeniser = PieceTokeniser(self.folder)
         # Loaded on first use, as training from the feature cache never needs it.
         self.runner = once_a_process(
-            partial(Runner, self.weights, self._tokeniser, self.settings, precision, self.checksums)
+            partial(Runner, self.weights, self._tokeniser, self.settings, self.adapters, precision, key)
         )
 
     @property
@@ -86,7 +100,8 @@ class Encoder:
             return
         words, pronouns = sum(map(_words, missing)), sum(len(text.pronouns) for text in missing)
         values = (
-            words * len(self.settings.layers) * self.architecture.width + pronouns * BAND * 2 * self.heads
+            words * (len(self.settings.layers) + self._keep_states) * self.architecture.width
+            + pronouns * BAND * 2 * self.heads
         )
         self.cache.require_room(2 * values)
         log.info("Encoding %s: %s words, kept for later runs.", description, f"{words:,}")
@@ -102,6 +117,7 @@ class Encoder:
         shape = (len(settings.layers), self.architecture.width)
         hidden = [np.empty((len(text.pieces.ids), *shape), np.float32) for text in inputs]
         attention = [np.zeros((len(text.pronouns), BAND, 2 * self.heads), np.float16) for text in inputs]
+        states: list[dict[Window, np.ndarray]] = [{} for _ in inputs]
         places = [
             (index, window)
             for index, text in enumerate(inputs)
@@ -113,29 +129,35 @@ class Encoder:
             inner = slice(1, 1 + window.stop - window.start)
             kept = slice(window.keep_start - window.start, window.keep_stop - window.start)
             hidden[index][window.keep_start : window.keep_stop] = reading.hidden[inner][kept]
-            for slot, pronoun in enumerate(_pronouns_kept(inputs[index], window)):
+            if self._keep_states:
+                states[index][window] = reading.hidden[:, -1].astype(np.float16)
+            for slot, pronoun in enumerate(pronouns_kept(inputs[index], window)):
                 _fill_band(
                     attention[index][pronoun], inputs[index], pronoun, window, partial(reading.around, slot)
                 )
         return [
-            Encoding(text.pieces.mean(states).astype(np.float16), bands)
-            for text, states, bands in zip(inputs, hidden, attention, strict=True)
+            Encoding(text.pieces.mean(layers).astype(np.float16), bands, *_end_to_end(own))
+            for text, layers, bands, own in zip(inputs, hidden, attention, states, strict=True)
         ]
 
     def _request(self, text: EncoderInput, window: Window) -> Request:
         inner, pronouns = (
             text.pieces.ids[window.start : window.stop],
-            text.pronouns[_pronouns_kept(text, window)],
+            text.pronouns[pronouns_kept(text, window)],
         )
         ids = np.concatenate([[self._tokeniser.opening], inner, [self._tokeniser.closing]])
         return Request(ids, text.pieces.first[pronouns] - window.start + 1)
+
+
+def _end_to_end(states: dict[Window, np.ndarray]) -> list[np.ndarray]:
+    return [np.concatenate([states[window] for window in sorted(states)])] if states else []
 
 
 def _words(text: EncoderInput) -> int:
     return len(text.pieces.first)
 
 
-def _pronouns_kept(text: EncoderInput, window: Window) -> np.ndarray:
+def pronouns_kept(text: EncoderInput, window: Window) -> np.ndarray:
     first_pieces = text.pieces.first[text.pronouns]
     return np.arange(*np.searchsorted(first_pieces, (window.keep_start, window.keep_stop)))
 

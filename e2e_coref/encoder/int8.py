@@ -8,6 +8,7 @@ from importlib.resources import files
 
 import numpy as np
 
+from e2e_coref.encoder.adapters import Adapters
 from e2e_coref.encoder.graph import Graph, Value
 from e2e_coref.encoder.pieces import PieceTokeniser
 from e2e_coref.encoder.session import Session
@@ -23,7 +24,9 @@ _LEAST_REACH = np.array([0.5], np.float32)
 """GELU's dip below zero is not scaled up by more than this allows."""
 
 
-def int8_graph(weights: EncoderWeights, tokeniser: PieceTokeniser, settings: EncoderSettings) -> bytes:
+def int8_graph(
+    weights: EncoderWeights, tokeniser: PieceTokeniser, settings: EncoderSettings, adapters: Adapters | None
+) -> bytes:
     """The size of each channel is measured on calibration.txt, which is model-written and all invented."""
     graph, norm, architecture = Graph(), Graph(), weights.architecture
     blocks = Blocks(norm, architecture)
@@ -37,7 +40,7 @@ def int8_graph(weights: EncoderWeights, tokeniser: PieceTokeniser, settings: Enc
         samples[:], typical = _observe(architecture, layer, samples)
         return lambda name, values: _product(graph, values, layer[name], typical.get(name))
 
-    return transformer_graph(graph, weights, settings, products)
+    return transformer_graph(graph, weights, settings, adapters, products)
 
 
 def _observe(

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from e2e_coref.encoder.adapters import Adapters
 from e2e_coref.encoder.files import checksum
 from e2e_coref.encoder.pieces import PieceTokeniser
 from e2e_coref.encoder.session import Session, has_gpu
@@ -53,18 +54,19 @@ class Runner:
         weights: EncoderWeights,
         tokeniser: PieceTokeniser,
         settings: EncoderSettings,
+        adapters: Adapters | None,
         precision: Precision,
         checksums: dict[str, str],
     ):
         self._weights, self._settings, self._on_one_core = weights, settings, None
         if precision == "int8":
-            self._session = Session(self._int8_graph(tokeniser, checksums))
+            self._session = Session(self._int8_graph(tokeniser, adapters, checksums))
             return
         from e2e_coref.encoder.graph import Graph
         from e2e_coref.encoder.transformer import float32_products, transformer_graph
 
         graph = Graph(feed_weights=not has_gpu())
-        serialised = transformer_graph(graph, weights, settings, partial(float32_products, graph))
+        serialised = transformer_graph(graph, weights, settings, adapters, partial(float32_products, graph))
         self._session = Session(serialised, graph.fed, gpu=has_gpu())
         if graph.fed:  # A second session costs no memory.
             self._on_one_core = Session(serialised, graph.fed, one_thread=True)
@@ -87,7 +89,9 @@ class Runner:
         layers = len(self._settings.layers)
         return Reading(np.stack(outputs[:layers], axis=1), outputs[layers:])
 
-    def _int8_graph(self, tokeniser: PieceTokeniser, checksums: dict[str, str]) -> Path | bytes:
+    def _int8_graph(
+        self, tokeniser: PieceTokeniser, adapters: Adapters | None, checksums: dict[str, str]
+    ) -> Path | bytes:
         """Kept on disk under its own checksum. A missing or damaged file is made again."""
         settings = self._settings
         recipe = json.dumps([_INT8_RECIPE, checksums, settings.depth, settings.layers]).encode()
@@ -98,7 +102,7 @@ class Runner:
         from e2e_coref.encoder.int8 import int8_graph
 
         log.info("Converting the encoder %s to int8, once.", settings.name)
-        graph = int8_graph(self._weights, tokeniser, settings)
+        graph = int8_graph(self._weights, tokeniser, settings, adapters)
         path = folder / f"{hashlib.sha256(graph).hexdigest()}.onnx"
         try:
             with atomic_path(path) as written:

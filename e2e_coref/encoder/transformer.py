@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from e2e_coref.encoder.adapters import Adapters
 from e2e_coref.encoder.graph import Graph, Value
 from e2e_coref.encoder.weights import Affine, Architecture, EncoderWeights, Layer
 from e2e_coref.settings import EncoderSettings
@@ -13,7 +14,11 @@ Dense = Callable[[str, Value], Value]
 
 
 def transformer_graph(
-    graph: Graph, weights: EncoderWeights, settings: EncoderSettings, products: Callable[[Layer], Dense]
+    graph: Graph,
+    weights: EncoderWeights,
+    settings: EncoderSettings,
+    adapters: Adapters | None,
+    products: Callable[[Layer], Dense],
 ) -> bytes:
     """Takes an embedded window and the focus: the pieces whose attention is wanted.
 
@@ -24,7 +29,7 @@ def transformer_graph(
     states = [blocks.normalise(blocks.pieces, weights.input_norm())]
     focus, attention = graph.input("focus", dtype=np.int32), []
     for index in range(settings.depth):
-        layer = weights.layer(index)
+        layer = adapters.merged(index, weights.layer(index)) if adapters else weights.layer(index)
         dense = products(layer)
         shares, values = blocks.attend(states[-1], dense)
         attention += [graph.apply("Gather", shares, focus, axis=axis) for axis in (1, 2)]

@@ -68,6 +68,14 @@ class EncoderWeights:
         positions = self._read("embeddings.position_embeddings.weight")[self.architecture.first_position :]
         return positions + self._read("embeddings.token_type_embeddings.weight")[0]
 
+    @cached_property
+    def intermediate_size(self) -> int:
+        return len(self._read("encoder.layer.0.intermediate.dense.bias"))
+
+    @property
+    def query_scale(self) -> float:
+        return (self.architecture.width // self.architecture.heads) ** -0.5
+
     def embed(self, ids: np.ndarray) -> np.ndarray:
         """[pieces, D] of one window, before the input norm."""
         return self.table[ids] + self._positions[: len(ids)]
@@ -78,9 +86,8 @@ class EncoderWeights:
     def layer(self, index: int) -> Layer:
         """The attention's scale is folded into the queries, which saves a pass over the scores."""
         layer = {name: self._affine(f"encoder.layer.{index}", *parts) for name, parts in _LAYER_PARTS.items()}
-        heads, width = self.architecture.heads, self.architecture.width
         for array in layer["qkv"]:
-            array[:width] *= np.float32((width // heads) ** -0.5)
+            array[: self.architecture.width] *= np.float32(self.query_scale)
         return layer
 
     def _affine(self, prefix: str, *parts: str) -> Affine:

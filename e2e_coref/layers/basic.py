@@ -65,9 +65,7 @@ class Standardise(Block):
         self.spread.assign(np.where(spread > 1e-3, spread, 1))
 
     def call(self, values: Tensor) -> Tensor:
-        return ((ops.of_float16(values) if values.dtype == "float16" else values) - self.mean) * (
-            1 / self.spread
-        )
+        return (ops.to_float32(values) - self.mean) * (1 / self.spread)
 
 
 class FeedForwardTail(Block):

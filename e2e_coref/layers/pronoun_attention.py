@@ -39,7 +39,7 @@ class PronounAttention(Block):
         return ops.reshape(found, (ops.size(antecedents, 0), ops.size(antecedents, 1), self.size))
 
     def _summarise(self, attention: Tensor) -> Tensor:
-        return self.summary(ops.of_float16(attention, _strength))
+        return self.summary(ops.to_float32(attention, _strength))
 
 
 def _strength(attention: Tensor) -> Tensor:

@@ -65,8 +65,10 @@ def cast_to(values: Tensor, dtype: str) -> Tensor:
 
 
 @_operation
-def of_float16(values: Tensor, function: Callable[[Tensor], Tensor] | None = None) -> Tensor:
-    """In float32, and through a function of one number. A table of all 65,536 is faster than NumPy's cast."""
+def to_float32(values: Tensor, function: Callable[[Tensor], Tensor] | None = None) -> Tensor:
+    """And through a function of one number. For float16, a table of all 65,536 is faster than a cast."""
+    if values.dtype != np.float16:
+        return function(values.astype(np.float32)) if function else values.astype(np.float32, copy=False)
     return _float16_table(function).take(values.view(np.uint16))
 
 

@@ -62,5 +62,5 @@ def indices_from(function: Callable[..., Any], *arrays: Tensor) -> Tensor:
     return tf.ensure_shape(chosen, [None])
 
 
-def of_float16(values: Tensor, function: Callable[[Tensor], Tensor] | None = None) -> Tensor:
+def to_float32(values: Tensor, function: Callable[[Tensor], Tensor] | None = None) -> Tensor:
     return function(tf.cast(values, tf.float32)) if function else tf.cast(values, tf.float32)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,10 +23,16 @@ def learning_rate(schedule: Schedule, step: int, done: float) -> float:
 
 class Optimiser:
     def __init__(
-        self, network: Any, loss: Callable[[Any], Tensor], schedule: Schedule, nt_asgd: NtAsgd | None = None
+        self,
+        network: Any,
+        loss: Callable[[Any], Tensor],
+        schedule: Schedule,
+        nt_asgd: NtAsgd | None = None,
+        adapter_rate: float = 0.0,
     ):
         """`nt_asgd` takes the place of Adam, and of the schedule's rate, warm-up, decay and averaging."""
         self._network, self._loss, self._schedule, self._nt_asgd = network, loss, schedule, nt_asgd
+        self._adapter_schedule = replace(schedule, learning_rate=adapter_rate)
         self._variables = [variable for _, variable in named_variables(network) if variable.trainable]
         with_moments = [] if nt_asgd else self._variables
         self._means, self._squares = ([tf.Variable(tf.zeros(v.shape)) for v in with_moments] for _ in "ms")
@@ -42,10 +49,11 @@ class Optimiser:
             rate = learning_rate(self._schedule, step, done)
             # The average forgets quickly at first, so that the initial weights leave no trace.
             memory = min(self._schedule.averaging, step / (step + 9))
-        return float(self._update((batch, np.array([step + 1, rate, memory], np.float32))))
+        adapter_rate = learning_rate(self._adapter_schedule, step, done)
+        return float(self._update((batch, np.array([step + 1, rate, adapter_rate, memory], np.float32))))
 
     def _update_graph(self, arguments: tuple[Any, Tensor]) -> Tensor:
-        batch, (count, rate, memory) = arguments[0], tf.unstack(arguments[1], 3)
+        batch, (count, rate, adapter_rate, memory) = arguments[0], tf.unstack(arguments[1], 4)
         with tf.GradientTape() as tape:
             loss = self._loss(batch)
         values = [variable.value for variable in self._variables]
@@ -58,7 +66,9 @@ class Optimiser:
             if self._nt_asgd:
                 value.assign_sub(rate * gradients[index])
             else:
-                self._apply_adam(index, gradients[index], rate, count)
+                self._apply_adam(
+                    index, gradients[index], adapter_rate if variable.name == "adapter" else rate, count
+                )
             if self._averages:
                 self._averages[index].assign_add((1 - memory) * (value - self._averages[index]))
         return loss

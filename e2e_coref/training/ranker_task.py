@@ -11,12 +11,16 @@ import numpy as np
 from e2e_coref.backend import Tensor
 from e2e_coref.batching import Batch, Item, make_batch
 from e2e_coref.decoding import SpanScores, decode
-from e2e_coref.features import Prepared, sentences_of
-from e2e_coref.network import Ranking
+from e2e_coref.encoder.adapters import Adapters
+from e2e_coref.features import Features, Prepared, sentences_of
+from e2e_coref.network import Ranking, SpanRankingNetwork
 from e2e_coref.ranker import Ranker
 from e2e_coref.settings import TrainingSettings
+from e2e_coref.training.adapted_layers import AdaptedLayers
 from e2e_coref.training.losses import Targets, antecedent_loss, coarse_loss, make_targets, mention_loss
 from e2e_coref.training.trainer import Step, Verdict, steps_of
+from e2e_coref.training.windows import Windows
+from e2e_coref.weights import Block
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.errors import GapcorefWarning
 from gapcoref.eval.metrics.cluster_scores import score_documents
@@ -50,19 +54,36 @@ class Draw(NamedTuple):
         return sum(map(len, self.text.document.sentences[self.sentences]))
 
 
+class Inputs(NamedTuple):
+    batch: Batch
+    windows: Windows | tuple[()]
+    """While adapters learn. The batch then holds the output of the frozen layers alone."""
+
+
+class WithAdapters(Block):
+    """All that learns, for the trainer and its checkpoints."""
+
+    def __init__(self, network: SpanRankingNetwork, adapters: Adapters):
+        super().__init__()
+        self.ranker, self.adapters = network, adapters
+
+
 class RankerTask:
     unit = "word"
 
     def __init__(self, ranker: Ranker, corpora: Sequence[TrainingCorpus], settings: TrainingSettings):
-        self.ranker, self.network = ranker, ranker.network
-        self.corpora, self.settings = corpora, settings
+        self.ranker, self.corpora, self.settings = ranker, corpora, settings
+        self._adapted = source if isinstance(source := ranker.reader.source, AdaptedLayers) else None
+        self.network = (
+            WithAdapters(ranker.network, self._adapted.adapters) if self._adapted else ranker.network
+        )
 
     def adapt(self) -> None:
         """Sets a new network's input scales from a spread of the training documents."""
         texts = [text for corpus in self.corpora for text in corpus.train]
         features = self.ranker.reader.read(texts[:: max(1, len(texts) // _ADAPTING_DOCUMENTS)])
         sample = [Item(feature.crop(0, 30), "ontonotes") for feature in features]
-        self.network.words.adapt(make_batch(sample, self.ranker.settings))
+        self.ranker.network.words.adapt(make_batch(sample, self.ranker.settings))
 
     def epoch(self, random: np.random.Generator) -> list[Step]:
         draws = [self._draw(corpus, text, random) for corpus in self.corpora for text in corpus.train]
@@ -74,19 +95,38 @@ class RankerTask:
         first = int(random.integers(count - length + 1))
         return Draw(corpus, text, slice(first, first + length), random.random() < self.settings.hide_genre)
 
-    def _load(self, draws: Sequence[Draw]) -> tuple[Batch, Targets]:
-        items, extras = [], []
-        for draw, whole in zip(draws, self.ranker.reader.read([d.text for d in draws]), strict=True):
+    def read(self, texts: Sequence[Prepared]) -> list[Features]:
+        """The part of each text's features that no training changes."""
+        return self.ranker.reader.read(texts, self._adapted and self._adapted.frozen)
+
+    def inputs(self, items: Sequence[Item], texts: Sequence[Prepared], crops: Sequence[slice]) -> Inputs:
+        """Each item holds what `read` gave for the words of its text that are in its crop."""
+        windows = (
+            self._adapted.windows([text.encoder_input for text in texts], crops) if self._adapted else ()
+        )
+        return Inputs(make_batch(items, self.ranker.settings, with_attention=bool(windows)), windows)
+
+    def rank(self, inputs: Inputs) -> Ranking:
+        batch = inputs.batch
+        if self._adapted and inputs.windows:
+            vectors, attention = self._adapted.complete(batch.vectors, batch.attention, inputs.windows)
+            batch = batch._replace(vectors=vectors, attention=attention)
+        return self.ranker.network(batch, training=True)
+
+    def _load(self, draws: Sequence[Draw]) -> tuple[Inputs, Targets]:
+        items, extras, crops, texts = [], [], [], [draw.text for draw in draws]
+        for draw, whole in zip(draws, self.read(texts), strict=True):
             first, stop = draw.sentences.start, draw.sentences.stop
             document = replace(whole.document, genre="") if draw.hide_genre else whole.document
             items.append(Item(replace(whole, document=document).crop(first, stop), draw.corpus.scheme))
+            crops.append(sentences_of(document, first, stop)[1])
             extra = draw.corpus.extra_mentions.get(document.key)
             extras.append(sentences_of(extra, first, stop)[0] if extra else None)
-        batch = make_batch(items, self.ranker.settings)
-        return batch, make_targets(batch, [item.features.document for item in items], extras)
+        inputs = self.inputs(items, texts, crops)
+        return inputs, make_targets(inputs.batch, [item.features.document for item in items], extras)
 
-    def loss(self, labelled: tuple[Batch, Targets]) -> Tensor:
-        return self.loss_of(self.network(labelled[0], training=True), labelled[1])
+    def loss(self, labelled: tuple[Inputs, Targets]) -> Tensor:
+        return self.loss_of(self.rank(labelled[0]), labelled[1])
 
     def loss_of(self, ranking: Ranking, targets: Targets) -> Tensor:
         loss = antecedent_loss(ranking, targets) + self.settings.mention_loss * mention_loss(ranking, targets)

@@ -70,6 +70,7 @@ class Trainer:
         seed: int,
         on_best: Callable[[], None] = lambda: None,
         nt_asgd: NtAsgd | None = None,
+        adapter_rate: float = 0.0,
     ):
         """`on_best` is called whenever the network holds the best weights so far.
 
@@ -79,7 +80,7 @@ class Trainer:
         self._task, self._schedule, self._stage = task, schedule, stage
         self._checkpoint, self._logs = folder / "checkpoints" / f"{stage}.h5", folder / "logs" / stage
         self._epochs = [task.epoch(np.random.default_rng([seed, epoch])) for epoch in range(schedule.epochs)]
-        self._optimiser = Optimiser(task.network, task.loss, schedule, nt_asgd)
+        self._optimiser = Optimiser(task.network, task.loss, schedule, nt_asgd, adapter_rate)
         self._progress = Progress()
         self._best: Arrays = get_weights(task.network)
 

@@ -13,7 +13,7 @@ from gap_head.settings import FunnelSettings
 from gapcoref.data_prep.errors import InputError, ModelError
 from gapcoref.store.validation import validated
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST, WEIGHTS, ENCODER_FOLDER, FUNNEL_FOLDER = "manifest.json", "weights.h5", "encoder", "funnel"
 SHIPPED = Path(__file__).parents[1] / "models"
 

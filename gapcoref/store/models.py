@@ -92,6 +92,8 @@ def _ranker_contents(model: Model) -> _Contents:
         "default_scheme": ranker.default_scheme,
         "singleton_threshold": ranker.singleton_threshold,
     }
+    if encoder.adapters:
+        networks["adapters"] = encoder.adapters
     if scorer:
         networks["funnel"], settings["funnel"] = scorer.funnel, scorer.settings
         tuned["calibration"] = scorer.calibration.to_store()
@@ -135,10 +137,14 @@ def load_model(
     """
     manifest, precision = read_manifest(name), pick_precision(precision)
     settings, tuned, weights = manifest.settings, manifest.fields["tuned"], _read_weights(manifest)
-    for_training = bool(encoder or ranker)
+    for_training, adapters = bool(encoder or ranker), weights.get("adapters")
     encoder, ranker = encoder or settings["encoder"], ranker or settings["ranker"]
     try:
-        opened = Encoder(encoder, **manifest.bundled(encoder), precision=precision, cache=cache)
+        if adapters and _adapter_shape(encoder) != _adapter_shape(settings["encoder"]):
+            raise SettingError("it has adapters, whose layers and rank cannot change")
+        opened = Encoder(
+            encoder, **manifest.bundled(encoder), adapters=adapters, precision=precision, cache=cache
+        )
         model = Model(Ranker(opened, ranker, frozen=not for_training), trained_on=manifest.trained_on)
         if "funnel" in settings:
             model.scorer = PronounScorer(settings["funnel"], model.ranker.reader, frozen=not for_training)
@@ -160,10 +166,16 @@ def load_model(
     if not settings["ranker"].extra_scorers:  # Any that the caller added keep their starting weights.
         for key, array in get_weights(model.ranker.network.extra_scorers).items():
             weights.setdefault("ranker", {})[f"extra_scorers.{key}"] = array
+    if opened.adapters and not settings["encoder"].adapter_rank:
+        weights["adapters"] = get_weights(opened.adapters)
     _set_weights(_ranker_contents(model).networks, weights, manifest)
     if precision == "int8" and ranker.language_model:
         opened.runner()  # A first use converts it, which should not delay a request.
     return model
+
+
+def _adapter_shape(settings: EncoderSettings) -> tuple[object, ...]:
+    return settings.adapter_rank, settings.adapter_layers
 
 
 def _load_gap_model(manifest: Manifest, cache: bool) -> "Ensemble | Baseline":

@@ -106,6 +106,8 @@ def _stored_settings(model: str) -> Flat:
     for name, own in manifest.settings.items():
         key = "gap.funnel" if name == "funnel" else name
         stored.update(flattened({key: own if manifest.is_rule else asdict(own)}))
+    if not stored.get("encoder.adapter_rank"):  # Adapters may be added to a model that has none.
+        stored = {key: value for key, value in stored.items() if not key.startswith("encoder.adapter")}
     return stored if manifest.system == "ranker" else stored | {"system": manifest.system}
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from e2e_coref.backend import device_name, keras
 from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.ranker import Ranker
+from e2e_coref.training.adapted_layers import AdaptedLayers
 from e2e_coref.training.ranker_task import RankerTask, TrainingCorpus
 from e2e_coref.training.trainer import Trainer
 from gap_head.finetuning import FineTuning
@@ -65,7 +66,7 @@ def train(experiment: Experiment, out: Path, *, restart: bool = False) -> StageF
         raise SettingError("training.corpora is empty; name a corpus there, or pass --train")
 
     def work(stage: StageFolder) -> History:
-        model = _starting_model(experiment)
+        model = _starting_model(experiment, experiment.training.adapter_learning_rate)
         for corpus in corpora:
             warn_of_long_documents(corpus, cropped=experiment.training.crop_sentences > 0)
             _note_training_data(model, corpus.source.train, corpus.train)
@@ -81,6 +82,7 @@ def train(experiment: Experiment, out: Path, *, restart: bool = False) -> StageF
             folder=stage.path,
             stage="ranker",
             seed=experiment.seed,
+            adapter_rate=experiment.training.adapter_learning_rate,
             on_best=lambda: save_model(model, stage.model),
         )
         history = trainer.train().history
@@ -132,7 +134,7 @@ def _finetune_ranker(experiment: Experiment, out: Path, restart: bool) -> StageF
     del recipe["training"]["schedule"]
 
     def work(stage: StageFolder) -> History:
-        model = _starting_model(experiment)
+        model = _starting_model(experiment, settings.ranker.adapter_learning_rate)
         warn_if_trained_on(model.trained_on, examples["train"], "the funnel will trust the ranker too much")
         warn_if_trained_on(model.trained_on, examples["dev"], "the dev scores are too high")
         if not examples["dev"] and not model.scorer:
@@ -187,18 +189,23 @@ def _recipe(experiment: Experiment, corpora: Sequence[LoadedCorpus], *, leave_ou
     return recipe
 
 
-def _starting_model(experiment: Experiment) -> Model:
+def _starting_model(experiment: Experiment, adapter_rate: float) -> Model:
     log.info("Device: %s", device_name())
     keras.utils.set_random_seed(experiment.seed)
     if experiment.start_from:
-        return load_model(
+        model = load_model(
             experiment.start_from,
             encoder=experiment.encoder,
             ranker=experiment.ranker,
             precision="float32",
             cache=True,
         )
-    return Model(Ranker(Encoder(experiment.encoder, cache=True), experiment.ranker))
+    else:
+        model = Model(Ranker(Encoder(experiment.encoder, cache=True), experiment.ranker))
+    reader = model.ranker.reader
+    if reader.encoder.adapters and adapter_rate and experiment.ranker.language_model:
+        reader.source = AdaptedLayers(reader.encoder)
+    return model
 
 
 def _note_training_data(model: Model, source: str, records: Records) -> None:

@@ -21,9 +21,10 @@ def test_format_version_1_opens_and_gives_the_answers_that_it_always_gave(tiny_m
 
 def test_saving_what_was_loaded_changes_nothing(tiny_model, tmp_path):
     save_model(load_model(tiny_model), tmp_path / "again")
-    before, after = (read_manifest(folder).fields for folder in (tiny_model, tmp_path / "again"))
-    for key in ("settings", "tuned", "components", "trained_on", "feature_recipe"):
-        assert after[key] == before[key]
+    before, after = (read_manifest(folder) for folder in (tiny_model, tmp_path / "again"))
+    assert after.settings == before.settings
+    for key in ("tuned", "components", "trained_on", "feature_recipe"):
+        assert after.fields[key] == before.fields[key]
 
 
 @pytest.mark.parametrize("name", shipped_models())
@@ -60,7 +61,7 @@ def edit(change):
         (lambda folder: (folder / "manifest.json").write_text('{"format'), "manifest is damaged"),
         (lambda folder: (folder / "manifest.json").write_text("[]"), "no format_version"),
         (shutil.rmtree, "no such model folder; the shipped models are base, base_open, fast, large"),
-        (edit(lambda fields: fields.update(format_version=2)), "Upgrade gapcoref"),
+        (edit(lambda fields: fields.update(format_version=3)), "Upgrade gapcoref"),
         (edit(lambda fields: fields["feature_recipe"].update(version=2)), "Upgrade gapcoref"),
         (edit(lambda fields: fields["tuned"].pop("calibration")), "lacks 'calibration'"),
         (edit(lambda fields: fields["settings"]["ranker"].pop("char_cnn")), "char_cnn is missing"),
