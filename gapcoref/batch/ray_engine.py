@@ -40,7 +40,7 @@ _NO_CALLS_OUT = {
 }
 _QUIETLY: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITICAL}
 _OBJECT_STORE_BYTES, _SECONDS_TO_CONNECT = 256 * 2**20, 10
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"), "1")
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS"), "1")
 _BYTES_A_WORKER = 2 * 2**30
 _RETRIES = 3
 """A chunk that kills every worker, say for want of memory, must not be tried for ever."""

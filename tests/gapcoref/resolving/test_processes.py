@@ -41,6 +41,7 @@ nlp.add_pipe("gapcoref", config={"model": "fast"})
 expected = spans(nlp.pipe(TEXTS))
 assert expected[0]["coref_clusters_1"] == [(0, 1), (2, 3), (5, 6)]
 assert spans(nlp.pipe(TEXTS, n_process=2, batch_size=1)) == expected
+assert "tensorflow" not in sys.modules
 """
 COMMANDS = """
 import json, sys, gapcoref
