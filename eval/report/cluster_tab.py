@@ -1,7 +1,7 @@
 """The report's tab for documents with clusters."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, cast
 
 from gapcoref.data_prep.documents import Document, Span, spaces_after
@@ -10,6 +10,7 @@ from gapcoref.eval.errors import clusters
 from gapcoref.eval.evaluation import Evaluation, Explanation, Link, MentionExplanation
 from gapcoref.eval.metrics.cluster_scores import score_document_pairs
 from gapcoref.eval.metrics.document_pairs import DocumentPair
+from gapcoref.eval.metrics.matching import Unmatched
 from gapcoref.eval.report.plots import calibration_plot
 from gapcoref.eval.report.sections import Bar, Headline, Section, interval_note, rounded
 from gapcoref.eval.tables import cluster_table
@@ -36,6 +37,13 @@ def cluster_section(evaluation: Evaluation) -> Section:
         for kind, errors in analysis.counts().items()
     ]
     place = {pair.document.key: index for index, pair in enumerate(pairs)}
+    spell = _speller(pairs)
+
+    def example(error: clusters.ClusterError) -> dict[str, Any]:
+        kind, mention, related = error.fault
+        spans = spell(mention), related and spell(related)
+        return example_of(kind, *spans, error.mentions.document, place) | dict(error.facets)
+
     data = {
         "menu": ("Class", "All errors"),
         "order": "in the order of the text",
@@ -43,12 +51,10 @@ def cluster_section(evaluation: Evaluation) -> Section:
         "facets": {
             facet: [label, list(analysis.breakdown(facet))] for facet, label in clusters.FACETS.items()
         },
-        "examples": [
-            example_of(*error.fault, error.mentions.document, place) | dict(error.facets)
-            for error in analysis.errors
-        ],
+        "examples": [*map(example, analysis.errors)],
         "documents": [
             _document(pair, scores.documents[pair.document.key].conll_f1, explanations.get(pair.document.key))
+            | {"predicted": [[*map(spell, entity)] for entity in pair.response]}
             for pair in pairs
         ],
     }
@@ -64,12 +70,23 @@ def cluster_section(evaluation: Evaluation) -> Section:
     )
 
 
+def _speller(pairs: Sequence[DocumentPair]) -> Callable[[Span], Sequence[int]]:
+    """JSON would lose what tells an unmatched mention from others on its words, so it gets a third number."""
+    spans = (span for pair in pairs for entity in pair.response for span in entity)
+    numbers: dict[Span, int] = {span: n for n, span in enumerate(spans) if isinstance(span, Unmatched)}
+    return lambda span: (*span, numbers[span]) if span in numbers else span
+
+
 def example_of(
-    kind: str, mention: Span, related: Span | None, document: Document, place: Mapping[str, int]
+    kind: str,
+    mention: Sequence[int],
+    related: Sequence[int] | None,
+    document: Document,
+    place: Mapping[str, int],
 ) -> dict[str, Any]:
     """`place` holds the index of each document in the page's data."""
     return {
-        "id": f"{document.key}:{mention[0]}-{mention[1]}:{kind}",
+        "id": f"{document.key}:{'-'.join(map(str, mention))}:{kind}",
         "kind": kind,
         "document": place[document.key],
         "mention": mention,
@@ -143,6 +160,5 @@ def _document(pair: DocumentPair, f1: float, explanation: Explanation | None) ->
         "f1": round(f1, 1),
         "sentences": [len(sentence) for sentence in document.sentences],
         "gold": pair.key,
-        "predicted": pair.response,
         "why": why,
     }

@@ -7,6 +7,7 @@ import pytest
 
 from gapcoref.data_prep.errors import GapcorefWarning
 from gapcoref.data_prep.gap import GapAnswer, TextSpan
+from gapcoref.data_prep.raw_text import TextClusters
 from gapcoref.eval.evaluation import (
     Evaluation,
     Evidence,
@@ -350,6 +351,22 @@ def test_the_viewer_and_the_list_agree_on_random_responses(visit, document, tmp_
     key, response = ([side(f"d{n}") for n in range(4)] for _ in range(2))
     write_report(tmp_path / "report.html", [Evaluation("random", key, response)], title="random")
     assert visit(tmp_path / "report.html").evaluate(AGREEMENT) == [7, []]
+
+
+def test_a_mention_that_only_lies_on_a_gold_ones_words_is_drawn_as_wrong(visit, document, tmp_path):
+    key = [document("Ann said she left", [0, 2])]
+    # Two mentions cut the word "she", and a third is that word.
+    clusters = (((0, 3), (9, 11)), ((4, 8), (9, 10)), ((9, 12), (13, 17)))
+    response = [
+        TextClusters(
+            "story", "Ann said she left", tuple(tuple(TextSpan(*span) for span in own) for own in clusters)
+        )
+    ]
+    with pytest.warns(GapcorefWarning):
+        write_report(tmp_path / "report.html", [Evaluation("cut", key, response)], title="cut")
+    page = visit(tmp_path / "report.html")
+    assert texts(page, ".predicted .alone") == ["said", "she", "she", "left"]
+    assert page.evaluate(AGREEMENT)[1] == []
 
 
 def test_a_row_shows_what_decided_it(gap):

@@ -2,7 +2,7 @@
 
 const SIDES = ["gold", "predicted"];
 const letters = (n) => (n >= 26 ? letters(Math.floor(n / 26) - 1) : "") + String.fromCharCode(97 + (n % 26));
-const mentionId = (side, [first, last]) => `${side}:${first}-${last}`;
+const mentionId = (side, span) => `${side}:${span.join("-")}`;
 const sideOf = ({ kind }) => (kind.startsWith("missing") ? "gold" : "predicted");
 const isLinkError = ({ kind }) => kind === "conflated_entities" || kind === "divided_entity";
 
