@@ -7,6 +7,7 @@ import numpy as np
 
 from e2e_coref.ops import sigmoid, softmax
 from gapcoref.data_prep.documents import Cluster, Document, Span
+from gapcoref.data_prep.tags import Tags
 
 IMPOSSIBLE = -1e9
 """The score of a masked choice. It is finite so that gradients stay finite."""
@@ -55,6 +56,8 @@ class Decoded:
     clusters: tuple[Cluster, ...]
     confidence: dict[Span, float]
     """For each mention, the probability of its link to earlier ones; for a first mention, of being new."""
+    tags: Tags | None = None
+    """None from a model that has no tagger."""
 
 
 def decode(scores: SpanScores, *, singleton_threshold: float | None = None) -> Decoded:

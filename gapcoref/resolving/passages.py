@@ -10,6 +10,7 @@ from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.formats.json_documents import text_span
 from gapcoref.data_prep.raw_text import parted_at
+from gapcoref.data_prep.tags import Tags
 from gapcoref.data_prep.tokenising import TokenisedText, cut_sentences, spell_out, tokenise, tokenise_turns
 
 Text: TypeAlias = str | Sequence[Sequence[str]] | Sequence[Mapping[str, Any]] | Mapping[str, Any]
@@ -30,6 +31,8 @@ class Passage:
     """As given, with any blank ones, which the model does not see."""
     turns: tuple[Turn, ...] = ()
     fields: Mapping[str, Any] = field(default_factory=dict)
+    tags: Tags | None = None
+    """Of the words of `tokenised.document`, once a model that has a tagger has read them."""
 
 
 def passage_of(given: object, max_characters: int, *, text_field: str | None = None) -> Passage:

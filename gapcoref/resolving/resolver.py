@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from itertools import tee
 from typing import Any, Literal
@@ -194,6 +195,7 @@ class Resolver:
             yield self._result(passage, analysis.decoded)
 
     def _result(self, passage: Passage, decoded: Decoded) -> Resolution:
+        passage = replace(passage, tags=decoded.tags)
         clusters = clusters_of(passage, decoded)
         first_words = {passage.words[cluster.main.word_start] for cluster in clusters}
         common = frozenset(word for word in first_words if word.istitle() and self._is_common(word))
