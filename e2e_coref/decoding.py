@@ -7,6 +7,7 @@ import numpy as np
 
 from e2e_coref.ops import sigmoid, softmax
 from gapcoref.data_prep.documents import Cluster, Document, Span
+from gapcoref.data_prep.quotations import Quotation
 from gapcoref.data_prep.tags import Tags
 
 IMPOSSIBLE = -1e9
@@ -58,6 +59,8 @@ class Decoded:
     """For each mention, the probability of its link to earlier ones; for a first mention, of being new."""
     tags: Tags | None = None
     """None from a model that has no tagger."""
+    quotations: tuple[Quotation, ...] = ()
+    """A speaker who is mentioned only once may be in no cluster."""
 
 
 def decode(scores: SpanScores, *, singleton_threshold: float | None = None) -> Decoded:

@@ -19,6 +19,7 @@ __all__ = [
     "GapcorefWarning",
     "InputError",
     "Mention",
+    "Quote",
     "Resolution",
     "Resolver",
     "load",
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from gapcoref.evaluating.scoring import score
     from gapcoref.resolving.choices import Candidate, Choice
     from gapcoref.resolving.mentions import Cluster, Mention
+    from gapcoref.resolving.quotes import Quote
     from gapcoref.resolving.resolver import Resolver, load
     from gapcoref.resolving.results import Resolution
     from gapcoref.rewriting.edits import Edit
@@ -39,6 +41,7 @@ else:
         "gapcoref.data_prep.errors": ("GapcorefError", "GapcorefWarning", "InputError"),
         "gapcoref.resolving.choices": ("Candidate", "Choice"),
         "gapcoref.resolving.mentions": ("Cluster", "Mention"),
+        "gapcoref.resolving.quotes": ("Quote",),
         "gapcoref.resolving.resolver": ("Resolver", "load"),
         "gapcoref.resolving.results": ("Resolution",),
         "gapcoref.rewriting.edits": ("Edit",),

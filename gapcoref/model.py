@@ -11,6 +11,7 @@ from e2e_coref.given_mentions import decode_all, restored, stand_ins
 from e2e_coref.long_text.blocks import decode_in_blocks
 from e2e_coref.long_text.stretches import BLOCK_WORDS, load_of
 from e2e_coref.ranker import WORDS_A_BATCH, Ranker
+from e2e_coref.speakers.speech_tags import with_quotations
 from gap_head.answering import GAP_SCHEME, Analysis, Explained, Spans, detected_answer, distribution, judge
 from gap_head.explaining import detected_evidence, given_evidence
 from gap_head.questions import prepare_rows, row_of
@@ -45,9 +46,11 @@ class Model:
             for document, is_whole in zip(group, whole, strict=True):
                 if is_whole:
                     features, scores, judgements = next(scored)
-                    yield Analysis(self.ranker.decode(scores, scheme), scores, features, judgements)
+                    decoded = with_quotations(self.ranker.decode(scores, scheme), document, scores.spans)
+                    yield Analysis(decoded, scores, features, judgements)
                 else:
-                    yield Analysis(self._decode_in_blocks(document, scheme), None)
+                    decoded = self._decode_in_blocks(document, scheme)
+                    yield Analysis(with_quotations(decoded, document, sorted(decoded.confidence)), None)
 
     def analyse_given(self, documents: Iterable[Document], scheme: str) -> Iterator[Analysis]:
         """As `analyse`, but exactly each document's own mentions are clustered."""

@@ -47,6 +47,7 @@ class Options:
         """A record's own fields of these names give way to the results."""
         return {
             "clusters",
+            "quotes",
             *["rewritten", "edits"] * self.rewrite,
             *["text"] * (self.text_field not in (None, "text")),
             *["turn_results"] * (self.output_format == "parquet"),

@@ -23,6 +23,7 @@ _SPAN = {"start": pa.int64(), "end": pa.int64(), "text": pa.string()}
 _WORDS = {"word_start": pa.int64(), "word_end": pa.int64()}
 _MENTION = pa.struct(_SPAN | _WORDS | {"kind": pa.string(), "confidence": pa.float64()})
 _CLUSTER = pa.struct({"main": _MENTION, "mentions": pa.list_(_MENTION)})
+_QUOTE = pa.struct(_SPAN | {"speaker": _MENTION, "cluster": pa.int64(), "confidence": pa.float64()})
 _EDIT = pa.struct(_SPAN | {"replacement": pa.string(), "confidence": pa.float64()})
 _MOST_KEYS, _DEEPEST = 1000, 16
 _BYTES_A_BATCH, _BYTES_A_ROW_GROUP = 2**22, 2**26
@@ -33,7 +34,7 @@ Rows = list[dict[str, Any]]
 def result_schema(*, rewrite: bool) -> pa.Schema:
     rewritten = {"rewritten": pa.string()} if rewrite else {}
     return pa.schema(
-        {"text": pa.string(), "clusters": pa.list_(_CLUSTER)}
+        {"text": pa.string(), "clusters": pa.list_(_CLUSTER), "quotes": pa.list_(_QUOTE)}
         | rewritten
         | ({"edits": pa.list_(_EDIT)} if rewrite else {})
         | {"turn_results": pa.list_(pa.struct({"text_start": pa.int64()} | rewritten))}

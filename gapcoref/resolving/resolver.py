@@ -30,6 +30,7 @@ from gapcoref.resolving.choices import (
 from gapcoref.resolving.limits import MAX_CHARACTERS
 from gapcoref.resolving.mentions import clusters_of
 from gapcoref.resolving.passages import Passage, Text, passage_of, with_given_mentions
+from gapcoref.resolving.quotes import quotes_of
 from gapcoref.resolving.results import Resolution
 from gapcoref.store.manifest import find_model, read_manifest, shipped_models
 from gapcoref.store.models import load_model
@@ -199,7 +200,7 @@ class Resolver:
         clusters = clusters_of(passage, decoded)
         first_words = {passage.words[cluster.main.word_start] for cluster in clusters}
         common = frozenset(word for word in first_words if word.istitle() and self._is_common(word))
-        return Resolution(passage.text, clusters, passage, common)
+        return Resolution(passage.text, clusters, passage, common, quotes_of(passage, decoded, clusters))
 
     def _is_common(self, word: str) -> bool:
         """The encoder's vocabulary is in order of frequency, so it knows "engineers" from "Google"."""

@@ -9,6 +9,7 @@ from gapcoref.resolving import display
 from gapcoref.resolving.limits import REWRITE_THRESHOLD
 from gapcoref.resolving.mentions import Cluster, Mention
 from gapcoref.resolving.passages import Passage
+from gapcoref.resolving.quotes import Quote
 from gapcoref.rewriting.edits import Edit, edited, find_edits
 
 
@@ -21,6 +22,8 @@ class Resolution:
     _passage: Passage = field(repr=False, hash=False)
     _common_words: frozenset[str] = field(default=frozenset(), repr=False)
     """Capitalised first words of main mentions that English mostly writes in lower case."""
+    quotes: tuple[Quote, ...] = ()
+    """In the order of their opening marks; one may lie inside another."""
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -49,8 +52,9 @@ class Resolution:
         return edited(self.text, self.edits(threshold=threshold))
 
     def to_json(self, *, rewrite: bool = False, threshold: float = REWRITE_THRESHOLD) -> dict[str, Any]:
-        """The record's fields, `text` and `clusters`; with `rewrite`, also `rewritten` and `edits`."""
+        """The record's fields, `text`, `clusters` and `quotes`; with `rewrite`, `rewritten` and `edits`."""
         data = {**self.fields, "text": self.text, "clusters": [c.to_json() for c in self.clusters]}
+        data["quotes"] = [quote.to_json() for quote in self.quotes]
         edits = self.edits(threshold=threshold) if rewrite else ()
         if rewrite:
             data |= {"rewritten": edited(self.text, edits), "edits": [edit.to_json() for edit in edits]}

@@ -29,7 +29,7 @@ def lines_of(text):
 def test_a_pipe_gets_json_and_nothing_else(resolve):
     code, out, err = resolve(TEXT)
     [result] = lines_of(out)
-    assert (code, err, list(result)) == (0, "", ["text", "clusters"])
+    assert (code, err, list(result)) == (0, "", ["text", "clusters", "quotes"])
     assert [(m["start"], m["end"]) for m in result["clusters"][0]["mentions"]] == [(0, 4), (10, 13)]
     assert resolve(stdin=TEXT.encode()).out == out
 
@@ -118,7 +118,7 @@ def test_bad_usage_is_refused_before_the_model_loads(resolve, monkeypatch, argum
 
 def test_numbers_that_json_lacks_become_null(resolve):
     out = resolve(stdin=b'{"text": "NaN", "scores": [NaN, {"a": -Infinity}, 1e999, 0.5]}').out
-    assert out == '{"text": "NaN", "scores": [null, {"a": null}, null, 0.5], "clusters": []}\n'
+    assert out == '{"text": "NaN", "scores": [null, {"a": null}, null, 0.5], "clusters": [], "quotes": []}\n'
 
 
 def test_a_windows_1252_console_gets_valid_json_and_readable_text(resolve, monkeypatch):

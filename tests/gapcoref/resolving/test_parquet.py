@@ -51,7 +51,7 @@ def test_columns_keep_their_types_and_bad_rows_go(resolve, rows_a_group):
     pq.write_table(TABLE, "in.parquet", row_group_size=rows_a_group)
     assert resolve("-i", "in.parquet", "-o", "out.parquet").code == 2
     before, out = pq.read_table("in.parquet").drop_columns("text"), pq.read_table("out.parquet")
-    assert out.schema.names == [*before.schema.names, "text", "clusters", "turn_results"]
+    assert out.schema.names == [*before.schema.names, "text", "clusters", "quotes", "turn_results"]
     assert out.select(before.schema.names).schema == before.schema
     assert out["seen"].cast(pa.int64()).to_pylist() == [1_000_000_001, None]
     others = [name for name in before.schema.names if name != "seen"]
@@ -66,6 +66,7 @@ def test_parquet_values_become_json(resolve):
     assert resolve("-i", "table", "-o", "out.jsonl").code == 0
     [result] = lines_of("out.jsonl")
     assert result.pop("clusters")
+    assert result.pop("quotes") == []
     assert result == {
         "id": 1,
         "text": TEXT,
@@ -86,6 +87,8 @@ def test_the_results_have_one_schema(resolve, records):
     assert {field.name: str(field.type) for field in pq.read_schema("out.parquet")} == {
         "text": "string",
         "clusters": f"list<element: struct<main: {MENTION}, mentions: list<element: {MENTION}>>>",
+        "quotes": "list<element: struct<start: int64, end: int64, text: string, "
+        f"speaker: {MENTION}, cluster: int64, confidence: double>>",
         "turn_results": "list<element: struct<text_start: int64>>",
     }
 

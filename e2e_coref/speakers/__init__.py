@@ -1,0 +1,1 @@
+"""Who says each quotation, and so whom "I" and "you" mean."""

@@ -1,0 +1,56 @@
+"""Speakers for a model that has not learned them: those that the quotation's own sentence names."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import replace
+
+from e2e_coref.decoding import Decoded
+from e2e_coref.speakers.speech import Speech
+from gapcoref.data_prep.documents import Document, Span
+from gapcoref.data_prep.english import FUNCTION_WORDS, word_set
+from gapcoref.data_prep.quotations import Quotation
+
+_SUBJECTS = word_set("i we you he she they")
+_LONGEST_TAG = 30
+
+
+def tagged_speaker(speech: Speech, number: int, mentions: Sequence[Span]) -> Span | None:
+    """Karl, in: "No," said Karl. "No," Karl said. Karl rose and said, "No." `mentions` are in order."""
+    words, (first, last) = speech.words, speech.spans[number]
+
+    def subject(start: int, stop: int) -> Span | None:
+        near = mentions[bisect_left(mentions, (start,)) : bisect_left(mentions, (stop,))]
+        fitting = [
+            (a, b)
+            for a, b in near
+            if speech.quoted[a] == speech.quoted[b] == speech.outer[number]
+            and (a < b or words[a].lower() in _SUBJECTS or words[a].lower() not in FUNCTION_WORDS)
+            and (a < b or words[a].lower() in _SUBJECTS or words[a][0].isupper())
+            and words[b] not in ("'s", "'")
+        ]
+        return min(fitting, key=lambda span: (span[0], -span[1]), default=None)
+
+    if first and words[first - 1] in ",:" and speech.sentence[first - 1] == speech.sentence[first]:
+        start = first
+        while (
+            start > max(0, first - _LONGEST_TAG)
+            and speech.sentence[start - 1] == speech.sentence[first]
+            and speech.quoted[start - 1] == speech.outer[number]
+        ):
+            start -= 1
+        if found := subject(start, first):
+            return found
+    comma = words[last + 1 : last + 2] == [","]
+    if comma or words[last - 1] in ",?!":
+        start = last + 1 + comma
+        return subject(start, start + 1 + "".join(words[start : start + 1]).islower())
+    return None
+
+
+def with_quotations(decoded: Decoded, document: Document, mentions: Sequence[Span]) -> Decoded:
+    speech = Speech(document)
+    speakers = (tagged_speaker(speech, number, mentions) for number in range(len(speech.spans)))
+    found = (
+        Quotation(span, who, 0.9 if who else 0.0) for span, who in zip(speech.spans, speakers, strict=True)
+    )
+    return replace(decoded, quotations=tuple(found))

@@ -1,0 +1,54 @@
+from itertools import combinations
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.quotations import find_quotations
+from gapcoref.data_prep.tokenising import tokenise, tokenise_turns
+
+
+def quoted(text):
+    tokenised = tokenise(text)
+    return [text[slice(*tokenised.text_span(span))] for span in find_quotations(tokenised.document)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('"Go," she said, "now."', ['"Go,"', '"now."']),
+        ("“He said, ‘Go home.’ So I did.”", ["“He said, ‘Go home.’ So I did.”", "‘Go home.’"]),
+        (
+            "'I won't,' said Tom. 'The boys' room is 'orrible.'",
+            ["'I won't,'", "'The boys' room is 'orrible.'"],
+        ),
+        ("It was the 'best' way, and 'cheap too' in the '90s.", ["'best'", "'cheap too'"]),
+        ("'Tis the boys' day.", []),
+        ('A 5" nail and a 6" one. "Ouch"', ['"Ouch"']),
+        ('"Wait--" "No--"she said.', ['"Wait--"', '"No--"']),
+        ('"One.\n\n"Two," he said. "Three."', ['"One.\n\n"Two,"', '"Three."']),
+        ("``Yes,'' he said. «No.»", ["``Yes,''", "«No.»"]),
+        ('He said "never and left.', []),
+        ('An empty "" string.', []),
+    ],
+)
+def test_quotations(text, expected):
+    assert quoted(text) == expected
+
+
+def test_words_without_their_spacing():
+    sentences = ['" Go . "', '" Why ? " said the boys \' aunt .', "' No , ' I said ."]
+    document = Document("", tuple(tuple(sentence.split()) for sentence in sentences))
+    assert list(map(document.text_of, find_quotations(document))) == ['" Go . "', '" Why ? "', "' No , '"]
+
+
+def test_a_quotation_ends_with_its_turn():
+    assert find_quotations(tokenise_turns(["a", "b"], ['He said "go', 'and stay".']).document) == []
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from([*"\"'“”‘’,. ", " ", "\n\n", "Go", "on"]), max_size=30))
+def test_quotations_never_cross(parts):
+    spans = find_quotations(tokenise("".join(parts)).document)
+    assert all(b < c or (a < c and d < b) for (a, b), (c, d) in combinations(spans, 2))
