@@ -38,6 +38,10 @@ class Document:
     """Each word's parent in the dependency tree: -1 for a root, None in a sentence that has no tree."""
     is_named: bool = field(default=True, compare=False, repr=False)
     """False if `name` only says where in which file the document stands."""
+    paragraph_starts: tuple[int, ...] | None = field(default=None, compare=False, repr=False)
+    """The first word of each paragraph, heading, list item, cell and turn; None if they are not known."""
+    speaker_names: tuple[Span, ...] = field(default=(), compare=False, repr=False)
+    """The words that name the speaker at the start of each turn of a transcript: "Ada" in "Ada: Hi"."""
 
     @cached_property
     def words(self) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
-from gapcoref.data_prep.documents import Cluster, Document
+from gapcoref.data_prep.documents import Cluster, Document, spaces_after
 from gapcoref.data_prep.errors import warn
 from gapcoref.data_prep.formats.conventions import genre_of, name_and_part, unescape
 from gapcoref.data_prep.gap import TextSpan
@@ -78,12 +78,17 @@ def parted_at(mentions: Iterable[TextSpan], text: str, whole: TokenisedText) -> 
     sentence_of = [number for number, words in enumerate(document.sentences) for _ in words]
     sentences: list[list[str]] = [[] for _ in document.sentences]
     for word, (start, end) in pieces:
-        sentences[sentence_of[word]].append(text[start:end])
+        is_whole = (start, end) == whole.offsets[word]
+        sentences[sentence_of[word]].append(document.words[word] if is_whole else text[start:end])
+    firsts = [bisect_left(offsets, (start,)) for start, _ in whole.offsets] + [len(offsets)]
+    ends_a_word = {first - 1: space for first, space in zip(firsts[1:], spaces_after(document), strict=True)}
     parted = replace(
         document,
         sentences=tuple(map(tuple, sentences)),
         speakers=document.speakers and tuple(document.speakers[word] for word, _ in pieces),
-        space_after=(*(a.end < b.start for a, b in pairwise(offsets)), True),
+        space_after=tuple(ends_a_word.get(piece, False) for piece in range(len(pieces))),
+        paragraph_starts=document.paragraph_starts and tuple(firsts[at] for at in document.paragraph_starts),
+        speaker_names=tuple((firsts[first], firsts[last + 1] - 1) for first, last in document.speaker_names),
     )
     return TokenisedText(parted, offsets)
 

@@ -79,22 +79,6 @@ def tokenise(text: str, *, name: str = "", genre: str = "") -> TokenisedText:
     return TokenisedText(Document(name, sentences, genre=genre, space_after=space_after), offsets)
 
 
-def tokenise_turns(speakers: Sequence[str], texts: Sequence[str]) -> TokenisedText:
-    """Of the texts, one a line. No sentence runs on into the next turn."""
-    parts = [tokenise(text) for text in texts]
-    starts = accumulate((len(text) + 1 for text in texts), initial=0)
-    document = Document(
-        "",
-        tuple(sentence for part in parts for sentence in part.document.sentences),
-        speakers=tuple(speaker for speaker, part in zip(speakers, parts, strict=True) for _ in part.offsets),
-        space_after=tuple(space for part in parts for space in spaces_after(part.document)),
-    )
-    placed = zip(parts, starts, strict=False)
-    return TokenisedText(
-        document, tuple(TextSpan(a + at, b + at) for part, at in placed for a, b in part.offsets)
-    )
-
-
 def spell_out(document: Document, *, sentence_end: str | None = None) -> tuple[str, TokenisedText]:
     """A text of the words, spaced as recorded or as English would have it."""
     gaps = [" " * space for space in spaces_after(document)]

@@ -36,10 +36,12 @@ from gapcoref.data_prep.formats.jsonlines import (
     shown,
     whole_numbers,
 )
+from gapcoref.data_prep.formats.turns import speakers_and_texts
 from gapcoref.data_prep.gap import TextSpan
+from gapcoref.data_prep.layout.reading import read_turns
 from gapcoref.data_prep.raw_text import TextClusters
 from gapcoref.data_prep.text_files import FilePath
-from gapcoref.data_prep.tokenising import TokenisedText, tokenise_turns
+from gapcoref.data_prep.tokenising import TokenisedText
 
 _NAMES_CLUSTERS = re.compile("cluster|coref|chain", re.IGNORECASE)
 _NAMES_ANSWERS = re.compile("cluster|coref|chain|pred", re.IGNORECASE)
@@ -162,14 +164,16 @@ def text_span(mention: Any, text: str) -> TextSpan:
 
 
 def _given_turns(fields: Fields, text: str) -> TokenisedText | None:
-    turns = fields.get("turns")
+    turns = fields.get("turns", fields.get("messages"))
     if not is_list_of(turns, dict):
         return None
-    texts = [turn.get("text") for turn in turns]
-    if not is_list_of(texts, str) or "\n".join(texts) != text:
+    try:
+        speakers, texts = speakers_and_texts([{"speaker": None} | turn for turn in turns])
+    except InputError:
         return None
-    speakers = ["" if turn.get("speaker") is None else str(turn["speaker"]) for turn in turns]
-    tokenised = tokenise_turns(speakers, texts)
+    if "\n".join(texts) != text:
+        return None
+    tokenised, _ = read_turns(speakers, texts)
     known = known_speakers(tokenised.document.speakers or ())
     return replace(tokenised, document=replace(tokenised.document, speakers=known))
 

@@ -2,25 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, chain
-from typing import Any, NamedTuple, TypeAlias
+from itertools import chain
+from typing import Any, TypeAlias, get_args
 
 from e2e_coref.given_mentions import check_density
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.formats.json_documents import text_span
+from gapcoref.data_prep.formats.turns import speakers_and_texts
+from gapcoref.data_prep.layout.blocks import Layout, TextFormat, Turn
+from gapcoref.data_prep.layout.reading import read_text, read_turns
 from gapcoref.data_prep.raw_text import parted_at
 from gapcoref.data_prep.tags import Tags
-from gapcoref.data_prep.tokenising import TokenisedText, cut_sentences, spell_out, tokenise, tokenise_turns
+from gapcoref.data_prep.tokenising import TokenisedText, cut_sentences, spell_out
 
 Text: TypeAlias = str | Sequence[Sequence[str]] | Sequence[Mapping[str, Any]] | Mapping[str, Any]
-"""A string, sentences of words, turns with a `speaker` and a `text`, or a record that holds one of these."""
+"""A string, sentences of words, turns or chat messages, or a record that holds one of these."""
 
 
-class Turn(NamedTuple):
-    speaker: str
-    start: int
-    end: int
+_TURNS = ("turns", "messages")
 
 
 @dataclass(frozen=True)
@@ -30,16 +30,25 @@ class Passage:
     words: tuple[str, ...]
     """As given, with any blank ones, which the model does not see."""
     turns: tuple[Turn, ...] = ()
+    """Only those that were given as a list; `layout` has a transcript's too."""
     fields: Mapping[str, Any] = field(default_factory=dict)
     tags: Tags | None = None
     """Of the words of `tokenised.document`, once a model that has a tagger has read them."""
+    layout: Layout = Layout()  # noqa: RUF009 (frozen, and a pickle that has none finds it on the class)
+    """Empty for words that were given in sentences."""
+    turns_field: str = "turns"
+    """Which of `fields` holds the turns."""
 
 
-def passage_of(given: object, max_characters: int, *, text_field: str | None = None) -> Passage:
+def passage_of(
+    given: object, max_characters: int, *, text_field: str | None = None, text_format: TextFormat = "auto"
+) -> Passage:
+    if text_format not in (formats := get_args(TextFormat)):
+        raise InputError(f"text_format must be one of {', '.join(formats)}, not {text_format!r:.40}")
     if isinstance(given, str):
-        return _of_text(given, max_characters)
+        return _of_text(given, max_characters, text_format)
     if isinstance(given, Mapping):
-        return replace(_of_record(given, max_characters, text_field), fields=dict(given))
+        return replace(_of_record(given, max_characters, text_field, text_format), fields=dict(given))
     if not isinstance(given, list | tuple):
         raise InputError(
             f"expected a string, sentences of words, turns or a record, not {type(given).__name__}"
@@ -50,7 +59,7 @@ def passage_of(given: object, max_characters: int, *, text_field: str | None = N
             'and words in their sentences, as [["Mary", "won", "."]]'
         )
     if given and isinstance(given[0], Mapping):
-        return replace(_of_turns(given, max_characters), fields={"turns": list(given)})
+        return replace(_of_turns(given, max_characters, text_format), fields={"turns": list(given)})
     return _of_sentences(given, None, max_characters)
 
 
@@ -76,18 +85,22 @@ def with_given_mentions(passage: Passage) -> Passage:
     return replace(passage, tokenised=replace(tokenised, document=document), words=document.words)
 
 
-def _of_record(record: Mapping[str, Any], limit: int, text_field: str | None) -> Passage:
-    name = text_field or next((key for key in ("text", "turns", "sentences") if key in record), None)
+def _of_record(
+    record: Mapping[str, Any], limit: int, text_field: str | None, text_format: TextFormat
+) -> Passage:
+    name = text_field or next(
+        (key for key in ("text", "turns", "sentences", "messages") if key in record), None
+    )
     if name is None or name not in record:
-        wanted = f'"{text_field}"' if text_field else '"text", "turns" or "sentences"'
+        wanted = f'"{text_field}"' if text_field else '"text", "turns", "messages" or "sentences"'
         raise InputError(f"the record has no {wanted}; its fields are {str(list(record))[:200]}")
-    if name == "turns":
-        return _of_turns(record[name], limit)
+    if name in _TURNS:
+        return replace(_of_turns(record[name], limit, text_format, name), turns_field=name)
     if name == "sentences":
         return _of_sentences(record[name], record.get("speakers"), limit)
     if not isinstance(record[name], str):
         raise InputError(f'"{name}" must be a string, not {record[name]!r:.40}')
-    return _of_text(record[name], limit)
+    return _of_text(record[name], limit, text_format)
 
 
 def _check_length(characters: int, limit: int) -> None:
@@ -98,28 +111,20 @@ def _check_length(characters: int, limit: int) -> None:
         )
 
 
-def _of_text(text: str, limit: int) -> Passage:
+def _of_text(text: str, limit: int, text_format: TextFormat) -> Passage:
     _check_length(len(text), limit)
-    tokenised = tokenise(text)
-    return Passage(text, tokenised, tokenised.document.words)
+    tokenised, layout = read_text(text, text_format)
+    return Passage(text, tokenised, tokenised.document.words, layout=layout)
 
 
-def _of_turns(turns: Any, limit: int) -> Passage:
+def _of_turns(turns: Any, limit: int, text_format: TextFormat, name: str = "turns") -> Passage:
     """The text is the turns' texts, one a line."""
     if not isinstance(turns, list | tuple):
-        raise InputError(f'"turns" must be a list, not {turns!r:.40}')
-    for number, turn in enumerate(turns, 1):
-        if not (isinstance(turn, Mapping) and isinstance(turn.get("text"), str) and "speaker" in turn):
-            raise InputError(f'turn {number} needs a "speaker" and a "text" that is a string')
-    texts = [turn["text"] for turn in turns]
-    starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
-    _check_length(starts[-1] - 1, limit)
-    placed = tuple(
-        Turn(_speaker(turn["speaker"]), start, stop - 1)
-        for turn, start, stop in zip(turns, starts, starts[1:], strict=False)
-    )
-    tokenised = tokenise_turns([turn.speaker for turn in placed], texts)
-    return Passage("\n".join(texts), tokenised, tokenised.document.words, placed)
+        raise InputError(f'"{name}" must be a list, not {turns!r:.40}')
+    speakers, texts = speakers_and_texts(turns)
+    _check_length(sum(map(len, texts)) + len(texts) - 1, limit)
+    tokenised, layout = read_turns(list(map(_speaker, speakers)), texts, text_format)
+    return Passage("\n".join(texts), tokenised, tokenised.document.words, layout.turns, layout=layout)
 
 
 def _of_sentences(sentences: Any, speakers: Any, limit: int) -> Passage:

@@ -59,10 +59,11 @@ class Resolution:
         if rewrite:
             data |= {"rewritten": edited(self.text, edits), "edits": [edit.to_json() for edit in edits]}
         if turns := self._passage.turns:
-            data["turns"] = [
+            name = self._passage.turns_field
+            data[name] = [
                 {**given, "text_start": start}
                 | ({"rewritten": edited(self.text, edits, start, end)} if rewrite else {})
-                for given, (_, start, end) in zip(data["turns"], turns, strict=True)
+                for given, (_, start, end) in zip(data[name], turns, strict=True)
             ]
         return data
 

@@ -34,9 +34,9 @@ def marked():
         passage = passage_of(text if given is None else given, 10_000)
         clusters, confidences = {}, {}
         for number, confidence, start, end in mentions:
-            span = passage.tokenised.word_span(TextSpan(start, end))
-            clusters.setdefault(number, []).append(span)
-            confidences[span] = confidence
+            if span := passage.tokenised.word_span(TextSpan(start, end)):  # Markup holds no words.
+                clusters.setdefault(number, []).append(span)
+                confidences[span] = confidence
         decoded = Decoded(tuple(map(tuple, clusters.values())), confidences)
         return gapcoref.Resolution(text, clusters_of(passage, decoded), passage, frozenset(common))
 

@@ -1,0 +1,136 @@
+"""Finds the turns of a transcript that was typed as text."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import regex
+
+from gapcoref.data_prep.english import FIRST_PERSON, FUNCTION_WORDS, SECOND_PERSON, word_set
+
+_FIELDS = word_set(
+    "note nb ps warning caution important tip hint example update edit correction error info debug warn todo "
+    "summary abstract background context goal problem issue solution fix result conclusion reason cause "
+    "ingredient method direction instruction step pro con option source reference credit photo figure table "
+    "chapter section part day week phase rule lesson myth fact title subject re from to cc date time name "
+    "address email phone location status description comment detail expected actual input output usage "
+    "agenda attendee action decision disclaimer definition first second third finally http https"
+)
+"""Labels of a form or a manual. Nothing in its shape tells "Note: I agree" from "Nate: I agree"."""
+
+_TIME = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?(?:\s?[AaPp]\.?[Mm]\b\.?)?"
+_DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"
+_MOMENT = rf"(?:{_DATE}[, T]{{1,2}})?{_TIME}Z?(?:[ ]?(?:-->|[-–])[ ]?{_TIME})?"
+_STAMP = rf"(?:\[{_MOMENT}\]|\({_MOMENT}\)|{_MOMENT})"
+_CAPITALISED = r"\p{Lu}[\w'’.-]{0,30}+"
+_MORE_OF_A_NAME = rf"[ ][ ]?(?:(?:de|van|von|der|al|bin|la)[ ])?(?:{_CAPITALISED}|\#?\d{{1,3}}\b(?!:\d))"
+_LABEL = regex.compile(
+    rf"""(?<![^\r\n]) (?:[^\S\r\n]|\ufeff)*+
+    (?: (?P<stamp>{_STAMP}) (?:[ ][-–|])? [ \t]*+ | (?P<line_number>\d\d?) [ \t]++ )?
+    (?: (?P<name> {_CAPITALISED} (?:{_MORE_OF_A_NAME}){{0,3}} | \p{{Ll}}[\w.-]{{1,30}}+ )
+        (?: (?: [ \t]*+ (?P<stamp>{_STAMP}) | [ ]\([^()\n]{{1,40}}\) )? [ ]? :(?=\s)  # Ann (host):
+          | [ \t]++ (?P<stamp>{_STAMP}) (?=[ \t]*+[\r\n]) )                           # Ann  0:03
+      | (?P<name>[QA]) (?:\.[ \t]|[ ][ ]|\t) )                                        # Q. in court
+    """,
+    regex.VERBOSE,
+)
+_STAMPS = re.compile(
+    rf"(?<![^\r\n])(?:WEBVTT|(?:\d+\r?\n)?{_STAMP})(?=[ \t]*+(?:[\r\n]|\Z))|\[{_MOMENT}\]|\({_MOMENT}\)"
+)
+"""Alone on a line, with the number of a subtitle, or in brackets."""
+_STAMP_ABOVE = re.compile(rf"^{_STAMP}\s*\Z", re.MULTILINE)
+_LINE_NUMBER = re.compile(r"(?<![^\r\n])[ \t]*+\d\d?(?=\s)")
+_PARAGRAPH = re.compile(r"\s*+(?:[^\r\n]++(?:\r\n|\r|\n)?(?![^\S\r\n]*+[\r\n]))*+[^\r\n]*+")
+_PERSONS = "|".join(sorted(FIRST_PERSON | SECOND_PERSON))
+_SIGN_OF_SPEECH = re.compile(rf"\b(?:{_PERSONS})\b|[?!](?!\w)", re.IGNORECASE)
+
+
+class Label(NamedTuple):
+    """What opens a turn, from the start of its line."""
+
+    speaker: str
+    start: int
+    end: int
+    name: tuple[int, int]
+    stamps: list[tuple[int, int]]
+    is_numbered: bool
+    is_alone: bool
+    """On a line of its own, with a time stamp and no colon."""
+
+
+def find_labels(prose: str, *, is_sure: bool) -> list[Label]:
+    """Those of a transcript, or none if the text seems to be something else."""
+    found = (label for label in _LABEL.finditer(prose) if _may_speak(label["name"]))
+    labels = _under_full_names(list(map(_label, found)))
+    counts = Counter(label.speaker for label in labels)
+    if "Q" not in counts:  # "A." also opens a list.
+        labels = [label for label in labels if label.speaker != "A" or prose[label.end - 1] == ":"]
+    labels = [
+        label
+        for label, before in zip(labels, [None, *labels], strict=False)
+        if counts[label.speaker] > 1 or label.stamps or _opens_a_line(prose, label, before)
+    ]
+    return labels if is_sure or (len(labels) > 1 and _is_talk(prose, labels)) else []
+
+
+def stamps_in(prose: str, labels: Sequence[Label]) -> list[tuple[int, int]]:
+    """A transcript's time stamps, and the numbers of its lines if it is a court's."""
+    found = [stamp for label in labels for stamp in label.stamps]
+    found += [stamp.span() for stamp in _STAMPS.finditer(prose)]
+    if 2 * sum(label.is_numbered for label in labels) > len(labels):
+        found += [number.span() for number in _LINE_NUMBER.finditer(prose)]
+    return found
+
+
+def _label(found: regex.Match[str]) -> Label:
+    name = found.span("name")
+    stamps = [(start, name[0] if start < name[0] else end) for start, end in found.spans("stamp")]
+    speaker, is_alone = " ".join(found["name"].split()), found.end() in found.ends("stamp")
+    return Label(speaker, *found.span(), name, stamps, bool(found["line_number"]), is_alone)
+
+
+def _may_speak(name: str) -> bool:
+    *others, last = (word for word in name.lower().replace(".", "").split() if not word.lstrip("#").isdigit())
+    if name in ("A", "Me", "You") or last == "may" or (others and last == "day"):
+        return True
+    return last not in FUNCTION_WORDS and _FIELDS.isdisjoint((last, last.removesuffix("s")))
+
+
+def _under_full_names(labels: list[Label]) -> list[Label]:
+    """An interview names "Ann Li" once, and then "Ann", "LI" or "AL"."""
+    speakers: dict[str, str] = {}
+    short_forms: dict[str, set[str]] = {}
+    for label in labels:
+        if (key := label.speaker.casefold()) not in speakers:
+            full = short_forms.get(key, set())
+            speakers[key] = min(full) if len(full) == 1 else label.speaker
+            if len(words := key.split()) > 1:
+                for form in (words[0], words[-1], "".join(word[0] for word in words)):
+                    short_forms.setdefault(form, set()).add(label.speaker)
+    return [label._replace(speaker=speakers[label.speaker.casefold()]) for label in labels]
+
+
+def _opens_a_line(prose: str, label: Label, before: Label | None) -> bool:
+    """False where wrapping alone may have put it first."""
+    lines = prose[max(0, label.start - 200) : label.start].splitlines()
+    last = lines[-1].strip() if lines else ""
+    follows_a_label = before and len(prose[before.end : label.start].strip().splitlines()) < 2
+    return bool(follows_a_label) or not (last[-1:].isalpha() or last.endswith(",")) or last.istitle()
+
+
+def _is_talk(prose: str, labels: Sequence[Label]) -> bool:
+    stamped = (
+        label.stamps or _STAMP_ABOVE.search(prose[max(0, label.start - 50) : label.start]) for label in labels
+    )
+    if 2 * sum(map(bool, stamped)) > len(labels):
+        return True
+    ends = [*(label.start for label in labels[1:]), len(prose)]
+    said = [_PARAGRAPH.findall(prose, label.end, end)[0] for label, end in zip(labels, ends, strict=True)]
+    speakers = [speaker for speaker, _ in groupby(label.speaker for label in labels)]
+    spoken = sum(bool(_SIGN_OF_SPEECH.search(words)) for words in said)
+    if 2 * len(speakers) >= 3 * len(set(speakers)):  # The same people speak again.
+        return 4 * spoken >= len(said) or all(words.rstrip().endswith(".") for words in said)
+    labelled = sum(map(len, said)) + sum(label.end - label.start for label in labels)
+    return len(speakers) > 1 and 3 * spoken >= len(said) and 2 * labelled > len(prose)
