@@ -135,7 +135,7 @@ class FineTuning:
 
         given, judged = [], []
         for fold, weights in enumerate(fold_rankers):
-            held_out = evidence.where(fold_of == fold)
+            held_out = evidence.where((fold_of == fold) & np.array([row.twin_of is None for row in train]))
             own, _ = self._train_scorer(
                 evidence.where(fold_of != fold), dev_evidence, f"funnel-fold-{fold + 1}"
             )

@@ -14,6 +14,7 @@ from gapcoref.data_prep.documents import Document, Span
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.gap import GapExample, TextSpan
 from gapcoref.data_prep.tokenising import TokenisedText, tokenise
+from gapcoref.eval.bias.gender_swap import swap_genders
 
 
 class Question(NamedTuple):
@@ -79,10 +80,12 @@ class Row(NamedTuple):
     example: GapExample
     text: TokenisedText
     question: Question
+    twin_of: GapExample | None = None
+    """Of a row that was made by swapping another's genders. It is learned from, and never scored."""
 
     def fold(self, folds: int) -> int:
-        """Rows that share a text share a fold."""
-        return zlib.crc32(self.example.text.encode("utf-8", "replace")) % folds
+        """Rows that share a text share a fold, and so do their twins."""
+        return zlib.crc32((self.twin_of or self.example).text.encode("utf-8", "replace")) % folds
 
 
 def row_of(ranker: Ranker, example: GapExample) -> Row:
@@ -95,6 +98,13 @@ def prepare_rows(ranker: Ranker, examples: Sequence[GapExample], description: st
     rows = [row_of(ranker, example) for example in examples]
     ranker.reader.fill_cache([row.question.text for row in rows], description)
     return rows
+
+
+def prepare_twins(ranker: Ranker, examples: Sequence[GapExample], description: str) -> list[Row]:
+    """The gender-swapped twin of each row whose pronoun has a gender."""
+    originals = [example for example in examples if example.gender != "other"]
+    twins = prepare_rows(ranker, swap_genders(originals), f"the twins of {description}")
+    return [twin._replace(twin_of=original) for twin, original in zip(twins, originals, strict=True)]
 
 
 def labels_of(rows: Sequence[Row]) -> np.ndarray:

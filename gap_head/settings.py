@@ -49,6 +49,7 @@ class GapSettings:
     batch_rows: Positive
     schedule: Schedule
     rescoring_weights: tuple[Amount, ...]
+    swapped_twins: bool = False
 
     def __post_init__(self) -> None:
         if self.folds == 1:

@@ -16,7 +16,7 @@ from e2e_coref.training.adapted_layers import AdaptedLayers
 from e2e_coref.training.ranker_task import RankerTask, TrainingCorpus
 from e2e_coref.training.trainer import Trainer
 from gap_head.finetuning import FineTuning
-from gap_head.questions import Row, prepare_rows
+from gap_head.questions import Row, prepare_rows, prepare_twins
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.errors import SettingError, warn
 from gapcoref.data_prep.gap import GapExample
@@ -141,6 +141,8 @@ def _finetune_ranker(experiment: Experiment, out: Path, restart: bool) -> StageF
             warn("there is no dev set, so the model's probabilities will not be calibrated")
         _note_training_data(model, settings.train, examples["train"])
         rows = prepare_rows(model.ranker, examples["train"], public_name(settings.train))
+        if settings.swapped_twins:
+            rows += prepare_twins(model.ranker, examples["train"], public_name(settings.train))
         dev = prepare_rows(model.ranker, examples["dev"], public_name(settings.dev))
         replayed = _enough_to_replay(corpora, rows, experiment)
         for corpus in replayed:

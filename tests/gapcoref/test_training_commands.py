@@ -85,7 +85,10 @@ def test_after_kill_9_the_same_command_goes_on_and_changes_are_shown(cli, tiny_c
 def test_finetuning_answers_every_training_row_out_of_fold(
     cli, tiny_config, tiny_model, tmp_path, monkeypatch
 ):
-    """Notes which rows each ranker and funnel learns from, and holds every later use of them to that."""
+    """Notes which rows each ranker and funnel learns from, and holds every later use of them to that.
+
+    A row's gender-swapped twin counts as the row itself.
+    """
     learned, uses = {}, Counter()
 
     def after(owner, name, note):
@@ -101,12 +104,16 @@ def test_finetuning_answers_every_training_row_out_of_fold(
     def ranker_of(job):
         return b"".join(array.tobytes() for array in get_weights(job._ranker.network).values())
 
+    def id_of(row):
+        return row.example.id.removesuffix("-swapped")
+
     def learn(learner, rows):
-        learned[learner] = {row.example.id for row in rows}
+        learned[learner] = Counter(map(id_of, rows))
+        assert set(learned[learner].values()) == {2}
 
     def use(purpose, rows, *learners):
         for row in rows:
-            assert not any(row.example.id in learned[learner] for learner in learners), purpose
+            assert not any(id_of(row) in learned[learner] for learner in learners), purpose
             uses[purpose] += row.example.id.startswith("sample-train")
 
     after(FineTuning, "_tune_ranker", lambda job, rows, *_: learn(ranker_of(job), rows))
@@ -121,11 +128,13 @@ def test_finetuning_answers_every_training_row_out_of_fold(
         return answers(evidence, funnel, *more)
 
     monkeypatch.setattr(RowEvidence, "answers", answer)
-    more = settings("gap.folds=2", "gap.ranker.schedule.epochs=1", "gap.ranker.replay=0")
+    more = settings(
+        "gap.folds=2", "gap.ranker.schedule.epochs=1", "gap.ranker.replay=0", "gap.swapped_twins=true"
+    )
     outcome = cli("finetune", "tiny", "--config", tiny_config, "--from", tiny_model, "--out", tmp_path, *more)
     assert outcome.code == 0, outcome.err
     assert "the model trained on 16 of these 16 rows" in outcome.err
-    assert uses == {"evidence": 16, "given": 16, "detected": 16}
+    assert uses == {"evidence": 32, "given": 16, "detected": 16}
     for setting in ("given", "detected"):
         assert len({answer.id for answer in read_answers(StageFolder(tmp_path).out_of_fold(setting))}) == 16
 
