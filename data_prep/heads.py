@@ -6,6 +6,7 @@ from itertools import chain
 
 from gapcoref.data_prep import english
 from gapcoref.data_prep.documents import Document, Span
+from gapcoref.data_prep.tags import Tags
 
 _SUBJECTS = english.word_set("i you he she we they")
 _BEFORE_A_NOUN = english.DETERMINERS | english.PERSONAL
@@ -14,20 +15,28 @@ _BEFORE_A_NOUN = english.DETERMINERS | english.PERSONAL
 def head_of(span: Span, *documents: Document) -> int:
     """From the first of these documents of the same words that states it or has a tree; else a guess."""
     for document in documents:
-        if document.heads and span in document.heads:
-            return document.heads[span]
-        if document.parents and (head := _in_tree(span, document.parents)) is not None:
+        if (head := known_head(span, document)) is not None:
             return head
     return predict_head(documents[0], span)
 
 
-def with_heads(document: Document) -> Document:
-    """Stating each mention's head, as the document would in CoNLL-U."""
-    return replace(document, heads={span: head_of(span, document) for span in chain(*document.clusters)})
+def known_head(span: Span, document: Document) -> int | None:
+    """The one that the document states, or else the one in its tree."""
+    if document.heads and span in document.heads:
+        return document.heads[span]
+    return _in_tree(span, document.parents) if document.parents else None
+
+
+def with_heads(document: Document, tags: Tags | None = None) -> Document:
+    """Stating each mention's head, as the document would in CoNLL-U. A tagger's only replaces a guess."""
+    tagged = replace(document, heads=tags.heads if tags else None)
+    return replace(
+        document, heads={span: head_of(span, document, tagged) for span in chain(*document.clusters)}
+    )
 
 
 def predict_head(document: Document, span: Span) -> int:
-    """For a document with no tree: a rule, bent to the conventions of those trees. A model could go here."""
+    """With neither a tree nor a tagger at hand: a rule, bent to the conventions of those trees."""
     words, (start, end) = document.words, span
     # A pronoun opens a clause with no "that", as in "the robe I brought".
     end = next((at - 1 for at in range(start + 1, end + 1) if words[at].lower() in _SUBJECTS), end)

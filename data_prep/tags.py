@@ -9,6 +9,11 @@ from gapcoref.data_prep.documents import Span
 Number = Literal["", "singular", "plural"]
 EntityType = Literal["person", "place", "organisation", "animal", "object", "event", "time", "abstract"]
 
+# A tagger's weights depend on the order of each of these.
+_UPOS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
+_XPOS = """$ '' , -LRB- -RRB- . : CC CD DT EX FW GW HYPH IN JJ JJR JJS LS MD NN NNP NNPS NNS PDT POS PRP PRP$
+    RB RBR RBS RP SYM TO UH VB VBD VBG VBN VBP VBZ WDT WP WP$ WRB ``"""
+UPOS, XPOS = tuple(_UPOS.split()), tuple(_XPOS.split())
 NUMBERS: tuple[Number, ...] = get_args(Number)
 ENTITY_TYPES: tuple[EntityType, ...] = get_args(EntityType)
 

@@ -11,7 +11,9 @@ from e2e_coref.given_mentions import decode_all, restored, stand_ins
 from e2e_coref.long_text.blocks import decode_in_blocks
 from e2e_coref.long_text.stretches import BLOCK_WORDS, load_of
 from e2e_coref.ranker import WORDS_A_BATCH, Ranker
+from e2e_coref.side_heads import SideHead
 from e2e_coref.speakers.speech_tags import with_quotations
+from e2e_coref.tagging.tagger import Tagger, Tagging
 from gap_head.answering import GAP_SCHEME, Analysis, Explained, Spans, detected_answer, distribution, judge
 from gap_head.explaining import detected_evidence, given_evidence
 from gap_head.questions import prepare_rows, row_of
@@ -36,6 +38,8 @@ class Model:
     """By dataset, a fingerprint of each text."""
     block_words: int = BLOCK_WORDS
     """A longer document is read in blocks of this size."""
+    side_heads: dict[str, SideHead] = field(default_factory=dict)
+    """By name."""
 
     def analyse(self, documents: Iterable[Document], scheme: str) -> Iterator[Analysis]:
         """One result a document, in order, read as a stream."""
@@ -44,13 +48,15 @@ class Model:
             texts = map(self.ranker.reader.prepare, compress(group, whole))
             scored = iter(self._rescore_together(self.ranker.score_texts(texts, scheme)))
             for document, is_whole in zip(group, whole, strict=True):
+                tagging = self._tagging()
                 if is_whole:
                     features, scores, judgements = next(scored)
                     decoded = with_quotations(self.ranker.decode(scores, scheme), document, scores.spans)
-                    yield Analysis(decoded, scores, features, judgements)
+                    yield _tagged(Analysis(decoded, scores, features, judgements), tagging)
                 else:
-                    decoded = self._decode_in_blocks(document, scheme)
-                    yield Analysis(with_quotations(decoded, document, sorted(decoded.confidence)), None)
+                    decoded = self._decode_in_blocks(document, scheme, tagging)
+                    decoded = with_quotations(decoded, document, sorted(decoded.confidence))
+                    yield _tagged(Analysis(decoded, None), tagging)
 
     def analyse_given(self, documents: Iterable[Document], scheme: str) -> Iterator[Analysis]:
         """As `analyse`, but exactly each document's own mentions are clustered."""
@@ -58,15 +64,21 @@ class Model:
             is_whole = load_of(document.words) <= self.block_words
             as_read = document if is_whole else replace(document, sentences=cut_sentences(document.sentences))
             originals = stand_ins(as_read, self.ranker.settings.max_span_width)
-            analysis = Analysis(Decoded((), {}), None)
+            analysis, tagging = Analysis(Decoded((), {}), None), self._tagging()
             if originals and is_whole:
                 [features] = self.ranker.reader.read([self.ranker.reader.prepare(document)])
                 scores = self.ranker.score_given(features, scheme, sorted(originals))
                 [(_, scores, judgements)] = self._rescore_together([(features, scores)])
                 analysis = Analysis(decode_all(scores), scores, features, judgements)
-            elif originals:
-                analysis = Analysis(self._decode_in_blocks(document, scheme, sorted(originals)), None)
-            yield analysis._replace(decoded=restored(analysis.decoded, originals, document))
+            elif originals or tagging:
+                analysis = Analysis(
+                    self._decode_in_blocks(document, scheme, tagging, sorted(originals)), None
+                )
+            yield _tagged(analysis._replace(decoded=restored(analysis.decoded, originals, document)), tagging)
+
+    def _tagging(self) -> Tagging | None:
+        tagger = self.side_heads.get(Tagger.name)
+        return Tagging(tagger) if isinstance(tagger, Tagger) else None
 
     def _rescore(self, features: Features, scores: SpanScores) -> SpanScores:
         [(_, rescored, _)] = self._rescore_together([(features, scores)])
@@ -85,12 +97,18 @@ class Model:
         ]
 
     def _decode_in_blocks(
-        self, document: Document, scheme: str, given: Sequence[Span] | None = None
+        self, document: Document, scheme: str, tagging: Tagging | None, given: Sequence[Span] | None = None
     ) -> Decoded:
         if not document.words:
             return Decoded((), {})
         return decode_in_blocks(
-            self.ranker, document, scheme, self._rescore, block_words=self.block_words, given=given
+            self.ranker,
+            document,
+            scheme,
+            self._rescore,
+            block_words=self.block_words,
+            given=given,
+            also_read=tagging.read if tagging else None,
         )
 
     def fill_cache(self, examples: Sequence[GapExample], description: str) -> None:
@@ -127,3 +145,13 @@ class Model:
         for example, text, analysis in zip(examples, texts, analyses, strict=True):
             answer = detected_answer(example, text, analysis.decoded)
             yield answer, partial(detected_evidence, example, text, analysis, self.scorer)
+
+
+def _tagged(analysis: Analysis, tagging: Tagging | None) -> Analysis:
+    """A document that came in blocks has no features, and `tagging` has read it already."""
+    if not tagging:
+        return analysis
+    if analysis.features:
+        tagging.read(analysis.features)
+    tags = tagging.tags(analysis.decoded.confidence)
+    return analysis._replace(decoded=replace(analysis.decoded, tags=tags))

@@ -46,8 +46,12 @@ def decode_in_blocks(
     *,
     block_words: int,
     given: Sequence[Span] | None = None,
+    also_read: Callable[[Features], None] | None = None,
 ) -> Decoded:
-    """With `given`, spans in order that the ranker can take, those are the mentions."""
+    """With `given`, spans in order that the ranker can take, those are the mentions.
+
+    `also_read` is given each run of sentences once, in order.
+    """
     document = ready_to_cut(document)
     names = NameFinder(document)
     entities, memory = Entities(names), Memory(names)
@@ -57,6 +61,8 @@ def decode_in_blocks(
     position = 0
     with progress_bar("Reading a long text", len(document.words), unit="word") as bar:
         for new in read_in_runs(ranker.reader, document, block_words // 2):
+            if also_read:
+                also_read(new)
             size, start = len(new.static), position - sum(len(part.static) for part in recent)
             recent_spans = [span for span in recent_spans if span[0] >= start]
             memos = memory.recall(

@@ -128,7 +128,8 @@ def predict(
     analyse = model.analyse_given if mentions == "given" else model.analyse
     with progress_bar("Predicting", sum(len(document.words) for document in documents), unit="word") as bar:
         for document, analysis in zip(documents, analyse(documents, scheme), strict=True):
-            response.append(with_heads(document.with_clusters(analysis.decoded.clusters)))
+            decoded = analysis.decoded
+            response.append(with_heads(document.with_clusters(decoded.clusters), decoded.tags))
             if explain and analysis.scores:
                 explanations[document.key] = explanation_of(analysis.scores)
             bar.update(len(document.words))

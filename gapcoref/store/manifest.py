@@ -2,9 +2,9 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,12 @@ GAP_FEATURE_VERSION = 1
 
 
 @dataclass(frozen=True)
+class _SideHead:
+    settings: dict[str, Any]
+    weights_sha256: str
+
+
+@dataclass(frozen=True)
 class _Fields:
     components: tuple[str, ...]
     settings: dict[str, Any]
@@ -39,6 +45,7 @@ class _Fields:
     trained_on: dict[str, str]
     weights_sha256: str
     encoder_sha256: dict[str, str] | None = None
+    side_heads: dict[str, _SideHead] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -67,11 +74,20 @@ class Manifest:
     def trained_on(self) -> dict[str, list[str]]:
         return {dataset: marks.split() for dataset, marks in self.fields["trained_on"].items()}
 
+    @property
+    def side_heads(self) -> dict[str, Any]:
+        """By name, each one's `settings` and `weights_sha256`."""
+        return self.fields.get("side_heads", {})
+
     def bundled(self, encoder: EncoderSettings) -> dict[str, Any]:
         """`Encoder`'s options for this folder's own copy of that encoder, if it has one."""
         if not (self.folder / ENCODER_FOLDER).is_dir() or encoder.name != self.settings["encoder"].name:
             return {}
         return {"folder": self.folder / ENCODER_FOLDER, "checksums": self.fields.get("encoder_sha256")}
+
+
+def side_head_file(name: str) -> str:
+    return f"side-{name}.h5"
 
 
 def shipped_models() -> list[str]:
@@ -137,6 +153,10 @@ def read_manifest(model: str | os.PathLike[str]) -> Manifest:
     return manifest
 
 
+def write_manifest(folder: Path, fields: Mapping[str, Any]) -> None:
+    (folder / MANIFEST).write_text(json.dumps(fields, indent=2, default=asdict) + "\n", encoding="utf-8")
+
+
 def _groups_of_settings(system: object) -> dict[str, Any]:
     if system == "ranker":
         return {"encoder": EncoderSettings, "ranker": RankerSettings, "funnel": FunnelSettings}
@@ -173,7 +193,8 @@ def blaming_manifest(folder: Path) -> Iterator[None]:
 
 def require_replaceable(folder: Path) -> None:
     """A model folder is replaced whole, so it must hold nothing of the user's own."""
-    ours = [MANIFEST, WEIGHTS, ENCODER_FOLDER, "vectors-*.txt"] if (folder / MANIFEST).exists() else []
+    names = [MANIFEST, WEIGHTS, side_head_file("*"), ENCODER_FOLDER, "vectors-*.txt"]
+    ours = names if (folder / MANIFEST).exists() else []
     if ours and (folder / FUNNEL_FOLDER / MANIFEST).exists():
         ours.append(FUNNEL_FOLDER)
     for path in sorted(folder.glob("*")):

@@ -3,16 +3,13 @@
 The ensemble's code needs TensorFlow, so it is imported only where such a model is built.
 """
 
-import hashlib
 import json
 import os
 import shutil
 from collections.abc import Mapping
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import h5py
 import numpy as np
 
 from e2e_coref.encoder.encoder import Encoder
@@ -21,13 +18,13 @@ from e2e_coref.layers.extra_scorers import UnknownScorer
 from e2e_coref.precision import Precision, pick_precision
 from e2e_coref.ranker import Ranker
 from e2e_coref.settings import EncoderSettings, RankerSettings
-from e2e_coref.weights import Arrays, get_weights, set_weights
+from e2e_coref.weights import Arrays, get_weights
 from gap_head.answering import Answerer
 from gap_head.calibration import Calibration
 from gap_head.scorer import PronounScorer
 from gapcoref import __version__
 from gapcoref.data_prep.atomic import atomic_folder
-from gapcoref.data_prep.errors import ModelError, SettingError, warn
+from gapcoref.data_prep.errors import SettingError, warn
 from gapcoref.model import Model
 from gapcoref.store.manifest import (
     ENCODER_FOLDER,
@@ -35,7 +32,6 @@ from gapcoref.store.manifest import (
     FORMAT_VERSION,
     FUNNEL_FOLDER,
     GAP_FEATURE_VERSION,
-    MANIFEST,
     WEIGHTS,
     Manifest,
     blaming_manifest,
@@ -43,7 +39,10 @@ from gapcoref.store.manifest import (
     read_manifest,
     require_replaceable,
     with_vector_files,
+    write_manifest,
 )
+from gapcoref.store.side_heads import copy_side_head_files, read_side_heads, write_side_heads
+from gapcoref.store.weight_files import fill_networks, read_weights, write_weights
 
 if TYPE_CHECKING:
     from gap_head.ensemble.baselines import Baseline
@@ -65,7 +64,6 @@ def save_model(model: "Model | Ensemble | Baseline", folder: Path, *, funnel: Pa
     contents = _ranker_contents(model) if isinstance(model, Model) else _gap_contents(model)
     require_replaceable(folder)
     with atomic_folder(folder) as partial:
-        _write_weights(partial / WEIGHTS, contents.networks)
         fields = {
             "format_version": FORMAT_VERSION,
             "written_by": f"gapcoref {__version__}",
@@ -74,14 +72,16 @@ def save_model(model: "Model | Ensemble | Baseline", folder: Path, *, funnel: Pa
             "settings": contents.settings,
             "feature_recipe": contents.feature_recipe,
             "tuned": contents.tuned,
-            "weights_sha256": _sha256_of(partial / WEIGHTS),
+            "weights_sha256": write_weights(partial / WEIGHTS, contents.networks),
             "trained_on": {name: " ".join(marks) for name, marks in model.trained_on.items()},
         }
+        if isinstance(model, Model) and model.side_heads:
+            fields["side_heads"] = write_side_heads(partial, model.side_heads.values())
         if contents.encoder and contents.encoder.bundled:  # What grew from an export must work offline too.
             fields |= _bundle(contents.encoder, partial)
         if funnel:
             shutil.copytree(funnel, partial / FUNNEL_FOLDER)
-        _write_manifest(partial, fields)
+        write_manifest(partial, fields)
 
 
 def _ranker_contents(model: Model) -> _Contents:
@@ -168,7 +168,8 @@ def load_model(
             weights.setdefault("ranker", {})[f"extra_scorers.{key}"] = array
     if opened.adapters and not settings["encoder"].adapter_rank:
         weights["adapters"] = get_weights(opened.adapters)
-    _set_weights(_ranker_contents(model).networks, weights, manifest)
+    fill_networks(_ranker_contents(model).networks, weights, manifest.folder)
+    model.side_heads = read_side_heads(manifest, opened, ranker)
     if precision == "int8" and ranker.language_model:
         opened.runner()  # A first use converts it, which should not delay a request.
     return model
@@ -208,7 +209,7 @@ def _load_gap_model(manifest: Manifest, cache: bool) -> "Ensemble | Baseline":
 
 def restored(member: "Member", manifest: Manifest) -> "Member":
     """`member`, given the weights and the calibration of its namesake in a model folder."""
-    _set_weights({member.name: member.network}, _read_weights(manifest), manifest)
+    fill_networks({member.name: member.network}, _read_weights(manifest), manifest.folder)
     with blaming_manifest(manifest.folder):
         member.calibration = Calibration.from_stored(manifest.fields["tuned"]["calibration"][member.name])
     return member
@@ -227,13 +228,14 @@ def export_model(name: str, target: Path) -> None:
             return file
 
         shutil.copyfile(manifest.folder / WEIGHTS, partial / WEIGHTS)
+        copy_side_head_files(manifest, partial, manifest.side_heads)
         settings = manifest.fields["settings"] | with_vector_files(manifest.settings, copied)
         fields = manifest.fields | {"settings": settings}
         if "ranker" in settings or (not manifest.is_rule and settings["ensemble"].inputs.reads_encoder):
             fields |= _bundle(Encoder(settings["encoder"], **manifest.bundled(settings["encoder"])), partial)
         if "funnel" in fields["tuned"].get("weights", ()):
             export_model(str(manifest.folder / FUNNEL_FOLDER), partial / FUNNEL_FOLDER)
-        _write_manifest(partial, fields)
+        write_manifest(partial, fields)
 
 
 def copy_model(source: Path, target: Path) -> None:
@@ -250,39 +252,5 @@ def _bundle(encoder: Encoder, folder: Path) -> dict[str, Any]:
     return {"encoder_sha256": encoder.checksums}
 
 
-def _write_manifest(folder: Path, fields: Mapping[str, Any]) -> None:
-    (folder / MANIFEST).write_text(json.dumps(fields, indent=2, default=asdict) + "\n", encoding="utf-8")
-
-
-def _set_weights(networks: Mapping[str, Any], weights: Mapping[str, Arrays], manifest: Manifest) -> None:
-    try:
-        for component, network in networks.items():
-            set_weights(network, weights.get(component, {}))
-    except ModelError as error:
-        raise ModelError(f"{manifest.folder}: {error}") from error
-
-
-def _write_weights(path: Path, networks: Mapping[str, Any]) -> None:
-    with h5py.File(path, "w", locking=False) as file:
-        for component, network in networks.items():
-            for name, array in get_weights(network).items():
-                if not np.all(np.abs(array) < np.finfo(np.float16).max):
-                    raise ModelError(f"the weights {name} do not fit float16; the training has diverged")
-                file[f"{component}/{name}"] = array.astype(np.float16)
-
-
 def _read_weights(manifest: Manifest) -> dict[str, Arrays]:
-    path = manifest.folder / WEIGHTS
-    if not path.is_file():
-        raise ModelError(f"{manifest.folder}: the model is damaged ({WEIGHTS} is missing)")
-    if _sha256_of(path) != manifest.fields["weights_sha256"]:
-        raise ModelError(f"{path}: the weights are damaged (their checksum is not the manifest's)")
-    with h5py.File(path, "r", locking=False) as file:
-        return {
-            component: {name: array[()] for name, array in group.items()} for component, group in file.items()
-        }
-
-
-def _sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return read_weights(manifest.folder / WEIGHTS, manifest.fields["weights_sha256"])

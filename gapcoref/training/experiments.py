@@ -10,14 +10,18 @@ from typing import Annotated, Any
 from pydantic import StrictInt
 
 from e2e_coref.settings import EncoderSettings, RankerSettings, TrainingSettings, between
+from e2e_coref.tagging.settings import TaggerTraining
 from gap_head.ensemble.settings import EnsembleSettings, SystemName
 from gap_head.settings import GapSettings
 from gapcoref.data_prep.errors import InputError, SettingError
 from gapcoref.store.manifest import absolute, read_any_manifest, with_vector_files
+from gapcoref.store.side_heads import KINDS
 from gapcoref.store.validation import flattened, unknown_setting, validated
 from gapcoref.training import hocon
 
-_NOT_EXPERIMENTS = ("defaults", "from_model")
+_NOT_EXPERIMENTS = ("defaults", "from_model", "not_inherited")
+_FREE_NAMES = ("ensemble", *KINDS)
+"""Groups of settings whose names an experiment may have too."""
 Flat = dict[str, Any]
 """Settings by their dotted keys."""
 
@@ -32,6 +36,7 @@ class Experiment:
     gap: GapSettings
     system: SystemName
     ensemble: EnsembleSettings
+    tagger: TaggerTraining
 
 
 def default_settings() -> Flat:
@@ -58,7 +63,12 @@ def load_experiment(
         raise SettingError(f"there is no experiment {name}; the nearest of {', '.join(names)} is {nearest}")
     known = _read_blocks(None)["defaults"]
     given = dict(_override(text, known) for text in overrides)
-    values = known | blocks["defaults"] | blocks[name]
+    own = {
+        key.removeprefix(f"{name}."): value
+        for key, value in blocks["not_inherited"].items()
+        if key.startswith(f"{name}.")
+    }
+    values = known | blocks["defaults"] | blocks[name] | own
     if start_from := start_from or (values | given)["start_from"]:
         stored = _stored_settings(str(start_from))
         # The experiment's own architecture yields to the model's; only `--set` can change that.
@@ -131,7 +141,7 @@ def _blocks_with(text: str) -> dict[str, Flat]:
     for name, body in blocks.items():
         if name in _NOT_EXPERIMENTS and not isinstance(body, dict):
             raise ValueError(f"{name} must be a group of settings, not {body!r}")
-        if name in Experiment.__annotations__ and name != "ensemble":  # That is an experiment too.
+        if name in Experiment.__annotations__ and name not in _FREE_NAMES:
             raise ValueError(f"{name} is a setting; put it inside an experiment: mine {{ {name} ... }}")
     return {name: dict(flattened(body)) for name, body in blocks.items() if isinstance(body, dict)}
 

@@ -28,6 +28,7 @@ from gapcoref.training import stages
 from gapcoref.training.data import load_corpora, load_labelled_rows, locate, public_name
 from gapcoref.training.experiments import Experiment
 from gapcoref.training.folder import StageFolder, require_start_kept
+from gapcoref.training.side_heads import train_side_head, wanted_stages
 
 
 class Result(NamedTuple):
@@ -47,8 +48,13 @@ def run(experiment: Experiment, out: Path, *, name: str, test: bool, restart: bo
     """Ends with `model/`, `scores.json` and `report.html` in `out`."""
     baselines = experiment.ensemble.baselines if experiment.system == "ensemble" else ()
     if experiment.system == "ranker":
+        side_stages = wanted_stages(experiment)
+        for stage in side_stages if restart else ():
+            StageFolder(out / stage.name).discard()
         done = _train_and_finetune(experiment, out, restart)
+        side = [train_side_head(stage, experiment, out / "model", out / stage.name) for stage in side_stages]
     else:
+        side = []
         done = [stages.finetune(experiment, out, restart=restart, baselines=baselines)]
     model = load_any_model(out / "model", cache=True)  # Scored as stored, in float16.
     models: dict[str, Answerer] = {experiment.system: model}
@@ -61,7 +67,7 @@ def run(experiment: Experiment, out: Path, *, name: str, test: bool, restart: bo
         scores[result.task][result.dataset] = result.scores.to_json()
     write_text(out / "scores.json", json.dumps(scores, indent=2) + "\n")
     evaluations = [result.evaluation for result in results]
-    history = [point for stage in done for point in stage.history()]
+    history = [point for stage in (*done, *side) for point in stage.history()]
     write_report(out / "report.html", evaluations, title=f"gapcoref run {name}", history=history)
     return results
 

@@ -29,6 +29,7 @@ from gapcoref.store.fingerprints import Records, summary, text_marks, warn_if_tr
 from gapcoref.store.manifest import read_manifest, require_replaceable
 from gapcoref.store.models import load_model, save_model
 from gapcoref.store.resumable import OtherRun, Recipe
+from gapcoref.store.side_heads import KINDS
 from gapcoref.training.data import (
     LoadedCorpus,
     load_corpora,
@@ -172,7 +173,7 @@ def finetuning_rows(experiment: Experiment) -> dict[str, list[GapExample]]:
 
 
 def _recipe(experiment: Experiment, corpora: Sequence[LoadedCorpus], *, leave_out: str) -> dict[str, Any]:
-    unused = (leave_out, "system", "ensemble")
+    unused = (leave_out, "system", "ensemble", *KINDS)
     recipe = {key: value for key, value in asdict(experiment).items() if key not in unused}
     if experiment.start_from:
         recipe["start_from"] = read_manifest(experiment.start_from).weights_mark

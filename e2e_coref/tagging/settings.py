@@ -1,0 +1,37 @@
+"""The tagger's settings. experiments.conf explains each key."""
+
+from dataclasses import dataclass
+
+from e2e_coref.settings import Count, Dropout, Positive, Schedule, Share
+from gapcoref.data_prep.errors import SettingError
+
+
+@dataclass(frozen=True)
+class TaggerSettings:
+    layers: tuple[Count, ...]
+    size: Positive
+    convolutions: Count
+    span_size: Positive
+    input_dropout: Dropout
+    dropout: Dropout
+
+    def __post_init__(self) -> None:
+        if not self.layers:
+            raise SettingError("tagger.network.layers is empty; name layers of encoder.layers")
+
+
+@dataclass(frozen=True)
+class TaggedCorpus:
+    train: str
+    dev: str
+    share: Share
+    short_texts: Share
+
+
+@dataclass(frozen=True)
+class TaggerTraining:
+    network: TaggerSettings
+    corpora: tuple[TaggedCorpus, ...]
+    lower_case: Share
+    batch_words: Positive
+    schedule: Schedule
