@@ -22,12 +22,14 @@ __all__ = [
     "Quote",
     "Resolution",
     "Resolver",
+    "Turn",
     "load",
     "score",
 ]
 
 if TYPE_CHECKING:
     from gapcoref.data_prep.errors import GapcorefError, GapcorefWarning, InputError
+    from gapcoref.data_prep.layout.blocks import Turn
     from gapcoref.evaluating.scoring import score
     from gapcoref.resolving.choices import Candidate, Choice
     from gapcoref.resolving.mentions import Cluster, Mention
@@ -39,6 +41,7 @@ else:
     # Looked up on first use, so that `import gapcoref` is instant.
     _HOMES = {
         "gapcoref.data_prep.errors": ("GapcorefError", "GapcorefWarning", "InputError"),
+        "gapcoref.data_prep.layout.blocks": ("Turn",),
         "gapcoref.resolving.choices": ("Candidate", "Choice"),
         "gapcoref.resolving.mentions": ("Cluster", "Mention"),
         "gapcoref.resolving.quotes": ("Quote",),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from spacy.language import Language
-from spacy.tokens import Doc, SpanGroup
+from spacy.tokens import Doc, Span, SpanGroup
 from spacy.util import raise_error
 
 import gapcoref
@@ -17,6 +17,9 @@ _WORDS_A_BATCH = 1500
 
 # spaCy imports this module whenever it starts, so nothing heavy is imported until a component is made.
 
+# Not in `doc.spans`, where programs take every group for a cluster.
+Doc.set_extension("coref_quotes", default=None, force=True)
+
 
 @Language.factory(
     "gapcoref",
@@ -25,21 +28,31 @@ _WORDS_A_BATCH = 1500
         "scheme": None,
         "span_cluster_prefix": "coref_clusters",
         "max_characters": MAX_CHARACTERS,
+        "text_format": "auto",
     },
-    assigns=["doc.spans"],
+    assigns=["doc.spans", "doc._.coref_quotes"],
 )
 def make_component(
-    nlp: Language, name: str, model: str, scheme: str | None, span_cluster_prefix: str, max_characters: int
+    nlp: Language,
+    name: str,
+    model: str,
+    scheme: str | None,
+    span_cluster_prefix: str,
+    max_characters: int,
+    text_format: str,
 ) -> "CorefComponent":
     options = {"model": model, "scheme": scheme, "max_characters": max_characters}
-    return CorefComponent(span_cluster_prefix, name=name, **options)
+    return CorefComponent(span_cluster_prefix, name=name, text_format=text_format, **options)
 
 
 class CorefComponent:
-    """Writes each cluster to `doc.spans["coref_clusters_1"]`, and so on."""
+    """Writes each cluster to `doc.spans["coref_clusters_1"]`, and so on, and `doc._.coref_quotes`."""
 
-    def __init__(self, prefix: str, *, name: str = "gapcoref", **options: Any):
+    _text_format: Any = "auto"
+
+    def __init__(self, prefix: str, *, name: str = "gapcoref", text_format: str = "auto", **options: Any):
         self.name, self._prefix, self._resolver = name, prefix, gapcoref.load(**options)
+        self._text_format = text_format
         self._error_handler: _ErrorHandler = raise_error
 
     def __setstate__(self, state: dict[str, Any] | tuple[str, dict[str, Any]]) -> None:
@@ -53,13 +66,14 @@ class CorefComponent:
         return self._error_handler
 
     def __call__(self, doc: Doc) -> Doc:
-        return self._annotated(doc, self._resolver.resolve(doc.text))
+        return self._annotated(doc, self._resolver.resolve(doc.text, text_format=self._text_format))
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int | None = None) -> Iterator[Doc]:
         """Batches go by words. A document that fails goes to the error handler, and the rest go on."""
         for batch in groups_of(docs, _WORDS_A_BATCH, lambda doc: len(doc) + 1):
             try:
-                results = list(self._resolver.resolve_many(doc.text for doc in batch))
+                texts = (doc.text for doc in batch)
+                results = list(self._resolver.resolve_many(texts, text_format=self._text_format))
             except Exception:
                 yield from self._one_by_one(batch)
             else:
@@ -79,11 +93,31 @@ class CorefComponent:
             del doc.spans[key]
         for number, cluster in enumerate(result.clusters, 1):
             key = f"{self._prefix}_{number}"
-            # spaCy's tokens may be coarser than ours; a mention then takes the whole token.
-            spans = [doc.char_span(m.start, m.end, alignment_mode="expand") for m in cluster]
             facts = {
                 "main": cluster.mentions.index(cluster.main),
                 "confidences": [mention.confidence for mention in cluster],
+                "heads": [_tokens(doc, m.head_start, m.head_start + 1).start for m in cluster],
+                "type": cluster.type,
+                "pronouns": list(cluster.pronouns),
             }
+            spans = [_tokens(doc, mention.start, mention.end) for mention in cluster]
             doc.spans[key] = SpanGroup(doc, name=key, spans=spans, attrs=facts)
+        doc._.coref_quotes = [self._quote(doc, quote) for quote in result.quotes]
         return doc
+
+    def _quote(self, doc: Doc, quote: "gapcoref.Quote") -> dict[str, Any]:
+        """Plain values, so that the document can be saved and sent between processes."""
+        span = _tokens(doc, quote.start, quote.end)
+        speaker = quote.speaker and _tokens(doc, quote.speaker.main.start, quote.speaker.main.end)
+        return {
+            "start": span.start,
+            "end": span.end,
+            "speaker": speaker and [speaker.start, speaker.end],
+            "cluster": None if quote.cluster is None else f"{self._prefix}_{quote.cluster + 1}",
+            "confidence": quote.confidence,
+        }
+
+
+def _tokens(doc: Doc, start: int, end: int) -> Span:
+    """spaCy's tokens may be coarser than ours; a span then takes the whole token."""
+    return doc.char_span(start, end, alignment_mode="expand")

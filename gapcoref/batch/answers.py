@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from e2e_coref.precision import Precision
-from gapcoref.batch.records import STANDARD_INPUT_NAME, Record, read_records
+from gapcoref.batch.records import PAGES, STANDARD_INPUT_NAME, Record, read_records, suffix_of
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.formats.jsonlines import json_line
+from gapcoref.data_prep.layout.blocks import TextFormat
 from gapcoref.data_prep.wording import without_controls
 from gapcoref.resolving import display
 from gapcoref.resolving.passages import Passage, passage_of, with_given_mentions
@@ -41,6 +42,7 @@ class Options:
     """Several files were named, or a folder."""
     output_format: Literal["json", "ascii_json", "parquet", "text", "terminal"] = "json"
     mentions: Mentions = "detected"
+    text_format: TextFormat = "auto"
 
     @property
     def replaced_fields(self) -> set[str]:
@@ -56,6 +58,9 @@ class Options:
     @property
     def for_load(self) -> dict[str, Any]:
         return {"scheme": self.scheme, "max_characters": self.max_characters, "precision": self.precision}
+
+    def format_of(self, source: str) -> TextFormat:
+        return "html" if self.text_format == "auto" and suffix_of(source) in PAGES else self.text_format
 
     def is_batch(self, record: Record) -> bool:
         return self.several or record.line is not None
@@ -128,16 +133,23 @@ def _passage(record: Record, options: Options) -> Passage:
         value, text_field = {"id": record.source, "text": value} if is_a_file else value, None
     if options.output_format == "parquet" and _SURROGATE.search(json.dumps(value, ensure_ascii=False)):
         raise InputError("a string holds half of a surrogate pair, which Parquet cannot store")
-    passage = passage_of(value, options.max_characters, text_field=text_field)
+    passage = passage_of(
+        value, options.max_characters, text_field=text_field, text_format=options.format_of(record.source)
+    )
     return with_given_mentions(passage) if options.mentions == "given" else passage
+
+
+def json_of(data: dict[str, Any], options: Options) -> bytes:
+    if options.output_format == "parquet":
+        return f"{json.dumps(data)}\n".encode()  # Parquet can hold NaN.
+    return json_line(data, ensure_ascii=options.output_format == "ascii_json").encode()
 
 
 def _rendered(record: Record, result: Resolution, options: Options) -> bytes:
     if options.output_format in ("json", "ascii_json"):
-        data = result.to_json(rewrite=options.rewrite, threshold=options.threshold)
-        return json_line(data, ensure_ascii=options.output_format == "ascii_json").encode()
+        return json_of(result.to_json(rewrite=options.rewrite, threshold=options.threshold), options)
     if options.output_format == "parquet":
-        return f"{json.dumps(_for_parquet(result, options))}\n".encode()  # Parquet can hold NaN.
+        return json_of(_for_parquet(result, options), options)
     terminal, is_batch = options.output_format == "terminal", options.is_batch(record)
     if options.rewrite and not terminal and not is_batch and record.source != ARGUMENT:
         mark, codec = record.encoding
@@ -147,7 +159,7 @@ def _rendered(record: Record, result: Resolution, options: Options) -> bytes:
         text = without_controls(text).removesuffix("\n") if terminal else text
     else:
         colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        text = display.for_terminal(result.text, result.clusters, colour=colour)
+        text = display.for_terminal(result._passage, result.clusters, colour=colour)
     if is_batch:
         name = result.fields.get("id", f"{record.source}, line {record.line}")
         text = f"==> {without_controls(str(name))} <==\n{text}\n"
@@ -157,7 +169,8 @@ def _rendered(record: Record, result: Resolution, options: Options) -> bytes:
 def _for_parquet(result: Resolution, options: Options) -> dict[str, Any]:
     """What JSON adds to each turn has a column of its own, so that the user's `turns` keeps its type."""
     data = result.to_json(rewrite=options.rewrite, threshold=options.threshold)
-    is_dialogue = data.get("turns") is not result.fields.get("turns")
+    name = result._passage.turns_field
+    is_dialogue = data.get(name) is not result.fields.get(name)
     added = ("text_start", *["rewritten"] * options.rewrite)
-    turns = [{key: turn[key] for key in added} for turn in data["turns"]] if is_dialogue else None
-    return data | {"turn_results": turns} | ({"turns": result.fields["turns"]} if is_dialogue else {})
+    turns = [{key: turn[key] for key in added} for turn in data[name]] if is_dialogue else None
+    return data | {"turn_results": turns} | ({name: result.fields[name]} if is_dialogue else {})

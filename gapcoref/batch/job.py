@@ -1,15 +1,17 @@
 """The work of `gapcoref resolve`: records in, results out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
-from gapcoref.batch.answers import ARGUMENT, Options, answers_to
+from gapcoref.batch.answers import ARGUMENT, Answer, Options, answers_to
+from gapcoref.batch.csv_writing import save_csv
 from gapcoref.batch.outputs import Output
 from gapcoref.batch.records import STANDARD_INPUT, Record, list_files
-from gapcoref.batch.resuming import Engine, ResumableBatch, in_this_process
+from gapcoref.batch.resuming import Engine, ResumableBatch, as_begun, in_this_process
 from gapcoref.data_prep.errors import InputError, warn
 from gapcoref.resolving.resolver import load
 
@@ -24,6 +26,7 @@ def run_job(
         paths, records = [], iter([Record(ARGUMENT, None, given)])
     else:
         paths = list_files(given, filter(None, (output.file, output.rejects)))
+        paths = as_begun(paths, output.file) if output.file and not restart else paths
         options = replace(options, several=len(given) > 1 or given[0].is_dir())
         records = _warning_of_replaced(options.records(paths), options)
     can_resume = output.file and paths and not any(map(_is_pipe_or_device, [*paths, output.file]))
@@ -37,6 +40,8 @@ def run_job(
     is_batch = not first or options.is_batch(first[0])
     output.check_format(paths, rewrite=options.rewrite, is_batch=is_batch)
     options = replace(options, output_format=output.format(prefer_json=is_batch or not options.rewrite))
+    if output.is_view:
+        output.save = _view_writer(output, options)
     resolver = cache(lambda: load(options.model, **options.for_load))
     records = chain(first, records)
     if output.file and can_resume and (is_batch or engine):
@@ -46,6 +51,14 @@ def run_job(
         shown = "Resolving" if is_batch and options.output_format != "terminal" else None
         output.write(answers_to(records, options, resolver, output.reject), shown)
     output.finish()
+
+
+def _view_writer(output: Output, options: Options) -> Callable[[Iterable[Answer], Any], None]:
+    if output.suffix == ".csv":
+        return partial(save_csv, options)
+    from gapcoref.batch.html_writing import save_html
+
+    return partial(save_html, options, output.file.stem if output.file else "")
 
 
 def _is_pipe_or_device(path: Path) -> bool:

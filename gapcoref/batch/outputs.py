@@ -18,8 +18,9 @@ from gapcoref.data_prep.progress import progress_bar
 _WARNINGS_SHOWN = 10
 _BRAT = (".brat", ".ann")
 _CORPUS = (".conll", ".conllu", *_BRAT)
+_VIEWS = (".csv", ".html", ".htm")
 _UNWRITABLE = {
-    *(".csv", ".tsv", ".xlsx", ".xls", ".ods", ".html", ".htm", ".xml", ".xmi", ".yaml", ".yml", ".conllua"),
+    *(".tsv", ".xlsx", ".xls", ".ods", ".xml", ".xmi", ".yaml", ".yml", ".conllua"),
     *(".pdf", ".docx", ".doc", ".odt", ".rtf", ".arrow", ".feather", ".avro", ".pkl", ".pickle", ".spacy"),
     *(".db", ".sqlite", ".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst"),
 }
@@ -48,6 +49,8 @@ class Output:
             if as_json is not None or self._is_gzip:
                 raise InputError("a Parquet file goes with none of --json, --no-json and .gz", file)
         self.save: Callable[[Iterable[Answer], Any], None] = self._save_bytes
+        self.is_view = False
+        """A table or a page of the results."""
         self._as_json, self._is_terminal = as_json, out is None and sys.stdout.isatty()
         self._owns_rejects = bool(rejects or file)
         self._files = ExitStack()
@@ -56,16 +59,17 @@ class Output:
 
     def check_format(self, inputs: Iterable[Path], *, rewrite: bool, is_batch: bool) -> None:
         """Refuses a suffix that names another format than would be written."""
-        if self.suffix in _CORPUS and (rewrite or self._as_json is not None):
+        # Rewriting keeps a file's markup, so a page stays a page.
+        is_a_copy = rewrite and not is_batch and any(suffix_of(path.name) == self.suffix for path in inputs)
+        self.is_view = self.suffix in _VIEWS and not is_a_copy
+        if (self.suffix in _CORPUS or self.is_view) and (rewrite or self._as_json is not None):
             raise InputError(f"{self.suffix} goes with none of --rewrite, --json and --no-json", self.file)
         if self.suffix == ".ann" and is_batch:
             raise InputError("a .ann file holds one text; for a batch, name a folder NAME.brat", self.file)
-        # Rewriting keeps a file's markup, so a page stays a page.
-        is_a_copy = rewrite and not is_batch and any(suffix_of(path.name) == self.suffix for path in inputs)
         if self.suffix in _UNWRITABLE and not is_a_copy:
             raise InputError(
-                f"resolve cannot write {self.suffix}; it writes .jsonl, .parquet, .conll, .conllu, "
-                "a folder NAME.brat, or text",
+                f"resolve cannot write {self.suffix}; it writes .jsonl, .parquet, .csv, .html, "
+                ".conll, .conllu, a folder NAME.brat, or text",
                 self.file,
             )
 
@@ -73,7 +77,7 @@ class Output:
         """`prefer_json` decides for a pipe, and for a file whose name does not say."""
         if self.suffix == ".parquet":
             return "parquet"
-        if self.suffix in _CORPUS:
+        if self.suffix in _CORPUS or self.is_view:
             return "json"  # Until the batch is whole.
         default_json = self.suffix in (".json", ".jsonl", ".ndjson") or (
             prefer_json and not self._is_terminal

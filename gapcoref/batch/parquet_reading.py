@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from gapcoref.data_prep.errors import InputError
 
-_TEXTS = ("text", "turns", "sentences")
+_TEXTS = ("text", "turns", "sentences", "messages")
 _ROWS_A_BATCH, _BUFFER_BYTES = 256, 2**20
 
 

@@ -21,8 +21,11 @@ from gapcoref.data_prep.grouping import groups_of
 
 _SPAN = {"start": pa.int64(), "end": pa.int64(), "text": pa.string()}
 _WORDS = {"word_start": pa.int64(), "word_end": pa.int64()}
-_MENTION = pa.struct(_SPAN | _WORDS | {"kind": pa.string(), "confidence": pa.float64()})
-_CLUSTER = pa.struct({"main": _MENTION, "mentions": pa.list_(_MENTION)})
+_HEAD = {"head": pa.string(), "head_start": pa.int64()}
+_MENTION = pa.struct(_SPAN | _WORDS | {"kind": pa.string(), "confidence": pa.float64()} | _HEAD)
+_CLUSTER = pa.struct(
+    {"main": _MENTION, "mentions": pa.list_(_MENTION), "type": pa.string(), "pronouns": pa.list_(pa.string())}
+)
 _QUOTE = pa.struct(_SPAN | {"speaker": _MENTION, "cluster": pa.int64(), "confidence": pa.float64()})
 _EDIT = pa.struct(_SPAN | {"replacement": pa.string(), "confidence": pa.float64()})
 _MOST_KEYS, _DEEPEST = 1000, 16

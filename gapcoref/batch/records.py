@@ -9,12 +9,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
 from gapcoref.data_prep.errors import InputError, require_extra, warn
 from gapcoref.data_prep.formats.jsonlines import JSON_START, json_objects
+from gapcoref.data_prep.formats.turns import is_message
 from gapcoref.data_prep.reading import files_below
 from gapcoref.data_prep.text_files import (
     SIZE_LIMIT,
@@ -27,7 +28,8 @@ from gapcoref.data_prep.text_files import (
 
 STANDARD_INPUT, STANDARD_INPUT_NAME = Path("-"), "standard input"
 _JSON = (".jsonl", ".ndjson", ".jsonlines", ".json")
-_PROSE = ("", ".txt", ".text", ".md", ".markdown", ".rst")
+PAGES = (".html", ".htm", ".xhtml")
+_PROSE = ("", ".txt", ".text", ".md", ".markdown", ".rst", *PAGES)
 _TABLES = (".csv", ".tsv", ".conll", ".conllu")
 _BYTES_A_CHARACTER, _BYTES_AN_ESCAPE, _BYTES_OF_OTHER_FIELDS = 4, 12, 10_000_000
 _PARQUET_START = b"PAR1\x15"
@@ -109,7 +111,8 @@ def read_records(
         with opened as file, unpacked(file, source) as stream:
             if is_table or (kind is None and stream.peek(5).startswith(_PARQUET_START)):
                 raise InputError("Parquet cannot be read from a pipe or through gzip; name the file with -i")
-            yield from map(_if_shallow, _records(stream, source, kind, max_characters))
+            records = map(_if_shallow, _records(stream, source, kind, max_characters))
+            yield from records if text_field else _with_chats_whole(records)
     except InputError as error:
         yield Record(source, error.line, error)
     except OSError as error:
@@ -118,6 +121,20 @@ def read_records(
 
 def suffix_of(name: str) -> str:
     return Path(name.lower().removesuffix(".gz")).suffix
+
+
+def _with_chats_whole(records: Iterable[Record]) -> Iterator[Record]:
+    """A JSON list is a list of records, unless it is a list of messages."""
+
+    def list_line(record: Record) -> int | None:
+        return record.line if not record.raw and is_message(record.value) else None
+
+    for line, group in groupby(records, list_line):
+        if line is None:
+            yield from group
+        else:
+            messages = list(group)
+            yield Record(messages[0].source, line, {"messages": [message.value for message in messages]})
 
 
 def _if_shallow(record: Record) -> Record:

@@ -19,7 +19,8 @@ from e2e_coref.precision import VARIABLE
 from gapcoref import __version__
 from gapcoref.batch.answers import Answer, Options, Reject, answers_to, reject_of
 from gapcoref.batch.outputs import Output
-from gapcoref.batch.records import Record
+from gapcoref.batch.records import PAGES, Record, suffix_of
+from gapcoref.batch.saved_answers import with_entity_fields
 from gapcoref.data_prep.atomic import atomic_path, remove_partials
 from gapcoref.data_prep.errors import GapcorefError, GapcorefWarning, InputError, warn
 from gapcoref.data_prep.grouping import groups_of
@@ -31,6 +32,7 @@ from gapcoref.store.resumable import Recipe, ResumableFolder, differences
 CHUNK_BYTES, _RECORDS_A_CHUNK = 64_000, 500
 _CHUNK, _VERSION = ".chunk.gz", "gapcoref"
 _NAMES = {"several": "several files", "output_format": "the output's format", "precision": VARIABLE}
+_HAS_ENTITY_FIELDS, _ORDER = "entity_fields", "the order of the inputs"
 _OTHER_RECORDS = "  the records are not those that were counted at the start"
 
 Save = Callable[[str, bytes], None]
@@ -53,6 +55,7 @@ class Chunk(NamedTuple):
         saved = {
             "answers": answers,
             "rejects": rejects,
+            _HAS_ENTITY_FIELDS: True,
             "precision": resolver().precision if answers else None,
         }
         return gzip.compress(json.dumps(saved).encode(), 6)
@@ -80,9 +83,7 @@ class ResumableBatch:
 
     def __init__(self, paths: Sequence[Path], options: Options, out: Path):
         self._paths, self.options = paths, options
-        self._folder = ResumableFolder(
-            out.with_name(f".{out.name}.progress"), "job.json", (f"*{_CHUNK}",), out
-        )
+        self._folder = _folder_of(out)
         self._recipe = _recipe_of(paths, options)
         self._sizes: dict[str, int] = {}
         """The number of records in each chunk."""
@@ -156,7 +157,8 @@ class ResumableBatch:
         for name in self._sizes:
             saved = self._unpack(self._path(name).read_bytes())
             for source, line, data in saved["answers"]:
-                yield Answer(source, line, data.encode("utf-8", "surrogateescape"))
+                answer = Answer(source, line, data.encode("utf-8", "surrogateescape"))
+                yield answer if _HAS_ENTITY_FIELDS in saved else with_entity_fields(answer, self.options)
             for reject in saved["rejects"]:
                 output.reject(Reject(*reject))
         if changes := differences(self._recipe, _recipe_of(self._paths, self.options)):
@@ -181,6 +183,23 @@ class ResumableBatch:
         return sum(size for name, size in self._sizes.items() if name not in self.left)
 
 
+def as_begun(paths: list[Path], out: Path) -> list[Path]:
+    """Without the pages, if a stopped batch was begun so: release 0.1.0 passed over those in a folder."""
+    folder, others = _folder_of(out), [path for path in paths if suffix_of(path.name) not in PAGES]
+    if others != paths and folder.saved_work() and folder.stored_recipe().get(_ORDER) == _order(others):
+        warn(f"{out} was begun without the HTML files, and is finished without them; --restart takes them in")
+        return others
+    return paths
+
+
+def _folder_of(out: Path) -> ResumableFolder:
+    return ResumableFolder(out.with_name(f".{out.name}.progress"), "job.json", (f"*{_CHUNK}",), out)
+
+
+def _order(paths: Sequence[Path]) -> str:
+    return hashlib.sha256(ascii(list(map(str, paths))).encode()).hexdigest()[:16]
+
+
 def _checked(records: Iterable[Record], options: Options) -> Iterator[Record]:
     """A fault that spoils the whole input is met now, and not after hours of work."""
     for record in records:
@@ -199,9 +218,8 @@ def _changed(changes: str) -> GapcorefError:
 def _recipe_of(paths: Sequence[Path], options: Options) -> Recipe:
     """What the saved chunks depend on, by the names that the user knows."""
     settings = {_shown(name): value for name, value in asdict(options).items() if name != "model"}
-    order = hashlib.sha256(ascii(list(map(str, paths))).encode()).hexdigest()[:16]
     inputs = {f"input {path}": _summary(path) for path in paths}
-    return software_of(options.model) | settings | inputs | {"the order of the inputs": order}
+    return software_of(options.model) | settings | inputs | {_ORDER: _order(paths)}
 
 
 def software_of(model: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import typer
 
 from gapcoref.cli import options
 from gapcoref.data_prep.errors import InputError, warn
+from gapcoref.data_prep.layout.blocks import TextFormat
 from gapcoref.resolving.limits import MAX_CHARACTERS, REWRITE_THRESHOLD
 
 
@@ -29,7 +30,7 @@ def resolve(
             "--out",
             "-o",
             metavar="OUT",
-            help="Write here: JSON or text, or .parquet, .conll, .conllu or NAME.brat.",
+            help="Write here: JSON or text, or .csv, .html, .parquet, .conll, .conllu or NAME.brat.",
         ),
     ] = None,
     model: options.ModelName = "base",
@@ -53,6 +54,10 @@ def resolve(
         Literal["text", "jsonl", "parquet"] | None,
         typer.Option("--input-format", help="Read the input as this. [default: detected]"),
     ] = None,
+    text_format: Annotated[
+        TextFormat,
+        typer.Option(help="How each text is written. `auto` finds Markdown, HTML and transcripts."),
+    ] = "auto",
     text_field: Annotated[
         str | None, typer.Option(metavar="NAME", help="The field of a JSON record that holds its text.")
     ] = None,
@@ -83,9 +88,9 @@ def resolve(
     """Find what the words of raw English text refer to.
 
     Shows clusters in colour in a terminal, and writes JSON to a pipe or a file. With --rewrite, one text
-    comes out as plain text. A JSON record holds "text", "turns" or "sentences"; its other fields pass
-    through. In a batch, bad records are set aside, the rest are resolved, and the exit code is 2. A batch
-    from files to a file resumes where it stopped when you run it again.
+    comes out as plain text. A JSON record holds "text", "turns", "messages" or "sentences"; its other
+    fields pass through. In a batch, bad records are set aside, the rest are resolved, and the exit code is
+    2. A batch from files to a file resumes where it stopped when you run it again.
     """
     if threshold is not None and not (rewrite and 0 <= threshold <= 1):
         raise InputError("--threshold is a number from 0 to 1, and goes with --rewrite")
@@ -111,6 +116,7 @@ def resolve(
         max_characters=max_characters,
         input_format=input_format,
         text_field=text_field,
+        text_format=text_format,
         rewrite=rewrite,
         threshold=REWRITE_THRESHOLD if threshold is None else threshold,
         precision=asked_precision(),

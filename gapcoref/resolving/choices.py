@@ -11,6 +11,7 @@ from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.gap import TextSpan
 from gapcoref.data_prep.tokenising import TokenisedText
 from gapcoref.resolving.mentions import Mention
+from gapcoref.resolving.passages import Passage
 
 Place: TypeAlias = str | tuple[int, int] | Mention
 """Words of a text, their (start, end) offsets, or a mention."""
@@ -45,28 +46,30 @@ class Choice:
         return {"candidates": [candidate._asdict() for candidate in self.candidates], "none": self.none}
 
 
-def locate_pronoun(text: str, pronoun: Place) -> TextSpan:
-    first, *others = places = _places(text, pronoun)
+def locate_pronoun(passage: Passage, pronoun: Place) -> TextSpan:
+    first, *others = places = _places(passage, pronoun)
     if others:
         listed = ", ".join(str(tuple(place)) for place in places[:5])
         raise InputError(f"{pronoun!r} occurs {len(places)} times; give its offsets, such as {listed}")
     return first
 
 
-def locate_candidate(text: str, candidate: Place, pronoun: TextSpan) -> TextSpan:
+def locate_candidate(passage: Passage, candidate: Place, pronoun: TextSpan) -> TextSpan:
     """Of several occurrences, the last before the pronoun, or else the first after it."""
-    places = _places(text, candidate)
+    places = _places(passage, candidate)
     place = next((place for place in reversed(places) if place.start < pronoun.start), places[0])
     if pronoun.contains(place):
         raise InputError(f"the candidate {candidate!r} is the pronoun itself")
     return place
 
 
-def _places(text: str, given: object) -> list[TextSpan]:
+def _places(passage: Passage, given: object) -> list[TextSpan]:
+    text = passage.text
     if isinstance(given, str):
         pattern = r"\s+".join(map(re.escape, given.split()))
         found = re.finditer(rf"(?<![^\W_]){pattern}(?![^\W_])", text) if pattern else ()
-        if places := [TextSpan(*match.span()) for match in found]:
+        # A name in a link's address is no word of the text.
+        if places := list(filter(passage.tokenised.word_span, (TextSpan(*match.span()) for match in found))):
             return places
         raise InputError(f"{given!r} is not among the words of the text")
     offsets = (given.start, given.end) if isinstance(given, Mention) else given

@@ -1,19 +1,37 @@
-"""A text with its mentions marked, for a terminal or a notebook."""
+"""A text with its mentions marked, for a terminal, a notebook or a page."""
 
 import html
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
+from gapcoref.data_prep.gap import TextSpan
+from gapcoref.data_prep.layout.blocks import Block, BlockKind
+from gapcoref.data_prep.tokenising import spell_out
 from gapcoref.data_prep.wording import without_controls
 from gapcoref.resolving.mentions import Cluster
+from gapcoref.resolving.passages import Passage
 
 _TERMINAL_COLOURS = (36, 35, 32, 33, 34, 31, 96, 95, 92, 93, 94, 91)
 _FORMS_LISTED = 12
 _NOTEBOOK_CHARACTERS = 50_000
 
 
-def for_terminal(text: str, clusters: Sequence[Cluster], *, colour: bool) -> str:
+Mark = tuple[int, int, int]
+"""A mention's start and end, and its cluster's number."""
+
+
+class ProseBlock(NamedTuple):
+    kind: BlockKind
+    level: int
+    speaker: str
+    """At the start of a turn that does not name its speaker."""
+    text: str
+    marks: list[Mark]
+
+
+def for_terminal(passage: Passage, clusters: Sequence[Cluster], *, colour: bool) -> str:
     """Brackets and numbers carry the meaning, so nothing is lost without colour."""
 
     def paint(part: str, number: int | None) -> str:
@@ -22,21 +40,22 @@ def for_terminal(text: str, clusters: Sequence[Cluster], *, colour: bool) -> str
             return part
         return f"\x1b[{_TERMINAL_COLOURS[(number - 1) % len(_TERMINAL_COLOURS)]}m{part}\x1b[0m"
 
-    marked = _marked(text, clusters, paint, lambda n: paint("[", n), lambda n: paint(f"]{n}", n))
-    legend = [paint(f"{number}  {_summary(c)}", number) for number, c in enumerate(clusters, 1)]
-    return "\n".join([marked.rstrip(), "", *(legend or ["No clusters."])]).lstrip("\n")
+    body = marked(passage.text, _marks(clusters), paint, lambda n: paint("[", n), lambda n: paint(f"]{n}", n))
+    legend = [paint(f"{number}  {_summary(c, passage)}", number) for number, c in enumerate(clusters, 1)]
+    return "\n".join([body.rstrip(), "", *(legend or ["No clusters."])]).lstrip("\n")
 
 
-def for_notebook(text: str, clusters: Sequence[Cluster]) -> str:
+def for_notebook(passage: Passage, clusters: Sequence[Cluster]) -> str:
     def opening(number: int) -> str:
-        title = html.escape(_one_line(clusters[number - 1].main.text))
-        style = (
-            f"background:hsla({number * 137 % 360},75%,55%,.3);color:inherit;border-radius:3px;padding:0 2px"
-        )
+        title = html.escape(passage.prose((main := clusters[number - 1].main).start, main.end))
+        style = f"background:hsla({hue_of(number)},75%,55%,.3);color:inherit;border-radius:3px;padding:0 2px"
         return f'<mark title="{title}" style="{style}">'
 
+    text = passage.text
     shown = text[:_NOTEBOOK_CHARACTERS]
-    body = _marked(shown, clusters, lambda part, _: html.escape(part), opening, "<sub>{}</sub></mark>".format)
+    body = marked(
+        shown, _marks(clusters), lambda part, _: html.escape(part), opening, "<sub>{}</sub></mark>".format
+    )
     if shown != text:
         body += f"\n<em>… and {len(text) - len(shown):,} more characters</em>"
     # The classes keep a notebook from reading dollar signs as mathematics.
@@ -44,28 +63,50 @@ def for_notebook(text: str, clusters: Sequence[Cluster]) -> str:
     return f"<div {attributes}>{body}</div>"
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
+def hue_of(number: int) -> int:
+    return number * 137 % 360
 
 
-def _summary(cluster: Cluster) -> str:
-    forms = Counter(_one_line(mention.text) for mention in cluster)
+def prose_blocks(passage: Passage, clusters: Sequence[Cluster]) -> Iterator[ProseBlock]:
+    """What the model read. A mention that crosses the end of a block is cut there."""
+    document, given = passage.tokenised.document, passage.tokenised
+    text, spelled = spell_out(document)
+    spans = ((given.word_span(TextSpan(start, end)), number) for start, end, number in _marks(clusters))
+    waiting = sorted(((*spelled.text_span(span), number) for span, number in spans if span), reverse=True)
+    firsts = document.paragraph_starts or (0,) * bool(document.words)
+    blocks = passage.layout.blocks or (Block("paragraph", 0, len(text)),) * len(firsts)
+    speakers = {
+        span[0]: t.speaker for t in passage.turns if (span := given.word_span(TextSpan(t.start, t.end)))
+    }
+    for block, (first, stop) in zip(blocks, pairwise([*firsts, len(document.words)]), strict=True):
+        start, end = spelled.text_span((first, stop - 1))
+        marks = []
+        while waiting and waiting[-1][0] < end:
+            opens, closes, number = waiting.pop()
+            marks.append((opens - start, min(closes, end) - start, number))
+        yield ProseBlock(block.kind, block.level, speakers.get(first, ""), text[start:end], marks)
+
+
+def _marks(clusters: Sequence[Cluster]) -> list[Mark]:
+    return [(m.start, m.end, number) for number, cluster in enumerate(clusters, 1) for m in cluster]
+
+
+def _summary(cluster: Cluster, passage: Passage) -> str:
+    forms = Counter(passage.prose(mention.start, mention.end) for mention in cluster)
     listed = [form if count == 1 else f"{form} ×{count}" for form, count in forms.most_common(_FORMS_LISTED)]
-    return f"{_one_line(cluster.main.text)}: {', '.join(listed)}{', …' if len(forms) > _FORMS_LISTED else ''}"
+    name = passage.prose(cluster.main.start, cluster.main.end)
+    return f"{name}: {', '.join(listed)}{', …' if len(forms) > _FORMS_LISTED else ''}"
 
 
-def _marked(
+def marked(
     text: str,
-    clusters: Sequence[Cluster],
+    marks: Sequence[Mark],
     plain: Callable[[str, int | None], str],
     opening: Callable[[int], str],
     closing: Callable[[int], str],
 ) -> str:
     """`plain` is given each stretch of text with the number of the innermost cluster around it."""
-    waiting = sorted(
-        ((m.start, m.end, n) for n, cluster in enumerate(clusters, 1) for m in cluster if m.end <= len(text)),
-        key=lambda mark: (-mark[0], mark[1]),
-    )
+    waiting = sorted((mark for mark in marks if mark[1] <= len(text)), key=lambda mark: (-mark[0], mark[1]))
     cuts = sorted({0, len(text), *(offset for mark in waiting for offset in mark[:2])})
     parts, inside = [], []
     for start, end in pairwise(cuts):

@@ -7,7 +7,19 @@ from typing import Any, Literal
 
 from e2e_coref.decoding import Decoded
 from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.english import DETERMINERS, NEOPRONOUNS, PERSONAL, NameFinder, word_set
+from gapcoref.data_prep.english import (
+    DETERMINERS,
+    FIRST_PERSON,
+    NEOPRONOUNS,
+    NEUTER,
+    PERSONAL,
+    PLURAL,
+    SECOND_PERSON,
+    NameFinder,
+    word_set,
+)
+from gapcoref.data_prep.heads import predict_head
+from gapcoref.data_prep.tags import EntityType, Tags
 from gapcoref.resolving.passages import Passage
 
 Kind = Literal["name", "phrase", "pronoun"]
@@ -16,8 +28,16 @@ _PRONOUNS = PERSONAL | DETERMINERS | word_set("who whom whose which what there h
 _BEFORE_A_VERB = word_set("i we he she they to n't not will would could should can may might must did")
 
 
-@dataclass(frozen=True, slots=True)
-class Mention:
+class _Pickled:
+    def __setstate__(self, state: list[Any] | dict[str, Any]) -> None:
+        """Release 0.1.0 pickled a list of fewer fields. The others take their defaults."""
+        vars(self).update(
+            state if isinstance(state, dict) else zip(self.__annotations__, state, strict=False)
+        )
+
+
+@dataclass(frozen=True)
+class Mention(_Pickled):
     """`text` is the code points `start:end` of the text, and the words `word_start:word_end`."""
 
     start: int
@@ -28,6 +48,9 @@ class Mention:
     kind: Kind
     confidence: float
     """That it belongs with the earlier mentions of its cluster; for the first, that the entity is new."""
+    head: str = ""
+    """Its main word, as in Universal Dependencies: "dog" in "the old dog", "Ann" in "Ann Li"."""
+    head_start: int = -1
 
     def __str__(self) -> str:
         return self.text
@@ -36,13 +59,23 @@ class Mention:
         return asdict(self)
 
 
-@dataclass(frozen=True, slots=True)
-class Cluster:
+@dataclass(frozen=True)
+class Cluster(_Pickled):
     """The mentions of one entity, in the order of the text."""
 
     main: Mention
     """A name if there is one, else a noun phrase, else a pronoun."""
     mentions: tuple[Mention, ...]
+    type: EntityType | None = None
+    """None from a model that has no tagger."""
+
+    @property
+    def pronouns(self) -> tuple[str, ...]:
+        """The personal pronouns among its mentions: the third person first, and then by frequency."""
+        counts = Counter(mention.text.lower() for mention in self if mention.kind == "pronoun")
+        forms = [form for form, _ in counts.most_common() if form in PERSONAL or form in NEOPRONOUNS]
+        forms.sort(key=lambda form: form in FIRST_PERSON or form in SECOND_PERSON)
+        return tuple("I" if form == "i" else form for form in forms)
 
     def __iter__(self) -> Iterator[Mention]:
         return iter(self.mentions)
@@ -57,7 +90,12 @@ class Cluster:
         return f"Cluster({self.main.text!r}: {[mention.text for mention in self.mentions]})"
 
     def to_json(self) -> dict[str, Any]:
-        return {"main": self.main.to_json(), "mentions": [mention.to_json() for mention in self.mentions]}
+        return {
+            "main": self.main.to_json(),
+            "mentions": [mention.to_json() for mention in self.mentions],
+            "type": self.type,
+            "pronouns": list(self.pronouns),
+        }
 
 
 def clusters_of(passage: Passage, decoded: Decoded) -> tuple[Cluster, ...]:
@@ -69,13 +107,41 @@ def clusters_of(passage: Passage, decoded: Decoded) -> tuple[Cluster, ...]:
     def mention(span: Span) -> Mention:
         start, end = passage.tokenised.text_span(span)
         first, stop, confidence = numbers[span[0]], numbers[span[1]] + 1, round(decoded.confidence[span], 4)
-        return Mention(start, end, passage.text[start:end], first, stop, _kind(span, names), confidence)
+        return Mention(
+            start,
+            end,
+            passage.text[start:end],
+            first,
+            stop,
+            _kind(span, names),
+            confidence,
+            *head_of(span, passage),
+        )
 
     clusters = []
     for spans in sorted(map(sorted, decoded.clusters)):
         mentions = tuple(map(mention, spans))
-        clusters.append(Cluster(mentions[spans.index(_main(spans, names))], mentions))
+        main = mentions[spans.index(_main(spans, names))]
+        clusters.append(Cluster(main, mentions, _type(spans, mentions, passage.tags)))
     return tuple(clusters)
+
+
+def head_of(span: Span, passage: Passage) -> tuple[str, int]:
+    """The head word, and where it starts in the text."""
+    document = passage.tokenised.document
+    head = passage.tags.heads.get(span) if passage.tags else None
+    head = predict_head(document, span) if head is None else head
+    return document.words[head], passage.tokenised.offsets[head].start
+
+
+def _type(spans: Sequence[Span], mentions: Sequence[Mention], tags: Tags | None) -> EntityType | None:
+    """By the mentions' votes. "It" and "they" say little, and a cat may be "she", so nouns count most."""
+    votes = Counter[EntityType]()
+    for span, mention in zip(spans, mentions, strict=True):
+        if tags and span in tags.types:
+            is_vague = mention.text.lower() not in PERSONAL - NEUTER - PLURAL
+            votes[tags.types[span]] += 100 if mention.kind != "pronoun" else 1 if is_vague else 30
+    return votes.most_common(1)[0][0] if votes else None
 
 
 def _kind(span: Span, names: NameFinder) -> Kind:

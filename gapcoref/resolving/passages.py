@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain
 from typing import Any, TypeAlias, get_args
 
 from e2e_coref.given_mentions import check_density
-from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.documents import Document, spaces_after
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.formats.json_documents import text_span
 from gapcoref.data_prep.formats.turns import speakers_and_texts
+from gapcoref.data_prep.gap import TextSpan
 from gapcoref.data_prep.layout.blocks import Layout, TextFormat, Turn
 from gapcoref.data_prep.layout.reading import read_text, read_turns
 from gapcoref.data_prep.raw_text import parted_at
@@ -38,6 +40,19 @@ class Passage:
     """Empty for words that were given in sentences."""
     turns_field: str = "turns"
     """Which of `fields` holds the turns."""
+
+    def prose(self, start: int, end: int) -> str:
+        """The words between two offsets, on one line and without markup."""
+        first, last = self.tokenised.word_span(TextSpan(start, end)) or (0, -1)
+        document = self.tokenised.document
+        spaces = self._spaces[first : last + 1]
+        return "".join(
+            word + " " * space for word, space in zip(document.words[first : last + 1], spaces, strict=True)
+        ).rstrip()
+
+    @cached_property
+    def _spaces(self) -> tuple[bool, ...]:
+        return spaces_after(self.tokenised.document)
 
 
 def passage_of(

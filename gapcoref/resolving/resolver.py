@@ -17,6 +17,7 @@ from gapcoref.data_prep.documents import SCHEMES, Document
 from gapcoref.data_prep.english import GENDERED_FORMS, NEOPRONOUNS, is_plural
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.gap import TextSpan
+from gapcoref.data_prep.layout.blocks import TextFormat
 from gapcoref.data_prep.tokenising import TokenisedText
 from gapcoref.model import Model
 from gapcoref.resolving.choices import (
@@ -103,32 +104,39 @@ class Resolver:
     def precision(self) -> Precision:
         return self._model.ranker.reader.encoder.precision
 
-    def resolve(self, text: Text, *, mentions: Mentions = "detected") -> Resolution:
+    def resolve(
+        self, text: Text, *, mentions: Mentions = "detected", text_format: TextFormat = "auto"
+    ) -> Resolution:
         """Finds the clusters of a string, of sentences of words, of dialogue turns, or of a record.
 
         With `mentions="given"`, exactly the spans in a record's "mentions" are clustered: each is
         `[start, end]` in characters, or a dict with these keys. One that is linked to none stays alone.
+        `text_format` is "plain", "markdown", "html" or "transcript", if it is not to be detected.
         """
         given = _are_given(mentions)
-        [result] = self._resolve([self._passage(text, given=given)], given=given)
+        [result] = self._resolve([self._passage(text, text_format, given=given)], given=given)
         return result
 
-    def resolve_many(self, texts: Iterable[Text], *, mentions: Mentions = "detected") -> Iterator[Resolution]:
+    def resolve_many(
+        self, texts: Iterable[Text], *, mentions: Mentions = "detected", text_format: TextFormat = "auto"
+    ) -> Iterator[Resolution]:
         """One result a text, in order. It reads only a small batch ahead, so `texts` may be endless."""
         if isinstance(texts, str | bytes | Mapping):
             raise InputError("resolve_many takes several texts; for one, call resolve")
-        return self._resolve_until_failure(texts, given=_are_given(mentions))
+        return self._resolve_until_failure(texts, text_format, given=_are_given(mentions))
 
-    def choose(self, text: Text, pronoun: Place, candidates: Iterable[Place]) -> Choice:
+    def choose(
+        self, text: Text, pronoun: Place, candidates: Iterable[Place], *, text_format: TextFormat = "auto"
+    ) -> Choice:
         """The probability that the pronoun refers to each candidate, and to none of them.
 
         The pronoun and each candidate are words of the text or their (start, end) offsets.
         """
         if isinstance(candidates, str):
             raise InputError(f"candidates must be a list, such as [{candidates!r}]")
-        passage = self._passage(text)
-        asked = locate_pronoun(passage.text, pronoun)
-        places = [locate_candidate(passage.text, candidate, asked) for candidate in candidates]
+        passage = self._passage(text, text_format)
+        asked = locate_pronoun(passage, pronoun)
+        places = [locate_candidate(passage, candidate, asked) for candidate in candidates]
         if len(set(places)) < len(places):
             raise InputError("two candidates are the same span; tell them apart by their offsets")
         if not places:
@@ -164,13 +172,15 @@ class Resolver:
         mentions = nearby.cluster_at(they.start - start) or ()
         return any(m.kind != "pronoun" and is_plural(m.text.lower().split()) for m in mentions)
 
-    def _passage(self, text: Text | Passage, *, given: bool = False) -> Passage:
+    def _passage(self, text: Text | Passage, text_format: TextFormat, *, given: bool = False) -> Passage:
         if isinstance(text, Passage):
             return text
-        passage = passage_of(text, self.max_characters)
+        passage = passage_of(text, self.max_characters, text_format=text_format)
         return with_given_mentions(passage) if given else passage
 
-    def _resolve_until_failure(self, texts: Iterable[Text], *, given: bool) -> Iterator[Resolution]:
+    def _resolve_until_failure(
+        self, texts: Iterable[Text], text_format: TextFormat, *, given: bool
+    ) -> Iterator[Resolution]:
         """An error is held back until the texts before it, which may share its batch, have their results."""
         failures: list[Exception] = []
 
@@ -178,7 +188,7 @@ class Resolver:
             try:
                 for index, text in enumerate(texts):
                     try:
-                        yield self._passage(text, given=given)
+                        yield self._passage(text, text_format, given=given)
                     except InputError as error:
                         raise InputError(f"texts[{index}]: {error}") from None
             except Exception as error:

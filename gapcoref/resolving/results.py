@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from gapcoref.data_prep.layout.blocks import Turn
 from gapcoref.resolving import display
 from gapcoref.resolving.limits import REWRITE_THRESHOLD
 from gapcoref.resolving.mentions import Cluster, Mention
@@ -34,6 +35,15 @@ class Resolution:
     def fields(self) -> Mapping[str, Any]:
         """The record that was given, with its id and any other fields; empty for a plain text."""
         return self._passage.fields
+
+    @property
+    def turns(self) -> tuple[Turn, ...]:
+        """Those that were given, or those of a transcript."""
+        return self._passage.turns or self._passage.layout.turns
+
+    def prose(self, part: Mention | Quote | Turn) -> str:
+        """Its words on one line, without any markup: "the Falcon" for "the [Falcon"."""
+        return self._passage.prose(part.start, part.end)
 
     def mention_at(self, offset: int) -> Mention | None:
         """The shortest mention that holds the character at `offset`."""
@@ -68,10 +78,10 @@ class Resolution:
         return data
 
     def __str__(self) -> str:
-        return display.for_terminal(self.text, self.clusters, colour=False)
+        return display.for_terminal(self._passage, self.clusters, colour=False)
 
     def _repr_html_(self) -> str:
-        return display.for_notebook(self.text, self.clusters)
+        return display.for_notebook(self._passage, self.clusters)
 
     def _at(self, offset: int) -> tuple[Mention, Cluster] | tuple[None, None]:
         return self._by_offset.get(offset, (None, None))

@@ -64,7 +64,7 @@ class ResumableFolder:
         if restart:
             self.discard()
         elif self.saved_work() and (
-            changes := differences(self._stored_recipe(), recipe, defaults=defaults, ignored=ignored)
+            changes := differences(self.stored_recipe(), recipe, defaults=defaults, ignored=ignored)
         ):
             raise OtherRun(
                 f"{self.out} was begun with other settings or data:\n{changes}\n"
@@ -81,7 +81,7 @@ class ResumableFolder:
                 shutil.rmtree(path)
             path.unlink(missing_ok=True)
 
-    def _stored_recipe(self) -> Recipe:
+    def stored_recipe(self) -> Recipe:
         file = self.path / self.recipe_name
         try:
             stored = json.loads(file.read_bytes())
