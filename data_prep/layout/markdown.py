@@ -26,9 +26,11 @@ _FRONT_MATTER = re.compile(
     r"\s*+(---|\+\+\+) *\n *\n?(?:#.*\n)*+[a-z_][\w-]* ?[:=](?s:.*?)\n(?:\1|\.\.\.) *(?=\n|\Z)"
 )
 _TEMPLATE = re.compile(
-    r"\{%[^{}]*%\}|\{\{[<%][^{}]*\}\}|\{:[^{}\n]*\}|\{#[\w-]+\}|(?P<value>\{\{[^{}\n]*\}\})"
+    r"""\{%[^{}]*%\} | \{\{[<%][^{}]*\}\} | \{:[^{}\n]*\} | \{[#.][a-z][\w .\#-]*\}
+      | (?P<value>\{\{[^{}|\n]*\}\}) | \{\{[^{}]*\}\}""",
+    re.VERBOSE,
 )
-"""Liquid's and Hugo's tags, and kramdown's attributes."""
+"""Liquid's and Hugo's tags, and kramdown's and pandoc's attributes."""
 _ADDRESS = re.compile(r"[/#]|\w[.:]\w|^$")
 _INDENT = re.compile(r"(\A|\n)([ \t]+)")
 _MARKER = re.compile(r"(?:(?P<number>\d{1,9})[.)]|[-+*]|(?P<hashes>#{1,6}))(?=\s|$)|>|(?:--|==?)(?=\s*$)")
@@ -50,11 +52,12 @@ def mark_markdown(marks: Marks, *, is_sure: bool) -> None:
             marks.hide_code_block(start, end)
         if name == "Code" or (name == "CodeBlock" and marks.roles[start] == LINE):
             without_code[start:end] = b" " * (end - start)
-    mark_html(marks, without_code.decode(), is_sure=is_sure)
     for found in _TEMPLATE.finditer(without_code.decode()):
-        # A value in running text, as in "Dear {{ name }}", stands for a word.
-        if not marks.roles[found.start()] and (not found["value"] or text.endswith("](", 0, found.start())):
+        # A bare value in running text, as in "Dear {{ name }}", stands for a word.
+        if not found["value"] or text.endswith(("](", '="', "]: "), 0, found.start()):
             marks.hide(*found.span())
+            without_code[slice(*found.span())] = b"_" * len(found[0])
+    mark_html(marks, without_code.decode(), is_sure=is_sure)
     # With code out of the way indents mean nothing, so they move to the end of the line before.
     text = _INDENT.sub(lambda m: m[2] + m[1] if m[1] else "\n" * len(m[2]), _stand_in(text, marks))
     text = _NO_AUTOLINK.sub(";", text)
@@ -154,7 +157,9 @@ def _mark_events(marks: Marks, text: str, is_sure: bool) -> None:
                 marks.code.append(TextSpan(start, end))
                 marks.inline.append(TextSpan(start, end))
         elif name in (*_EMPHASIS, "Link"):
-            if is_sure or not _may_be_prose(name, detail, text[start - 1 : start]):
+            if is_sure or not _may_be_prose(
+                name, detail, text[start - 1 : start] + text[start : start + 4].lstrip("*_~")[:1]
+            ):
                 marks.inline.append(TextSpan(start, end))
             else:
                 show(start, skip_to := end)
@@ -169,11 +174,11 @@ def _mark_events(marks: Marks, text: str, is_sure: bool) -> None:
         marks.hide(start, end, SPACE)
 
 
-def _may_be_prose(name: str, detail: Any, before: str) -> bool:
+def _may_be_prose(name: str, detail: Any, beside_the_mark: str) -> bool:
     """As "2*3*4" and "[sic](really)" are."""
     if name == "Link":
         return detail["link_type"] == "Inline" and not _ADDRESS.search(detail["dest_url"])
-    return before.isalnum()
+    return len(beside_the_mark) == 2 and beside_the_mark.isalnum()
 
 
 def _hide_gap(marks: Marks, text: str, start: int, end: int) -> None:

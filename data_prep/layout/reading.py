@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, islice, pairwise
 
 from gapcoref.data_prep.documents import Document, spaces_after
 from gapcoref.data_prep.gap import TextSpan
@@ -20,6 +20,7 @@ _PAGE = re.compile(r"\ufeff?\s*+(?:<\?xml[^<>]*>\s*+)?<(?:!doctype html|html[\s>
 _LINE_END = r"(?:\r\n|\r(?!\n)|\n)"
 _BLANK_LINE = re.compile(rf"{_LINE_END}(?:[^\S\r\n]|>)*+{_LINE_END}|\u2029")
 _TWO_BREAKS = re.compile(r"<br ?/?>\s*+<br", re.IGNORECASE)
+_CASELESS_LETTER = "\N{HEBREW LETTER ALEF}"
 _BULLET = re.compile(r"(?<![^\r\n])[ \t]*+([•◦▪‣●])")
 
 
@@ -61,23 +62,35 @@ def _marks_of(text: str, text_format: TextFormat) -> Marks:
 
 
 def _read(marks: Marks, prose: Prose) -> tuple[TokenisedText, Layout]:
-    blocks, parts, offsets = [], [], []
+    code = _joined(marks.code)
+    as_tokenised = _with_code_as_letters(prose, code)
+    blocks, parts, offsets, words = [], [], [], []
     for block in _blocks(marks):
         start, end = prose.offset_of(block.start), prose.offset_of(block.end)
-        if start < end and (part := tokenise(prose.text[start:end])).offsets:
+        if start < end and (part := tokenise(as_tokenised[start:end])).offsets:
             blocks.append(block)
             parts.append(part.document)
             offsets += [prose.in_text(start + word.start, start + word.end) for word in part.offsets]
+            words += [prose.text[start + word.start : start + word.end] for word in part.offsets]
+    stream = iter(words)
     document = Document(
         "",
-        tuple(chain.from_iterable(part.sentences for part in parts)),
+        tuple(tuple(islice(stream, len(sentence))) for part in parts for sentence in part.sentences),
         space_after=tuple(chain.from_iterable(map(spaces_after, parts))),
         paragraph_starts=tuple(accumulate((len(part.words) for part in parts), initial=0))[:-1],
     )
     hidden = (TextSpan(start, end) for start, end, role in marks.runs() if role != PROSE)
     inline = sorted(marks.inline, key=lambda span: (span.start, -span.end))
-    layout = Layout(tuple(blocks), _joined(hidden), _joined(marks.code), tuple(inline))
+    layout = Layout(tuple(blocks), _joined(hidden), code, tuple(inline))
     return TokenisedText(document, tuple(offsets)), layout
+
+
+def _with_code_as_letters(prose: Prose, code: Iterable[TextSpan]) -> str:
+    """So `it.next()` is one word, which holds no pronoun and ends no sentence."""
+    cuts = [0, *(prose.offset_of(offset) for span in code for offset in span), len(prose.text)]
+    parts = [prose.text[start:end] for start, end in pairwise(cuts)]
+    parts[1::2] = [re.sub(r"\S", _CASELESS_LETTER, part) for part in parts[1::2]]
+    return "".join(parts)
 
 
 def _read_transcript(marks: Marks, prose: Prose, labels: Sequence[Label]) -> tuple[TokenisedText, Layout]:

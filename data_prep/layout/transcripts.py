@@ -16,7 +16,8 @@ _FIELDS = word_set(
     "ingredient method direction instruction step pro con option source reference credit photo figure table "
     "chapter section part day week phase rule lesson myth fact title subject re from to cc date time name "
     "address email phone location status description comment detail expected actual input output usage "
-    "agenda attendee action decision disclaimer definition first second third finally http https"
+    "agenda attendee action decision disclaimer definition first second third finally http https "
+    "assumption finding am pm"
 )
 """Labels of a form or a manual. Nothing in its shape tells "Note: I agree" from "Nate: I agree"."""
 
@@ -25,7 +26,7 @@ _DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"
 _MOMENT = rf"(?:{_DATE}[, T]{{1,2}})?{_TIME}Z?(?:[ ]?(?:-->|[-–])[ ]?{_TIME})?"
 _STAMP = rf"(?:\[{_MOMENT}\]|\({_MOMENT}\)|{_MOMENT})"
 _CAPITALISED = r"\p{Lu}[\w'’.-]{0,30}+"
-_MORE_OF_A_NAME = rf"[ ][ ]?(?:(?:de|van|von|der|al|bin|la)[ ])?(?:{_CAPITALISED}|\#?\d{{1,3}}\b(?!:\d))"
+_MORE_OF_A_NAME = rf"[ ][ ]?(?:(?:de|van|von|der|al|bin|la|and|&)[ ])?(?:{_CAPITALISED}|\#?\d{{1,3}}\b(?!:\d))"
 _LABEL = regex.compile(
     rf"""(?<![^\r\n]) (?:[^\S\r\n]|\ufeff)*+
     (?: (?P<stamp>{_STAMP}) (?:[ ][-–|])? [ \t]*+ | (?P<line_number>\d\d?) [ \t]++ )?
@@ -88,7 +89,7 @@ def _label(found: regex.Match[str]) -> Label:
     name = found.span("name")
     stamps = [(start, name[0] if start < name[0] else end) for start, end in found.spans("stamp")]
     speaker, is_alone = " ".join(found["name"].split()), found.end() in found.ends("stamp")
-    return Label(speaker, *found.span(), name, stamps, bool(found["line_number"]), is_alone)
+    return Label(speaker, found.start(), found.end(), name, stamps, bool(found["line_number"]), is_alone)
 
 
 def _may_speak(name: str) -> bool:
@@ -107,7 +108,8 @@ def _under_full_names(labels: list[Label]) -> list[Label]:
             full = short_forms.get(key, set())
             speakers[key] = min(full) if len(full) == 1 else label.speaker
             if len(words := key.split()) > 1:
-                for form in (words[0], words[-1], "".join(word[0] for word in words)):
+                initials = "".join(word[0] for word in words)
+                for form in (words[0], words[-1], initials, initials[-2:]):
                     short_forms.setdefault(form, set()).add(label.speaker)
     return [label._replace(speaker=speakers[label.speaker.casefold()]) for label in labels]
 

@@ -22,9 +22,8 @@ def result_of(answer: Answer, options: Options) -> Resolution:
 
     def quote(saved: dict[str, Any]) -> Quote:
         speaker = saved["speaker"] and Cluster(main := Mention(**saved["speaker"]), (main,))
-        return Quote(
-            **saved | {"speaker": speaker if saved["cluster"] is None else clusters[saved["cluster"]]}
-        )
+        speaker = speaker if saved["cluster"] is None else clusters[saved["cluster"]]
+        return replace(Quote(**saved), speaker=speaker)
 
     passage = _passage(data, answer, options)
     return Resolution(passage.text, clusters, passage, quotes=tuple(map(quote, data["quotes"])))

@@ -14,7 +14,7 @@ TEXT = "Mary met John. She gave him her ticket, and he thanked her."
 TURNS = [{"speaker": "Ann", "text": "I won."}, {"speaker": "Bob", "text": "You did."}]
 MENTION = (
     "struct<start: int64, end: int64, text: string, word_start: int64, word_end: int64, kind: string, "
-    "confidence: double>"
+    "confidence: double, head: string, head_start: int64>"
 )
 TABLE = pa.table(
     {
@@ -86,7 +86,8 @@ def test_the_results_have_one_schema(resolve, records):
     resolve("-i", "in.jsonl", "-o", "out.parquet")
     assert {field.name: str(field.type) for field in pq.read_schema("out.parquet")} == {
         "text": "string",
-        "clusters": f"list<element: struct<main: {MENTION}, mentions: list<element: {MENTION}>>>",
+        "clusters": f"list<element: struct<main: {MENTION}, mentions: list<element: {MENTION}>, "
+        "type: string, pronouns: list<element: string>>>",
         "quotes": "list<element: struct<start: int64, end: int64, text: string, "
         f"speaker: {MENTION}, cluster: int64, confidence: double>>",
         "turn_results": "list<element: struct<text_start: int64>>",

@@ -39,7 +39,13 @@ def test_json_and_word_offsets(marked):
     result = marked(NESTED)
     offsets = {"start": 9, "end": 12, "word_start": 2, "word_end": 3}
     her = result.to_json()["clusters"][0]["mentions"][1]
-    assert her == offsets | {"text": "her", "kind": "pronoun", "confidence": 0.75}
+    assert her == offsets | {
+        "text": "her",
+        "kind": "pronoun",
+        "confidence": 0.75,
+        "head": "her",
+        "head_start": 9,
+    }
     dog = result.clusters[1].main
     assert result.words[dog.word_start : dog.word_end] == ("her", "dog")
 
@@ -58,7 +64,7 @@ def test_terminal_text(marked):
         str(result)
         == "[Mary]1 fed [[her]1 dog]2. [It]2 sat.\ufffd[2J\n\n1  Mary: Mary, her\n2  her dog: her dog, It"
     )
-    assert "\x1b[36mher\x1b[0m" in for_terminal(result.text, result.clusters, colour=True)
+    assert "\x1b[36mher\x1b[0m" in for_terminal(result._passage, result.clusters, colour=True)
 
 
 def test_html_keeps_text_as_text(marked):
