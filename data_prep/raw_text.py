@@ -10,7 +10,8 @@ from gapcoref.data_prep.documents import Cluster, Document, spaces_after
 from gapcoref.data_prep.errors import warn
 from gapcoref.data_prep.formats.conventions import genre_of, name_and_part, unescape
 from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.tokenising import TokenisedText, spell_out, tokenise
+from gapcoref.data_prep.layout.reading import read_text
+from gapcoref.data_prep.tokenising import TokenisedText, spell_out
 from gapcoref.data_prep.wording import counted, listed
 
 
@@ -44,8 +45,8 @@ def as_documents(records: Iterable[TextClusters]) -> list[Document]:
     """No mention is moved: a word is parted where one ends inside it, and no sentence ends inside one."""
     documents, inside_words, blank = [], [], []
     for record in records:
-        whole = record.tokenised or tokenise(record.text)
         mentions = list(chain(*record.clusters))
+        whole = record.tokenised or _read(record.text, mentions)
         for span in mentions:
             if any(_is_inside_a_word(at, whole) for at in span):
                 inside_words.append(f"{record.text[span.start : span.end][:40]!r} in {record.key}")
@@ -58,6 +59,16 @@ def as_documents(records: Iterable[TextClusters]) -> list[Document]:
     if blank:
         warn(f"left out {counted(len(blank), 'mention')} of nothing but white space: {listed(blank)}")
     return documents
+
+
+def _read(text: str, mentions: Iterable[TextSpan]) -> TokenisedText:
+    """As `resolve` reads it, so that a model trains on what it will see; but no mention is lost in markup."""
+    prose, layout = read_text(text)
+    edges = (at for start, end in mentions for at in (start, end - 1))
+    following = ((at, bisect_right(layout.markup, at, key=lambda span: span.end)) for at in edges)
+    if any(index < len(layout.markup) and layout.markup[index].start <= at for at, index in following):
+        return read_text(text, "plain")[0]
+    return prose
 
 
 def _is_inside_a_word(offset: int, tokenised: TokenisedText) -> bool:

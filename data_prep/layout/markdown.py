@@ -36,6 +36,8 @@ _INDENT = re.compile(r"(\A|\n)([ \t]+)")
 _MARKER = re.compile(r"(?:(?P<number>\d{1,9})[.)]|[-+*]|(?P<hashes>#{1,6}))(?=\s|$)|>|(?:--|==?)(?=\s*$)")
 _DEFINITION = re.compile(r"^\[(?!\^)[^\]\n]+\]:\s*(\S*)", re.MULTILINE)
 _NO_AUTOLINK = re.compile(r"<(?![\w.+-]+(?:://|@)[^\s<>]+>)")
+_HUGE_TABLE = re.compile(r"^(?:[ \t:>-]*+\|){50}", re.MULTILINE)
+"""The parser fills every short row up with cells, so a few kilobytes could make a million."""
 _INKED = re.compile(r"\S(?:.*\S)?")
 
 
@@ -71,7 +73,8 @@ def _in_ascii(text: str) -> str:
         return "x" if unicodedata.category(character)[0] in "LMN" else ";"
 
     table = {ord(c): alike(c) for c in set(text) if not (" " <= c <= "~" or c in "\t\n")}
-    return re.sub(r"\r(?!\n)", "\n", text).translate(table)
+    text = re.sub(r"\r(?!\n)", "\n", text).translate(table)
+    return _HUGE_TABLE.sub(lambda rule: rule[0].replace("|", ";"), text)
 
 
 def _stand_in(text: str, marks: Marks) -> str:

@@ -55,7 +55,8 @@ def _marks_of(text: str, text_format: TextFormat) -> Marks:
             Break(at.start()) for at in _BLANK_LINE.finditer(text) if not marks.roles[at.start()]
         ]
         for bullet in _BULLET.finditer(text):
-            marks.hide(*bullet.span(1))
+            if text_format != "plain":
+                marks.hide(*bullet.span(1))
             marks.breaks.append(Break(bullet.start(1)))
     marks.breaks += [Break(at.start()) for at in _TWO_BREAKS.finditer(text) if marks.roles[at.start()]]
     return marks

@@ -26,7 +26,8 @@ _DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"
 _MOMENT = rf"(?:{_DATE}[, T]{{1,2}})?{_TIME}Z?(?:[ ]?(?:-->|[-–])[ ]?{_TIME})?"
 _STAMP = rf"(?:\[{_MOMENT}\]|\({_MOMENT}\)|{_MOMENT})"
 _CAPITALISED = r"\p{Lu}[\w'’.-]{0,30}+"
-_MORE_OF_A_NAME = rf"[ ][ ]?(?:(?:de|van|von|der|al|bin|la|and|&)[ ])?(?:{_CAPITALISED}|\#?\d{{1,3}}\b(?!:\d))"
+_JOINER = "de|van|von|der|al|bin|la|and|&"
+_MORE_OF_A_NAME = rf"[ ][ ]?(?:(?:{_JOINER})[ ])?(?:{_CAPITALISED}|\#?\d{{1,3}}\b(?!:\d))"
 _LABEL = regex.compile(
     rf"""(?<![^\r\n]) (?:[^\S\r\n]|\ufeff)*+
     (?: (?P<stamp>{_STAMP}) (?:[ ][-–|])? [ \t]*+ | (?P<line_number>\d\d?) [ \t]++ )?
