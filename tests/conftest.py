@@ -1,6 +1,7 @@
 import io
 import logging
 import os
+import shutil
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
@@ -98,3 +99,41 @@ def samples():
     from gapcoref.training.data import SAMPLES
 
     return SAMPLES
+
+
+@pytest.fixture(scope="module")
+def browser():
+    executable = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not executable:
+        pytest.skip("needs chromium on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable)
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    # With the page's security policy off, only our own escaping keeps the text from running.
+    page = browser.new_page(bypass_csp=True)
+    page.set_default_timeout(10_000)
+    return page
+
+
+@pytest.fixture
+def visit(tab):
+    """Opens a report afresh. The test fails if a script does, or if a user's text runs as one."""
+    failures = []
+
+    def note(error):
+        failures.append(error)
+
+    def open_report(path, address="", *, width=1280):
+        tab.set_viewport_size({"width": width, "height": 720})
+        tab.goto("about:blank")
+        tab.goto(path.as_uri() + address)
+        return tab
+
+    tab.on("pageerror", note)
+    yield open_report
+    tab.remove_listener("pageerror", note)
+    assert not failures
+    assert tab.evaluate("window.ran") is None

@@ -118,7 +118,9 @@ def _without_false_marks(text: str) -> str:
         in_list = in_list and bool(before)
         if not marker:
             continue
-        runs_on = before and not (in_list or markers[index + 1] or before.endswith(tuple(".:!?*|=-/")))
+        following = markers[index + 1]
+        has_sibling = following and following[0][-1] == marker[0][-1]
+        runs_on = before and not (in_list or has_sibling or before.endswith(tuple(".:!?*|=-/")))
         is_heading = marker["hashes"] and not line[marker.end() :].lstrip()[:1].islower()
         number = int(marker["number"] or 0)
         if (runs_on and not is_heading) or numbers.isdisjoint((number - 1, number)):

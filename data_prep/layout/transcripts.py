@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import regex
 
-from gapcoref.data_prep.english import FIRST_PERSON, FUNCTION_WORDS, SECOND_PERSON, word_set
+from gapcoref.data_prep.english import FIRST_PERSON, FUNCTION_WORDS, PREPOSITIONS, SECOND_PERSON, word_set
 
 _FIELDS = word_set(
     "note nb ps warning caution important tip hint example update edit correction error info debug warn todo "
@@ -29,10 +29,10 @@ _CAPITALISED = r"\p{Lu}[\w'’.-]{0,30}+"
 _JOINER = "de|van|von|der|al|bin|la|and|&"
 _MORE_OF_A_NAME = rf"[ ][ ]?(?:(?:{_JOINER})[ ])?(?:{_CAPITALISED}|\#?\d{{1,3}}\b(?!:\d))"
 _LABEL = regex.compile(
-    rf"""(?<![^\r\n]) (?:[^\S\r\n]|\ufeff)*+
+    rf"""(?<![^\r\n]) [ \t]*+
     (?: (?P<stamp>{_STAMP}) (?:[ ][-–|])? [ \t]*+ | (?P<line_number>\d\d?) [ \t]++ )?
     (?: (?P<name> {_CAPITALISED} (?:{_MORE_OF_A_NAME}){{0,3}} | \p{{Ll}}[\w.-]{{1,30}}+ )
-        (?: (?: [ \t]*+ (?P<stamp>{_STAMP}) | [ ]\([^()\n]{{1,40}}\) )? [ ]? :(?=\s)  # Ann (host):
+        (?: (?: [ \t]*+ (?P<stamp>{_STAMP}) | [ ]\([^()\n]{{1,40}}\) )? [ ]*+ :(?=\s)  # Ann (host):
           | [ \t]++ (?P<stamp>{_STAMP}) (?=[ \t]*+[\r\n]) )                           # Ann  0:03
       | (?P<name>[QA]) (?:\.[ \t]|[ ][ ]|\t) )                                        # Q. in court
     """,
@@ -43,6 +43,8 @@ _STAMPS = re.compile(
 )
 """Alone on a line, with the number of a subtitle, or in brackets."""
 _STAMP_ABOVE = re.compile(rf"^{_STAMP}\s*\Z", re.MULTILINE)
+_ODD_SPACE = regex.compile(r"\x1b\[[0-9;]{0,20}m|[^\S \t\r\n]|\p{Cf}")
+"""A terminal's colour code, a space that does not break, or a mark of direction."""
 _LINE_NUMBER = re.compile(r"(?<![^\r\n])[ \t]*+\d\d?(?=\s)")
 _PARAGRAPH = re.compile(r"\s*+(?:[^\r\n]++(?:\r\n|\r|\n)?(?![^\S\r\n]*+[\r\n]))*+[^\r\n]*+")
 _PERSONS = "|".join(sorted(FIRST_PERSON | SECOND_PERSON))
@@ -64,6 +66,7 @@ class Label(NamedTuple):
 
 def find_labels(prose: str, *, is_sure: bool) -> list[Label]:
     """Those of a transcript, or none if the text seems to be something else."""
+    prose = _with_plain_spaces(prose)
     found = (label for label in _LABEL.finditer(prose) if _may_speak(label["name"]))
     labels = _under_full_names(list(map(_label, found)))
     counts = Counter(label.speaker for label in labels)
@@ -79,11 +82,16 @@ def find_labels(prose: str, *, is_sure: bool) -> list[Label]:
 
 def stamps_in(prose: str, labels: Sequence[Label]) -> list[tuple[int, int]]:
     """A transcript's time stamps, and the numbers of its lines if it is a court's."""
+    prose = _with_plain_spaces(prose)
     found = [stamp for label in labels for stamp in label.stamps]
     found += [stamp.span() for stamp in _STAMPS.finditer(prose)]
     if 2 * sum(label.is_numbered for label in labels) > len(labels):
         found += [number.span() for number in _LINE_NUMBER.finditer(prose)]
     return found
+
+
+def _with_plain_spaces(prose: str) -> str:
+    return _ODD_SPACE.sub(lambda found: " " * len(found[0]), prose)
 
 
 def _label(found: regex.Match[str]) -> Label:
@@ -119,8 +127,9 @@ def _opens_a_line(prose: str, label: Label, before: Label | None) -> bool:
     """False where wrapping alone may have put it first."""
     lines = prose[max(0, label.start - 200) : label.start].splitlines()
     last = lines[-1].strip() if lines else ""
-    follows_a_label = before and len(prose[before.end : label.start].strip().splitlines()) < 2
-    return bool(follows_a_label) or not (last[-1:].isalpha() or last.endswith(",")) or last.istitle()
+    if before:  # A turn need not end in a full stop.
+        return last.rpartition(" ")[2] not in PREPOSITIONS or before.end > label.start - len(last) - 2
+    return not (last[-1:].isalpha() or last.endswith(",")) or last.istitle()
 
 
 def _is_talk(prose: str, labels: Sequence[Label]) -> bool:

@@ -13,7 +13,6 @@ from gapcoref.data_prep.english import (
     NEOPRONOUNS,
     NEUTER,
     PERSONAL,
-    PLURAL,
     SECOND_PERSON,
     NameFinder,
     word_set,
@@ -135,13 +134,16 @@ def head_of(span: Span, passage: Passage) -> tuple[str, int]:
 
 
 def _type(spans: Sequence[Span], mentions: Sequence[Mention], tags: Tags | None) -> EntityType | None:
-    """By the mentions' votes. "It" and "they" say little, and a cat may be "she", so nouns count most."""
-    votes = Counter[EntityType]()
-    for span, mention in zip(spans, mentions, strict=True):
-        if tags and span in tags.types:
-            is_vague = mention.text.lower() not in PERSONAL - NEUTER - PLURAL
-            votes[tags.types[span]] += 100 if mention.kind != "pronoun" else 1 if is_vague else 30
-    return votes.most_common(1)[0][0] if votes else None
+    """The commonest among its names and phrases, or else its pronouns. What is mostly "it" is no person."""
+    if not tags:
+        return None
+    typed = [(tags.types[s], mention) for s, mention in zip(spans, mentions, strict=True) if s in tags.types]
+    nouns = Counter(kind for kind, mention in typed if mention.kind != "pronoun")
+    every = Counter(kind for kind, _ in typed)
+    forms = [mention.text.lower() for mention in mentions if mention.kind == "pronoun"]
+    if len(every) > 1 and 2 * sum(form in NEUTER for form in forms) > len(forms):
+        del every["person"]
+    return max(every, key=lambda kind: (nouns[kind], every[kind]), default=None)
 
 
 def _kind(span: Span, names: NameFinder) -> Kind:

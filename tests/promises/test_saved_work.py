@@ -56,6 +56,8 @@ def test_a_stopped_batch_resumes_and_keeps_its_finished_records(cli, tmp_path, m
     assert Path("out.jsonl").exists(), outcome.err
     results = [(result["id"], result["text"][:4]) for result in see.lines_of(Path("out.jsonl"))]
     assert results == [(0, "Kept"), (2, "Mary"), (3, "Mary"), (4, "Mary"), (5, "Mary")]
+    kept, *_, fresh = see.lines_of(Path("out.jsonl"))
+    assert kept.keys() == fresh.keys()
     assert [reject["line"] for reject in see.lines_of(Path("out.rejects.jsonl"))] == [2]
     assert not Path(".out.jsonl.progress").exists()
 

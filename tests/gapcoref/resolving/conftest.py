@@ -1,3 +1,4 @@
+import io
 import re
 
 import pytest
@@ -41,3 +42,16 @@ def marked():
         return gapcoref.Resolution(text, clusters_of(passage, decoded), passage, frozenset(common))
 
     return build
+
+
+@pytest.fixture
+def resolve(cli, resolver, monkeypatch, tmp_path):
+    """The command in an empty folder, with the model that is already loaded."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("gapcoref.batch.job.load", lambda *_, **__: resolver)
+
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        return cli("resolve", *arguments)
+
+    return run

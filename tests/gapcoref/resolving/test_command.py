@@ -9,19 +9,6 @@ import pytest
 TEXT = "Mary lost her keys."
 
 
-@pytest.fixture
-def resolve(cli, resolver, monkeypatch, tmp_path):
-    """The command in an empty folder, with the model that is already loaded."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gapcoref.batch.job.load", lambda *_, **__: resolver)
-
-    def run(*arguments, stdin=b""):
-        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin)))
-        return cli("resolve", *arguments)
-
-    return run
-
-
 def lines_of(text):
     return [json.loads(line) for line in text.splitlines()]
 

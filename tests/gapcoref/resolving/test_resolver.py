@@ -131,3 +131,9 @@ def test_spacy(resolver, monkeypatch):
     restored = spacy.tokens.Doc(nlp.vocab).from_bytes(nlp(story).to_bytes())
     assert sorted(restored.spans) == ["coref_clusters_1", "coref_clusters_2", "mine"]
     assert restored.spans["coref_clusters_1"].attrs["main"] == 0
+    facts = restored.spans["coref_clusters_1"].attrs
+    assert (facts["type"], list(facts["pronouns"]), facts["heads"][0]) == ("person", ["her", "she"], 0)
+    said = spacy.tokens.Doc(nlp.vocab).from_bytes(nlp('"Go," said Ann, and she left.').to_bytes())
+    [quote] = said._.coref_quotes
+    assert said[quote["start"] : quote["end"]].text == '"Go,"'
+    assert said[slice(*quote["speaker"])].text == said.spans[quote["cluster"]][0].text == "Ann"

@@ -1,0 +1,127 @@
+"""Entities' fields, chat messages, and the table and page that show them."""
+
+import csv
+import gzip
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import gapcoref
+from e2e_coref.decoding import Decoded
+from gapcoref.batch import resuming
+from gapcoref.data_prep.formats.tables import unguard_formula
+from gapcoref.data_prep.tags import Tags
+from gapcoref.resolving.mentions import clusters_of
+from gapcoref.resolving.passages import passage_of
+
+CHAT = [
+    {"role": "user", "content": "Mary lost **her** keys."},
+    {"role": "assistant", "content": None, "tool_calls": []},
+    {"role": "assistant", "name": "Bo", "content": [{"type": "image"}, {"type": "text", "text": "Oh."}]},
+]
+
+
+def write_marked(text, *mentions, **fields):
+    spans = [[text.index(mention), text.index(mention) + len(mention)] for mention in mentions]
+    Path("in.jsonl").write_text(json.dumps({"text": text, "mentions": spans, **fields}))
+    return "-i", "in.jsonl", "--mentions", "given"
+
+
+def test_pronouns_are_the_text_s_own_and_heads_are_guessed_without_a_tagger(marked):
+    mary, dog = marked(
+        "⟦1 Mary⟧ has ⟦2 a [big](/a) dog of note⟧. ⟦2 I⟧, ⟦2 Its⟧, ⟦2 it⟧, ⟦2 it⟧, ⟦2 that⟧."
+    ).clusters
+    assert (mary.pronouns, dog.pronouns, dog.type) == ((), ("it", "its", "I"), None)
+    assert (dog.main.head, dog.main.head_start) == ("dog", 21)
+
+
+@pytest.mark.parametrize(
+    ("text", "types", "expected"),
+    [
+        ("Tom he his", ("animal", "person", "person"), "animal"),
+        ("Kestrel it its", ("person", "object", "object"), "object"),
+        ("Paris Paris there", ("person", "place", "place"), "place"),
+    ],
+)
+def test_a_cluster_s_type(text, types, expected):
+    spans = ((0, 0), (1, 1), (2, 2))
+    passage = replace(
+        passage_of(text, 100), tags=Tags((), (), (), types=dict(zip(spans, types, strict=True)))
+    )
+    [cluster] = clusters_of(passage, Decoded((spans,), dict.fromkeys(spans, 1.0)))
+    assert cluster.type == expected
+
+
+def test_a_name_in_markup(resolver):
+    text = "[Ann *Li*](/Bo) met Bo before she left."
+    result = resolver.resolve(text)
+    main = result.cluster_at(text.index("she")).main
+    assert (main.text, result.prose(main), main.head) == ("Ann *Li", "Ann Li", "Ann")
+    assert resolver.choose("She met [Bo](/Bo).", "She", ["Bo"]).candidates[0].start == 9
+    with pytest.raises(gapcoref.InputError, match="text_format must be one of auto, plain"):
+        resolver.resolve(text, text_format="md")
+
+
+def test_messages_are_turns(resolve, resolver):
+    assert resolver.resolve(CHAT).turns == (("user", 0, 23), ("assistant", 24, 24), ("Bo", 25, 28))
+    Path("chat.json").write_text(json.dumps(CHAT, indent=1))
+    answer = json.loads(resolve("-i", "chat.json", "--rewrite").out)
+    assert answer["messages"][0] == CHAT[0] | {"text_start": 0, "rewritten": "Mary lost **Mary's** keys."}
+    with pytest.raises(gapcoref.InputError, match=r'turn 1 needs .* or a "role" and a "content"'):
+        resolver.resolve([{"role": "user", "body": "Hi"}])
+
+
+def test_a_table_has_a_row_a_mention_and_runs_no_formula(resolve):
+    text = 'Ann: I saw =HYPERLINK("a",\n"b") go\nZoë: I did not'
+    mentions = ["Ann", '=HYPERLINK("a",\n"b")', "Zoë"]
+    assert resolve(*write_marked(text, *mentions, id="@1"), "-o", "out.csv").code == 0
+    with Path("out.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert not any(cell.startswith(("=", "@")) for row in rows for cell in row.values())
+    assert [unguard_formula(row["text"]) for row in rows] == mentions
+    assert [text[int(row["start"]) : int(row["end"])] for row in rows] == mentions
+    assert [row["speaker"] for row in rows] == ["Ann", "Ann", "Zoë"]
+    assert "none of --rewrite" in resolve("Hi", "--rewrite", "-o", "other.csv").err
+
+
+def test_the_page_steps_through_an_entity_and_keeps_text_as_text(resolve, visit):
+    Path("pages").mkdir()
+    Path("pages/<i>.html").write_text(
+        "<h1>News</h1><p>Mary lost her keys. &lt;img src=x onerror=window.ran=1&gt;"
+        "<script>window.ran=1</script>"
+    )
+    assert resolve("-i", "pages", "-o", "out.html").code == 0
+    page = visit(Path("out.html").resolve())
+    assert page.inner_text("h1") == "pages/<i>.html"
+    assert page.inner_text("article p") == "Mary lost her keys. <img src=x onerror=window.ran=1>"
+    assert "person · 2 mentions · her" in page.inner_text("li button")
+    page.click("li button")
+    page.keyboard.press("n")
+    assert (page.inner_text("mark.current"), page.inner_text("output")) == ("her", "2 of 2")
+
+
+def test_a_batch_of_the_first_release_gets_today_s_keys(resolve, monkeypatch):
+    """It was begun with the earlier `base`, in a folder whose pages that release passed over."""
+    Path("texts").mkdir()
+    Path("texts/a.txt").write_text('The old dog lost its "bone".')
+    with monkeypatch.context() as patch:
+        patch.setattr(resuming.ResumableFolder, "discard", lambda _: None)
+        resolve("-i", "texts", "-o", "out.jsonl")
+    expected = json.loads(Path("out.jsonl").read_text())
+    [chunk], recipe = Path().glob(".out*/*.gz"), Path(".out.jsonl.progress/job.json")
+    recipe.write_text(
+        json.dumps(json.loads(recipe.read_text()) | {"--model": resuming._FIRST_MODELS["base"]})
+    )
+    mentions = [{k: v for k, v in m.items() if "head" not in k} for m in expected["clusters"][0]["mentions"]]
+    old = {"id": "kept", "text": expected["text"], "clusters": [{"main": mentions[0], "mentions": mentions}]}
+    saved = {"answers": [["texts/a.txt", None, json.dumps(old)]], "rejects": [], "precision": "int8"}
+    chunk.write_bytes(gzip.compress(json.dumps(saved).encode()))
+    shutil.copy("texts/a.txt", "texts/b.html")
+    code, _, err = resolve("-i", "texts", "-o", "out.jsonl")
+    assert (code, "release 0.1.0's base" in err, "without the HTML files" in err) == (0, True, True)
+    answer = json.loads(Path("out.jsonl").read_text())
+    assert (answer["id"], answer["clusters"]) == ("kept", [expected["clusters"][0] | {"type": None}])
+    assert [quote["text"] for quote in answer["quotes"]] == ['"bone"']
