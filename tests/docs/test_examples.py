@@ -1,4 +1,4 @@
-"""Runs the examples of the README and of docs/resolving.md with the shipped model."""
+"""Runs the examples of the README and of the pages on resolving with the shipped model."""
 
 import doctest
 import functools
@@ -12,7 +12,7 @@ import pytest
 import gapcoref
 
 ROOT = Path(__file__).parents[2]
-pytestmark = pytest.mark.parametrize("page", ["README.md", "docs/resolving.md"])
+PAGES = ["README.md", "docs/resolving.md"]
 load_once = functools.cache(gapcoref.load)
 
 
@@ -22,6 +22,7 @@ def blocks_of(page):
     )
 
 
+@pytest.mark.parametrize("page", [*PAGES, "docs/layout.md"])
 def test_python_examples(page, monkeypatch):
     """Lines that begin with >>>, in one namespace a page. "..." in an output matches anything."""
     monkeypatch.setattr("gapcoref.load", lambda *_, **__: load_once())
@@ -36,6 +37,7 @@ def test_python_examples(page, monkeypatch):
     assert not failed
 
 
+@pytest.mark.parametrize("page", PAGES)
 def test_command_examples(page, cli, monkeypatch):
     """Each `$ gapcoref resolve` line, against what follows it, as a terminal without colour shows it."""
     monkeypatch.setattr("gapcoref.batch.job.load", lambda *_, **__: load_once())
