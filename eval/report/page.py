@@ -1,17 +1,13 @@
 """Fills the page's templates. Tables and plots are made here; examples and documents by its scripts."""
 
-import base64
-import hashlib
 import os
 import re
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from gapcoref.data_prep.atomic import write_text
-from gapcoref.data_prep.wording import counted
+from gapcoref.data_prep.pages import script_hash, templates_of
 from gapcoref.eval.bias.audit import Audit
 from gapcoref.eval.comparison import Comparison
 from gapcoref.eval.evaluation import Evaluation, HistoryPoint
@@ -82,22 +78,17 @@ def _asset(name: str) -> str:
 
 
 def _write(path: str | os.PathLike[str], title: str, tabs: Sequence[Section | Overview | Training]) -> None:
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.filters["counted"] = counted
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
-    page = environment.get_template("page.html").render(
-        title=title,
-        tabs=dict(zip(_tab_names(tab.title for tab in tabs), tabs, strict=True)),
-        style=_asset("page.css"),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    page = (
+        templates_of(__package__)
+        .get_template("page.html")
+        .render(
+            title=title,
+            tabs=dict(zip(_tab_names(tab.title for tab in tabs), tabs, strict=True)),
+            style=_asset("page.css"),
+            script=script,
+            script_hash=script_hash(script),
+        )
     )
     # A file name that is not valid UTF-8 reaches the title as lone surrogates.
     write_text(Path(path), page.encode(errors="replace").decode())

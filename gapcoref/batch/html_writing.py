@@ -1,18 +1,15 @@
 """Writes answers as one page: each text's prose with its mentions marked, beside a list of its entities."""
 
-import base64
-import hashlib
 import html
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from gapcoref.batch.answers import Answer, Options
 from gapcoref.batch.saved_answers import name_of, result_of
-from gapcoref.data_prep.wording import counted, without_controls
+from gapcoref.data_prep.pages import script_hash, templates_of
+from gapcoref.data_prep.wording import without_controls
 from gapcoref.resolving import display
 from gapcoref.resolving.results import Resolution
 
@@ -30,25 +27,23 @@ class _Entity(NamedTuple):
 
 
 def save_html(options: Options, title: str, answers: Iterable[Answer], output: Any) -> None:
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["counted"] = counted
     script, style = (
         files(__package__).joinpath("templates", name).read_text("utf-8") for name in ("text.js", "text.css")
     )
     results = ((answer, result_of(answer, options)) for answer in answers)
-    parts = environment.get_template("text.html").generate(
-        title=title,
-        texts=((name_of(answer, result), _blocks(result), _entities(result)) for answer, result in results),
-        hue=display.hue_of,
-        style=style,
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    parts = (
+        templates_of(__package__)
+        .get_template("text.html")
+        .generate(
+            title=title,
+            texts=(
+                (name_of(answer, result), _blocks(result), _entities(result)) for answer, result in results
+            ),
+            hue=display.hue_of,
+            style=style,
+            script=script,
+            script_hash=script_hash(script),
+        )
     )
     for part in parts:
         output.write(without_controls(part).encode("utf-8", "replace"))
