@@ -7,6 +7,7 @@ from pathlib import Path
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.download import check_corpus, corpus_folder, fetch
 from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.everyday import everyday_documents
 from gapcoref.data_prep.gap import GapExample
 from gapcoref.data_prep.reading import Contents, read, read_documents, read_examples
 from gapcoref.data_prep.text_files import FilePath, read_text
@@ -21,6 +22,7 @@ _SPLITS = {
     "gum": ("train",),
     "litbank": _THREE_SPLITS,
     "ontonotes": _THREE_SPLITS,
+    "everyday": ("train", "dev"),
     "gap": ("development", "validation", "test"),
 }
 DATASETS = tuple(f"{corpus}:{split}" for corpus, splits in _SPLITS.items() for split in splits)
@@ -45,6 +47,8 @@ def load_documents(name: FilePath) -> list[Document]:
         return _litbank(split)
     if corpus == "ontonotes":
         return _ontonotes(split)
+    if corpus == "everyday":
+        return everyday_documents(split)
     documents = _ontogum(split)
     if corpus == "gum":
         folder = fetch("gum")
@@ -67,6 +71,8 @@ def needed_by(name: str) -> tuple[str, ...]:
     corpus = _parse_name(name)[0] if ":" in name else name
     if corpus == "ontogum_open":
         return ("ontogum",)
+    if corpus == "everyday":  # It comes with the package.
+        return ()
     check_corpus(corpus)
     return ("ontogum", "gum") if corpus == "gum" else (corpus,)
 

@@ -162,3 +162,4 @@ class TrainingSettings:
     hide_genre: Share
     schedule: Schedule
     adapter_learning_rate: Amount = 0.0006
+    excerpts: Share = 0.0

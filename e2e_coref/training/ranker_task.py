@@ -25,6 +25,7 @@ from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.errors import GapcorefWarning
 from gapcoref.eval.metrics.cluster_scores import score_documents
 
+SHORT_WORDS = 150
 _TRAIN_SAMPLE = 3
 """Documents of each corpus that are scored, to show the gap between train and dev."""
 _ADAPTING_DOCUMENTS = 30
@@ -87,7 +88,14 @@ class RankerTask:
 
     def epoch(self, random: np.random.Generator) -> list[Step]:
         draws = [self._draw(corpus, text, random) for corpus in self.corpora for text in corpus.train]
-        return steps_of(draws, self.settings.batch_words, lambda draw: draw.words, self._load, random)
+        batched = partial(steps_of, limit=self.settings.batch_words, size=lambda draw: draw.words)
+        if not self._adapted:
+            return batched(draws, load=self._load, random=random)
+        # Attention pads every window to the batch's longest, so short documents keep to themselves.
+        short = [draw for draw in draws if len(draw.text.document.words) <= SHORT_WORDS]
+        long = [draw for draw in draws if len(draw.text.document.words) > SHORT_WORDS]
+        steps = [step for own in (short, long) for step in batched(own, load=self._load, random=random)]
+        return [steps[index] for index in random.permutation(len(steps))]
 
     def _draw(self, corpus: TrainingCorpus, text: Prepared, random: np.random.Generator) -> Draw:
         count = len(text.document.sentences)

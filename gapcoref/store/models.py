@@ -25,6 +25,7 @@ from gap_head.scorer import PronounScorer
 from gapcoref import __version__
 from gapcoref.data_prep.atomic import atomic_folder
 from gapcoref.data_prep.errors import SettingError, warn
+from gapcoref.data_prep.progress import log
 from gapcoref.model import Model
 from gapcoref.store.manifest import (
     ENCODER_FOLDER,
@@ -42,6 +43,7 @@ from gapcoref.store.manifest import (
     write_manifest,
 )
 from gapcoref.store.side_heads import copy_side_head_files, read_side_heads, write_side_heads
+from gapcoref.store.trimming import trimmed
 from gapcoref.store.weight_files import fill_networks, read_weights, write_weights
 
 if TYPE_CHECKING:
@@ -146,7 +148,9 @@ def load_model(
             encoder, **manifest.bundled(encoder), adapters=adapters, precision=precision, cache=cache
         )
         model = Model(Ranker(opened, ranker, frozen=not for_training), trained_on=manifest.trained_on)
-        if "funnel" in settings:
+        if "funnel" in settings and encoder.depth < settings["encoder"].depth:
+            log.info("The funnel read the layers that are cut, so it is dropped; `finetune` trains another.")
+        elif "funnel" in settings:
             model.scorer = PronounScorer(settings["funnel"], model.ranker.reader, frozen=not for_training)
     except UnknownScorer:
         raise
@@ -166,6 +170,8 @@ def load_model(
     if not settings["ranker"].extra_scorers:  # Any that the caller added keep their starting weights.
         for key, array in get_weights(model.ranker.network.extra_scorers).items():
             weights.setdefault("ranker", {})[f"extra_scorers.{key}"] = array
+    if for_training:
+        weights["ranker"] = trimmed(weights["ranker"], settings["encoder"].depth, encoder, ranker)
     if opened.adapters and not settings["encoder"].adapter_rank:
         weights["adapters"] = get_weights(opened.adapters)
     fill_networks(_ranker_contents(model).networks, weights, manifest.folder)

@@ -38,6 +38,7 @@ from gapcoref.training.data import (
     warn_of_long_documents,
     warn_of_test_splits,
 )
+from gapcoref.training.excerpts import excerpts
 from gapcoref.training.experiments import Experiment
 from gapcoref.training.folder import StageFolder, require_start_kept
 
@@ -221,7 +222,10 @@ def _ranker_task(model: Model, experiment: Experiment, corpora: Sequence[LoadedC
         TrainingCorpus(
             corpus.name,
             corpus.scheme,
-            model.ranker.prepare_corpus(corpus.train, public_name(corpus.source.train)),
+            model.ranker.prepare_corpus(
+                corpus.train + excerpts(corpus.train, experiment.training.excerpts, corpus.scheme),
+                public_name(corpus.source.train),
+            ),
             model.ranker.prepare_corpus(corpus.dev, public_name(corpus.source.dev)),
             corpus.extra_mentions,
         )

@@ -1,0 +1,62 @@
+"""The package's own corpus of short everyday texts, model-written and model-labelled."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.gap import TextSpan
+from gapcoref.data_prep.possessives import is_possessive_his
+from gapcoref.data_prep.raw_text import TextClusters, as_documents
+from gapcoref.data_prep.tokenising import tokenise_turns
+
+FOLDER = Path(__file__).with_name("everyday_texts")
+_DEV_EVERY = 10
+_WITH_TWINS = "roles"
+"""In this file only pronouns have a gender, and all are masculine."""
+_BRACKET = re.compile(r"(\[|\]\d)")
+_FEMININE = {"he": "she", "him": "her", "his": "hers", "himself": "herself"}
+
+
+def everyday_documents(split: str) -> list[Document]:
+    """Every tenth line is dev. A text and its feminine twin are in one split."""
+    documents = []
+    for path in sorted(FOLDER.glob("*.txt")):
+        lines = enumerate(path.read_text(encoding="utf-8").splitlines(), 1)
+        own = as_documents(
+            labelled(f"{path.stem}-{number}", line)
+            for number, line in lines
+            if (number % _DEV_EVERY == 0) == (split == "dev")
+        )
+        documents += [*own, *map(feminine_twin, own)] if path.stem == _WITH_TWINS else own
+    return documents
+
+
+def labelled(name: str, line: str) -> TextClusters:
+    """`[words]1` is a mention of entity 1, and ` ¶ ` ends a heading or a list item."""
+    text, opened, entities = "", [], defaultdict(list)
+    for part in _BRACKET.split(line.replace(" ¶ ", "\n")):
+        if part == "[":
+            opened.append(len(text))
+        elif _BRACKET.fullmatch(part):
+            entities[part].append(TextSpan(opened.pop(), len(text)))
+        else:
+            text += part
+    lines = text.split("\n")
+    words = tokenise_turns([""] * len(lines), lines)
+    words = replace(words, document=replace(words.document, speakers=None))
+    return TextClusters(name, text, tuple(map(tuple, entities.values())), tokenised=words)
+
+
+def feminine_twin(document: Document) -> Document:
+    def swapped(sentence: tuple[str, ...]) -> Iterator[str]:
+        lower = [word.lower() for word in sentence]
+        for index, word in enumerate(sentence):
+            is_determiner = lower[index] == "his" and is_possessive_his(lower[index + 1 :])
+            form = "her" if is_determiner else _FEMININE.get(lower[index])
+            yield word if form is None else form if word.islower() else form.capitalize()
+
+    sentences = tuple(tuple(swapped(sentence)) for sentence in document.sentences)
+    return replace(document, name=f"{document.name}-she", sentences=sentences, source=None)
