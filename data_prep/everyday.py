@@ -10,7 +10,7 @@ from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.gap import TextSpan
 from gapcoref.data_prep.possessives import is_possessive_his
 from gapcoref.data_prep.raw_text import TextClusters, as_documents
-from gapcoref.data_prep.tokenising import tokenise_turns
+from gapcoref.data_prep.tokenising import tokenise
 
 FOLDER = Path(__file__).with_name("everyday_texts")
 _DEV_EVERY = 10
@@ -44,9 +44,9 @@ def labelled(name: str, line: str) -> TextClusters:
             entities[part].append(TextSpan(opened.pop(), len(text)))
         else:
             text += part
-    lines = text.split("\n")
-    words = tokenise_turns([""] * len(lines), lines)
-    words = replace(words, document=replace(words.document, speakers=None))
+    words = tokenise(text)
+    sentences = tuple(own for part in text.split("\n") for own in tokenise(part).document.sentences)
+    words = replace(words, document=replace(words.document, sentences=sentences))
     return TextClusters(name, text, tuple(map(tuple, entities.values())), tokenised=words)
 
 

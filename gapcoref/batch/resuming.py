@@ -26,6 +26,7 @@ from gapcoref.data_prep.errors import GapcorefError, GapcorefWarning, InputError
 from gapcoref.data_prep.grouping import groups_of
 from gapcoref.data_prep.progress import log, progress_bar
 from gapcoref.resolving.resolver import Resolver
+from gapcoref.store import replaced
 from gapcoref.store.manifest import MANIFEST, find_model
 from gapcoref.store.resumable import Recipe, ResumableFolder, differences
 
@@ -211,6 +212,12 @@ def as_begun(paths: list[Path], out: Path) -> list[Path]:
         warn(f"{out} was begun without the HTML files, and is finished without them; --restart takes them in")
         return others
     return paths
+
+
+def model_as_begun(model: str, out: Path) -> str:
+    folder = _folder_of(out)
+    begun = folder.stored_recipe().get("--model") if folder.saved_work() else None
+    return replaced.as_begun(model, lambda earlier: software_of(earlier)["--model"] == begun)
 
 
 def _folder_of(out: Path) -> ResumableFolder:

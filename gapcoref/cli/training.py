@@ -29,9 +29,10 @@ def train(
     """
     from e2e_coref.settings import Corpus
     from gapcoref.data_prep.errors import InputError
-    from gapcoref.training.experiments import load_experiment
+    from gapcoref.training.rounds import load_as_begun
 
-    settings = load_experiment(experiment, config=config, overrides=overrides or (), start_from=start_from)
+    out = out or Path("runs", experiment, "train")
+    settings = load_as_begun(experiment, config, overrides or (), start_from, None if restart else out)
     if settings.system != "ranker":
         raise InputError(f"the {settings.system} model learns from GAP rows alone; use `gapcoref finetune`")
     if train_data:
@@ -42,7 +43,7 @@ def train(
 
     from gapcoref.training import stages
 
-    typer.echo(stages.train(settings, out or Path("runs", experiment, "train"), restart=restart).model)
+    typer.echo(stages.train(settings, out, restart=restart).model)
 
 
 def finetune(
@@ -63,16 +64,16 @@ def finetune(
     Prints the new model's folder. Run the same command again to resume from the last checkpoint.
     """
     from gapcoref.data_prep.errors import InputError
-    from gapcoref.training.experiments import load_experiment
+    from gapcoref.training.rounds import load_as_begun
 
-    settings = load_experiment(experiment, config=config, overrides=overrides or (), start_from=start_from)
+    out = out or Path("runs", experiment, "finetune")
+    settings = load_as_begun(experiment, config, overrides or (), start_from, None if restart else out)
     if train_data or dev_data:
         gap = replace(settings.gap, train=train_data or settings.gap.train, dev=dev_data or "")
         settings = replace(settings, gap=gap)
 
     if settings.system == "ranker" and not settings.start_from:
         raise InputError("name the model to fine-tune with --from, as in --from base")
-    out = out or Path("runs", experiment, "finetune")
 
     from gapcoref.training import stages
 
@@ -91,16 +92,17 @@ def run(
 
     Ends with DIR/model, DIR/scores.json and DIR/report.html. Run it again to resume where it stopped.
     """
-    from gapcoref.training.experiments import load_experiment
+    from gapcoref.training.rounds import load_as_begun, second_round
 
-    settings = load_experiment(experiment, config=config, overrides=overrides or ())
+    out = out or Path("runs", experiment)
+    settings = load_as_begun(experiment, config, overrides or (), None, None if restart else out / "pretrain")
+    second = second_round(settings, experiment, config, overrides or ())
 
     from gapcoref.eval.tables import scores_text
     from gapcoref.training import run as job
     from gapcoref.training.data import SAMPLE_PREFIX
 
-    out = out or Path("runs", experiment)
-    results = job.run(settings, out, name=experiment, test=test, restart=restart)
+    results = job.run(settings, out, name=experiment, test=test, restart=restart, second=second)
     if settings.system == "ranker":
         for result in results:
             typer.echo(f"== {result.evaluation.title}\n{scores_text(result.scores)}\n")

@@ -37,6 +37,11 @@ class Experiment:
     system: SystemName
     ensemble: EnsembleSettings
     tagger: TaggerTraining
+    second_round: str = ""
+
+
+def is_ours(name: str) -> bool:
+    return name in _read_blocks(None)
 
 
 def default_settings() -> Flat:

@@ -16,6 +16,8 @@ from gapcoref.store.resumable import Recipe, ResumableFolder
 from gapcoref.training.experiments import default_settings
 
 _SETTINGS, _HISTORY = "settings.json", "history.json"
+_MAY_CHANGE = ("*.checkpoint_seconds", "training.corpora.*.teacher")
+"""A teacher is known by its weights, among the data."""
 _OUR_SETTINGS = re.compile(rb'{\s*"format_version": \d+,\s*"seed"')
 """Other programs write a settings.json too."""
 
@@ -60,10 +62,13 @@ class StageFolder:
         """Holds the folder for one process, after checking that what is there was made by `recipe`."""
         folder = self._resumable()
         with folder.locked():
-            folder.begin(
-                recipe, restart=restart, defaults=default_settings(), ignored=("*.checkpoint_seconds",)
-            )
+            folder.begin(recipe, restart=restart, defaults=default_settings(), ignored=_MAY_CHANGE)
             yield
+
+    def stored_recipe(self) -> Recipe:
+        """Of the work that is saved here, if any."""
+        folder = self._resumable()
+        return folder.stored_recipe() if folder.saved_work() else {}
 
     def discard(self) -> None:
         """Deletes the run's progress. Its model stays until a new one replaces it."""

@@ -30,6 +30,8 @@ from gapcoref.training.experiments import Experiment
 from gapcoref.training.folder import StageFolder, require_start_kept
 from gapcoref.training.side_heads import train_side_head, wanted_stages
 
+SECOND_ROUND = "second-round"
+
 
 class Result(NamedTuple):
     task: str
@@ -44,14 +46,22 @@ class Result(NamedTuple):
         return score_document_pairs(self.evaluation.document_pairs)
 
 
-def run(experiment: Experiment, out: Path, *, name: str, test: bool, restart: bool) -> list[Result]:
-    """Ends with `model/`, `scores.json` and `report.html` in `out`."""
+def run(
+    experiment: Experiment,
+    out: Path,
+    *,
+    name: str,
+    test: bool,
+    restart: bool,
+    second: Experiment | None = None,
+) -> list[Result]:
+    """Ends with `model/`, `scores.json` and `report.html` in `out`. `second` is its second round."""
     baselines = experiment.ensemble.baselines if experiment.system == "ensemble" else ()
     if experiment.system == "ranker":
         side_stages = wanted_stages(experiment)
         for stage in side_stages if restart else ():
             StageFolder(out / stage.name).discard()
-        done = _train_and_finetune(experiment, out, restart)
+        done = _rounds(experiment, second, out, restart)
         side = [train_side_head(stage, experiment, out / "model", out / stage.name) for stage in side_stages]
     else:
         side = []
@@ -59,27 +69,51 @@ def run(experiment: Experiment, out: Path, *, name: str, test: bool, restart: bo
     model = load_any_model(out / "model", cache=True)  # Scored as stored, in float16.
     models: dict[str, Answerer] = {experiment.system: model}
     models |= {rule: load_any_model(out / rule, cache=True) for rule in baselines}
-    results = list(_score_corpora(model, experiment, test)) if experiment.system == "ranker" else []
-    results += _score_gap(models, experiment, done[-1], test)
+    last = second or experiment
+    results = list(_score_corpora(model, last, test)) if experiment.system == "ranker" else []
+    # A second round starts from a ranker that has seen every row, so none is truly out of its folds.
+    results += _score_gap(models, last, None if second else done[-1], test)
 
     scores: dict[str, dict[str, object]] = {"clusters": {}, "gap_given": {}, "gap_detected": {}}
     for result in results:
         scores[result.task][result.dataset] = result.scores.to_json()
     write_text(out / "scores.json", json.dumps(scores, indent=2) + "\n")
     evaluations = [result.evaluation for result in results]
-    history = [point for stage in (*done, *side) for point in stage.history()]
+    history = [
+        replace(point, stage=f"{SECOND_ROUND} {point.stage}")
+        if stage.path.parent == out / SECOND_ROUND
+        else point
+        for stage in (*done, *side)
+        for point in stage.history()
+    ]
     write_report(out / "report.html", evaluations, title=f"gapcoref run {name}", history=history)
     return results
 
 
-def _train_and_finetune(experiment: Experiment, out: Path, restart: bool) -> list[StageFolder]:
-    stages.finetuning_rows(experiment)  # A fault here must not wait for hours of training to show.
-    require_start_kept(experiment.start_from, out)
+def _rounds(first: Experiment, second: Experiment | None, out: Path, restart: bool) -> list[StageFolder]:
+    for experiment in filter(None, (first, second)):  # A fault must not wait for hours of training to show.
+        stages.finetuning_rows(experiment)
+    if second:
+        load_corpora(second.training.corpora)
+    require_start_kept(first.start_from, out)
     require_replaceable(out / "model")
     if (out / MANIFEST).exists() or ((out / "model" / MANIFEST).exists() and not (out / "pretrain").exists()):
         raise InputError("this holds a model that is not from this command; name another --out", out)
-    if restart:  # Now, or resuming after a Ctrl-C would meet the old fine-tuning and ask for --restart again.
-        StageFolder(out / "finetune").discard()
+    if restart:  # Now, or resuming after a Ctrl-C would meet the old stages and ask for --restart again.
+        for later in ("finetune", f"{SECOND_ROUND}/pretrain", f"{SECOND_ROUND}/finetune"):
+            StageFolder(out / later).discard()
+    done = _train_and_finetune(first, out, restart)
+    if second:
+        second = replace(second, start_from=str(done[-1].model))
+        try:
+            done += _train_and_finetune(second, out / SECOND_ROUND, restart=False)
+        except OtherRun as error:
+            raise OtherRun(f"{error}\nTo keep the first round, delete {out / SECOND_ROUND}.") from None
+    copy_model(done[-1].model, out / "model")
+    return done
+
+
+def _train_and_finetune(experiment: Experiment, out: Path, restart: bool) -> list[StageFolder]:
     pretrained = stages.train(experiment, out / "pretrain", restart=restart)
     try:
         tuned = stages.finetune(replace(experiment, start_from=str(pretrained.model)), out / "finetune")
@@ -88,7 +122,6 @@ def _train_and_finetune(experiment: Experiment, out: Path, restart: bool) -> lis
             f"{error}\n"
             f"--restart discards {pretrained.path} too; to keep that, delete {out / 'finetune'} instead."
         ) from None
-    copy_model(tuned.model, out / "model")
     return [pretrained, tuned]
 
 
@@ -122,7 +155,7 @@ def _score_corpora(model: Answerer, experiment: Experiment, test: bool) -> Itera
 
 
 def _score_gap(
-    models: Mapping[str, Answerer], experiment: Experiment, tuned: StageFolder, test: bool
+    models: Mapping[str, Answerer], experiment: Experiment, tuned: StageFolder | None, test: bool
 ) -> Iterator[Result]:
     for spans in ("given", "detected"):
         for source in _scored_splits(experiment.gap.dev, test):
@@ -132,7 +165,7 @@ def _score_gap(
                 title = title if system == "ranker" else f"{system} on {title}"
                 entry = dataset if system == experiment.system else f"{dataset} {system}"
                 yield Result(f"gap_{spans}", entry, Evaluation(title, key, *explained))
-        if tuned.out_of_fold(spans).exists():
+        if tuned and tuned.out_of_fold(spans).exists():
             key, answers = load_labelled_rows(experiment.gap.train), read_answers(tuned.out_of_fold(spans))
             dataset = f"{public_name(experiment.gap.train)} out of fold"
             yield Result(f"gap_{spans}", dataset, Evaluation(f"{dataset}, spans {spans}", key, answers))

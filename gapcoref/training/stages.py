@@ -174,7 +174,7 @@ def finetuning_rows(experiment: Experiment) -> dict[str, list[GapExample]]:
 
 
 def _recipe(experiment: Experiment, corpora: Sequence[LoadedCorpus], *, leave_out: str) -> dict[str, Any]:
-    unused = (leave_out, "system", "ensemble", *KINDS)
+    unused = (leave_out, "system", "second_round", "ensemble", *KINDS)
     recipe = {key: value for key, value in asdict(experiment).items() if key not in unused}
     if experiment.start_from:
         recipe["start_from"] = read_manifest(experiment.start_from).weights_mark

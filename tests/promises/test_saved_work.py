@@ -62,6 +62,37 @@ def test_a_stopped_batch_resumes_and_keeps_its_finished_records(cli, tmp_path, m
     assert not Path(".out.jsonl.progress").exists()
 
 
+def test_a_batch_that_was_begun_with_the_releases_base_is_finished_with_it(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.unpack_archive(RELEASE / "stopped-batch.zip")
+    see.write_batch_input(tmp_path)
+    job = Path(".out.jsonl.progress/job.json")
+    job.write_text(
+        json.dumps(json.loads(job.read_text()) | {"--model": "27,574 bytes, checksum 7698ba13f4836a84"})
+    )
+    outcome = cli("resolve", "-i", "in.jsonl", "-o", "out.jsonl", "--rewrite")
+    assert "now called base_frozen" in outcome.err
+    assert "Resuming: 2 of 6" in outcome.err
+    assert [result["id"] for result in see.lines_of(Path("out.jsonl"))] == [0, 2, 3, 4, 5]
+
+
+def test_a_training_that_was_begun_with_the_releases_base_goes_on_with_it(tmp_path):
+    from gapcoref.training.rounds import load_as_begun
+
+    shutil.unpack_archive(RELEASE / "stopped-train.zip", tmp_path)
+    stage, mark = tmp_path / "run", "weights 04e8bf650097"
+    stored = json.loads((stage / "settings.json").read_text())
+    (stage / "settings.json").write_text(json.dumps(stored | {"start_from": mark}))
+    with pytest.warns(gapcoref.GapcorefWarning, match="base_frozen"):
+        demo = load_as_begun("demo", None, [], None, stage)
+    assert (demo.start_from, demo.encoder.depth, demo.encoder.adapter_rank) == ("base_frozen", 12, 0)
+    assert load_as_begun("demo", None, [], None, None).start_from == "base"
+
+    (stage / "settings.json").write_text(json.dumps(stored | {"data": {"litbank-3.teacher": mark}}))
+    with pytest.warns(gapcoref.GapcorefWarning, match="base_frozen"):
+        assert load_as_begun("fast", None, [], None, stage).training.corpora[-1].teacher == "base_frozen"
+
+
 @pytest.mark.parametrize("name", PICKLES)
 def test_a_pickled_result_opens_in_a_new_process(name, tmp_path):
     command = [sys.executable, Path(__file__).with_name("open_pickle.py"), RELEASE / f"pickles/{name}.pickle"]
