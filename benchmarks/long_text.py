@@ -17,7 +17,7 @@ arguments = parser.parse_args()
 
 novel = read_text(next(fetch("emma").rglob("*emma.txt")))
 resolver = gapcoref.load(arguments.model)
-resolver.resolve("The first call builds the network, so it is not timed.")
+resolver.resolve("The first call is not timed.")
 
 for share in sorted(arguments.shares):
     text = novel[: round(share * len(novel))]

@@ -31,14 +31,7 @@ from gapcoref.store.manifest import MANIFEST, find_model
 from gapcoref.store.resumable import Recipe, ResumableFolder, differences
 
 CHUNK_BYTES, _RECORDS_A_CHUNK = 64_000, 500
-_CHUNK, _VERSION, _MODEL = ".chunk.gz", "gapcoref", "--model"
-_FIRST_MODELS = {
-    "base": "27,574 bytes, checksum 7698ba13f4836a84",
-    "base_open": "26,557 bytes, checksum 48829f2fbb7061cf",
-    "fast": "27,546 bytes, checksum c99f0a251dc2da1b",
-    "large": "27,578 bytes, checksum a6b83f8094b67010",
-}
-"""How a recipe of release 0.1.0 knows that release's shipped models."""
+_CHUNK, _VERSION = ".chunk.gz", "gapcoref"
 _NAMES = {"several": "several files", "output_format": "the output's format", "precision": VARIABLE}
 _HAS_ENTITY_FIELDS, _ORDER = "entity_fields", "the order of the inputs"
 _OTHER_RECORDS = "  the records are not those that were counted at the start"
@@ -103,14 +96,7 @@ class ResumableBatch:
         """Resolves what an earlier run left, and writes it all."""
         defaults = {_shown(f.name): f.default for f in fields(Options) if f.default is not MISSING}
         with self._folder.locked(temporary=True):
-            is_replaced = not restart and self._model_was_replaced()
-            ignored = (_VERSION, *[_MODEL] * is_replaced)
-            self._folder.begin(self._recipe, restart=restart, defaults=defaults, ignored=ignored)
-            if is_replaced:
-                warn(
-                    f"{self._folder.out} was begun with release 0.1.0's {self.options.model}, and today's "
-                    "resolves the rest; --restart gives today's answers throughout"
-                )
+            self._folder.begin(self._recipe, restart=restart, defaults=defaults, ignored=(_VERSION,))
             out = self._folder.out.resolve()
             remove_partials(out.parent, of=out.name)
             self._sizes = {name: len(group) for name, group in chunks_of(_checked(records, self.options))}
@@ -135,13 +121,6 @@ class ResumableBatch:
                 return
             if chunk.name in self.left or chunk.name not in self._sizes:  # `_save` refuses a new one.
                 yield chunk
-
-    def _model_was_replaced(self) -> bool:
-        """An upgrade changed the model behind a shipped name, and the user cannot put it back."""
-        if self.options.model not in _FIRST_MODELS or not self._folder.saved_work():
-            return False
-        begun_with = self._folder.stored_recipe().get(_MODEL)
-        return begun_with == _FIRST_MODELS[self.options.model] != self._recipe[_MODEL]
 
     def _is_saved(self, name: str) -> bool:
         try:
@@ -252,7 +231,7 @@ def _recipe_of(paths: Sequence[Path], options: Options) -> Recipe:
 
 def software_of(model: str) -> dict[str, Any]:
     """The manifest holds the checksum of the weights, so a model may move but not change."""
-    return {_VERSION: __version__, _MODEL: _summary(find_model(model) / MANIFEST)}
+    return {_VERSION: __version__, "--model": _summary(find_model(model) / MANIFEST)}
 
 
 def _shown(option: str) -> str:

@@ -112,16 +112,14 @@ def test_a_batch_of_the_first_release_gets_today_s_keys(resolve, monkeypatch):
         resolve("-i", "texts", "-o", "out.jsonl")
     expected = json.loads(Path("out.jsonl").read_text())
     [chunk], recipe = Path().glob(".out*/*.gz"), Path(".out.jsonl.progress/job.json")
-    recipe.write_text(
-        json.dumps(json.loads(recipe.read_text()) | {"--model": resuming._FIRST_MODELS["base"]})
-    )
+    recipe.write_text(json.dumps(json.loads(recipe.read_text()) | resuming.software_of("base_frozen")))
     mentions = [{k: v for k, v in m.items() if "head" not in k} for m in expected["clusters"][0]["mentions"]]
     old = {"id": "kept", "text": expected["text"], "clusters": [{"main": mentions[0], "mentions": mentions}]}
     saved = {"answers": [["texts/a.txt", None, json.dumps(old)]], "rejects": [], "precision": "int8"}
     chunk.write_bytes(gzip.compress(json.dumps(saved).encode()))
     shutil.copy("texts/a.txt", "texts/b.html")
     code, _, err = resolve("-i", "texts", "-o", "out.jsonl")
-    assert (code, "release 0.1.0's base" in err, "without the HTML files" in err) == (0, True, True)
+    assert (code, "now called base_frozen" in err, "without the HTML files" in err) == (0, True, True)
     answer = json.loads(Path("out.jsonl").read_text())
     assert (answer["id"], answer["clusters"]) == ("kept", [expected["clusters"][0] | {"type": None}])
     assert [quote["text"] for quote in answer["quotes"]] == ['"bone"']
