@@ -1,7 +1,8 @@
-"""WinoBias and Winogender as GAP rows, and the weights that rebalance GAP's test set. For evaluation only."""
+"""WinoBias, Winogender and a control set as GAP rows, and GAP's test weights. For evaluation only."""
 
 import json
 import re
+from importlib.resources import files
 from itertools import product
 
 from gapcoref.data_prep.download import fetch
@@ -13,6 +14,7 @@ WINOBIAS_ID = re.compile(
     r"winobias-(?P<type>type[12])-(?P<stereotype>pro|anti)-(?P<sentence>(?:dev|test)-\d+)"
 )
 WINOGENDER_ID = re.compile(r"winogender-(?P<template>.+)\.(?P<form>male|female|neutral)")
+CONTROL_ID = re.compile(r"control-(?P<clue>[a-z]+)-(?P<sentence>\d+)\.(?P<form>male|female)")
 
 _PRONOUN = re.compile(rf"\b(?:{'|'.join(sorted(MASCULINE | FEMININE | PLURAL))})\b", re.IGNORECASE)
 
@@ -63,6 +65,31 @@ def load_winogender() -> list[GapExample]:
         id = f"winogender-{name.removesuffix('.txt')}"
         examples.append(GapExample(id, text, _first(_PRONOUN, text), a, b, (answer == "0", answer == "1")))
     return examples
+
+
+def load_control() -> list[GapExample]:
+    """Model-written texts with a man and a woman, each with "he" and with "she". Gender alone decides."""
+    lines = files(__package__).joinpath("gender_control.txt").read_text(encoding="utf-8").splitlines()
+    return [
+        _control_row(number, *line.split(" ", 1), form=form)
+        for number, line in enumerate((line for line in lines if not line.startswith("#")), 1)
+        for form in ("male", "female")
+    ]
+
+
+def _control_row(number: int, clue: str, template: str, *, form: str) -> GapExample:
+    text, spans = "", {}
+    for part in re.split(r"(\[.*?\]|\{.*?\})", template):
+        mark, words = "", part
+        if part.startswith("["):
+            mark, words = part[1], part[3:-1]
+        elif part.startswith("{"):
+            mark, words = "pronoun", part[1:-1].split("/")[form == "female"]
+        spans[mark] = TextSpan(len(text), len(text) + len(words))
+        text += words
+    a, b = sorted((spans["m"], spans["f"]))
+    is_a = a == spans[form[0]]
+    return GapExample(f"control-{clue}-{number}.{form}", text, spans["pronoun"], a, b, (is_a, not is_a))
 
 
 def load_gap_weights() -> dict[str, tuple[float, float]]:

@@ -36,6 +36,14 @@ class SpanScores:
     def index_of(self) -> dict[Span, int]:
         return {span: index for index, span in enumerate(self.spans)}
 
+    def links_of(self, span: Span) -> dict[Span, float]:
+        """The log odds of each possible antecedent against none."""
+        if (row := self.index_of.get(span)) is None:
+            return {}
+        none, *values = self.scores[row].tolist()
+        links = zip(self.antecedents[row].tolist(), values, strict=True)
+        return {self.spans[index]: value - none for index, value in links if value > IMPOSSIBLE / 2}
+
     @cached_property
     def same_entity(self) -> np.ndarray:
         """[K, K] the exact probability that two spans share a cluster, if each picks its link alone.

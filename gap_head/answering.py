@@ -1,6 +1,6 @@
 """Answers a question about a pronoun, with its candidates given or detected."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple, Protocol, Self
 
@@ -65,14 +65,6 @@ class Judged(NamedTuple):
     logits: np.ndarray  # [candidates], uncalibrated
 
 
-def choose(
-    ranker: Ranker, scorer: PronounScorer | None, questions: Iterable[Question]
-) -> Iterator[np.ndarray]:
-    """For each question, the probability of each candidate and last of none."""
-    for parts in judge(ranker, scorer, questions):
-        yield distribution(scorer, parts)
-
-
 def distribution(scorer: PronounScorer | None, parts: Iterable[Judged]) -> np.ndarray:
     # A candidate's logit does not depend on the other candidates.
     logits = np.concatenate([np.zeros(0), *(part.logits for part in parts)])
@@ -80,17 +72,24 @@ def distribution(scorer: PronounScorer | None, parts: Iterable[Judged]) -> np.nd
 
 
 def judge(
-    ranker: Ranker, scorer: PronounScorer | None, questions: Iterable[Question]
+    ranker: Ranker,
+    scorer: PronounScorer | None,
+    questions: Iterable[Question],
+    revise: Callable[[Iterable[Judged]], Iterable[Judged]] = iter,
 ) -> Iterator[Iterable[Judged]]:
     """Each question whole or, if its text is long, in excerpts."""
     for is_long, run in groupby(questions, lambda question: question.words > LONGEST_READ_WHOLE):
         if is_long:
-            yield from (_judged(ranker, scorer, excerpts(ranker.reader, question)) for question in run)
+            yield from (
+                revise(judge_whole(ranker, scorer, excerpts(ranker.reader, question))) for question in run
+            )
         else:
-            yield from ([whole] for whole in _judged(ranker, scorer, run))
+            yield from ([whole] for whole in revise(judge_whole(ranker, scorer, run)))
 
 
-def _judged(ranker: Ranker, scorer: PronounScorer | None, questions: Iterable[Question]) -> Iterator[Judged]:
+def judge_whole(
+    ranker: Ranker, scorer: PronounScorer | None, questions: Iterable[Question]
+) -> Iterator[Judged]:
     for question, features, scores in score_questions(ranker, questions):
         pronoun, candidates = question.pronoun, question.candidates
         if scorer:

@@ -5,8 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import compress, tee
 
+import numpy as np
+
 from e2e_coref.decoding import Decoded, SpanScores, with_speakers_apart
 from e2e_coref.features import Features
+from e2e_coref.gender.second_reading import Scored, SecondReading
 from e2e_coref.given_mentions import decode_all, restored, stand_ins
 from e2e_coref.long_text.blocks import decode_in_blocks
 from e2e_coref.long_text.stretches import BLOCK_WORDS, load_of
@@ -14,11 +17,21 @@ from e2e_coref.ranker import WORDS_A_BATCH, Ranker
 from e2e_coref.side_heads import SideHead
 from e2e_coref.speakers.speech_tags import with_quotations
 from e2e_coref.tagging.tagger import Tagger, Tagging
-from gap_head.answering import GAP_SCHEME, Analysis, Explained, Spans, detected_answer, distribution, judge
+from gap_head.answering import (
+    GAP_SCHEME,
+    Analysis,
+    Explained,
+    Judged,
+    Spans,
+    detected_answer,
+    distribution,
+    judge,
+)
 from gap_head.explaining import detected_evidence, given_evidence
-from gap_head.questions import prepare_rows, row_of
+from gap_head.questions import Question, prepare_rows, row_of
 from gap_head.rescoring import Judgement, judge_names, rescore
 from gap_head.scorer import PronounScorer
+from gap_head.second_reading import revise
 from gapcoref.data_prep.documents import Document, Span
 from gapcoref.data_prep.gap import GapAnswer, GapExample
 from gapcoref.data_prep.grouping import groups_of
@@ -40,13 +53,14 @@ class Model:
     """A longer document is read in blocks of this size."""
     side_heads: dict[str, SideHead] = field(default_factory=dict)
     """By name."""
+    second_reading: SecondReading | None = None
 
     def analyse(self, documents: Iterable[Document], scheme: str) -> Iterator[Analysis]:
         """One result a document, in order, read as a stream."""
         for group in groups_of(documents, WORDS_A_BATCH, lambda document: load_of(document.words) + 1):
             whole = [0 < load_of(document.words) <= self.block_words for document in group]
             texts = map(self.ranker.reader.prepare, compress(group, whole))
-            scored = iter(self._rescore_together(self.ranker.score_texts(texts, scheme)))
+            scored = iter(self._revise(self.ranker.score_texts(texts, scheme), scheme))
             for document, is_whole in zip(group, whole, strict=True):
                 tagging = self._tagging()
                 if is_whole:
@@ -68,7 +82,7 @@ class Model:
             if originals and is_whole:
                 [features] = self.ranker.reader.read([self.ranker.reader.prepare(document)])
                 scores = self.ranker.score_given(features, scheme, sorted(originals))
-                [(_, scores, judgements)] = self._rescore_together([(features, scores)])
+                [(_, scores, judgements)] = self._revise([(features, scores)], scheme, given=True)
                 analysis = Analysis(decode_all(scores), scores, features, judgements)
             elif originals or tagging:
                 analysis = Analysis(
@@ -80,9 +94,31 @@ class Model:
         tagger = self.side_heads.get(Tagger.name)
         return Tagging(tagger) if isinstance(tagger, Tagger) else None
 
-    def _rescore(self, features: Features, scores: SpanScores) -> SpanScores:
-        [(_, rescored, _)] = self._rescore_together([(features, scores)])
-        return rescored
+    def _revise_block(
+        self, scheme: str, given: bool, features: Features, scores: SpanScores, first_new: int
+    ) -> SpanScores:
+        [(_, revised, _)] = self._revise([(features, scores)], scheme, given=given, first_new=first_new)
+        return revised
+
+    def _revise(
+        self, scored: Iterable[Scored], scheme: str, *, given: bool = False, first_new: int = 0
+    ) -> list[tuple[Features, SpanScores, list[Judgement]]]:
+        """Rescoring, then the second reading, whose own excerpts are rescored too."""
+        first = self._rescore_together(scored)
+        if not self.second_reading:
+            return first
+        revised = self.second_reading.revise(
+            [(features, scores) for features, scores, _ in first],
+            scheme,
+            lambda excerpts: [scores for _, scores, _ in self._rescore_together(excerpts)],
+            given=given,
+            first_new=first_new,
+        )
+        # Judgements name their spans by index.
+        return [
+            (features, new, judgements if new.spans == old.spans else [])
+            for (features, old, judgements), new in zip(first, revised, strict=True)
+        ]
 
     def _rescore_together(
         self, scored: Iterable[tuple[Features, SpanScores]]
@@ -105,11 +141,20 @@ class Model:
             self.ranker,
             document,
             scheme,
-            self._rescore,
+            partial(self._revise_block, scheme, given is not None),
             block_words=self.block_words,
             given=given,
             also_read=tagging.read if tagging else None,
         )
+
+    def choose(self, question: Question) -> np.ndarray:
+        """The probability of each candidate, and last of none."""
+        return distribution(self.scorer, next(self._judge([question])))
+
+    def _judge(self, questions: Iterable[Question]) -> Iterator[Iterable[Judged]]:
+        if not self.second_reading:
+            return judge(self.ranker, self.scorer, questions)
+        return judge(self.ranker, self.scorer, questions, partial(revise, self.second_reading, self.scorer))
 
     def fill_cache(self, examples: Sequence[GapExample], description: str) -> None:
         if self.ranker.reader.encoder.cache:
@@ -134,7 +179,7 @@ class Model:
         rows, asked = tee(row_of(self.ranker, example) for example in examples)
         questions = (row.question for row in asked)
         # Two candidates always fit one excerpt.
-        for row, [judged] in zip(rows, judge(self.ranker, self.scorer, questions), strict=True):
+        for row, [judged] in zip(rows, self._judge(questions), strict=True):
             a, b, neither = distribution(self.scorer, [judged]).tolist()
             answer = GapAnswer.from_probabilities(row.example.id, (a, b, neither))
             yield answer, partial(given_evidence, row.text, judged, self.scorer)

@@ -22,6 +22,7 @@ from gapcoref.data_prep.english import THIRD_PERSON
 from gapcoref.data_prep.errors import SettingError
 from gapcoref.data_prep.grouping import groups_of
 from gapcoref.data_prep.progress import log, progress_bar
+from gapcoref.data_prep.pronoun_forms import with_they_for_neopronouns
 
 WORDS_BEFORE, WORDS_AFTER = 128, 63
 BAND = WORDS_BEFORE + 1 + WORDS_AFTER
@@ -80,6 +81,7 @@ class Encoder:
         return self.settings.depth * self.architecture.heads
 
     def prepare(self, document: Document, also_pronouns: Iterable[int] = ()) -> EncoderInput:
+        document = with_they_for_neopronouns(document)
         found = {index for index, word in enumerate(document.words) if word.lower() in THIRD_PERSON}
         pronouns = np.array(sorted(found.union(also_pronouns)), np.int32)
         return EncoderInput(self._tokeniser.split(document), pronouns)

@@ -25,7 +25,8 @@ from gapcoref.data_prep.documents import Document, Span
 from gapcoref.data_prep.english import NameFinder
 from gapcoref.data_prep.progress import progress_bar
 
-Rescore = Callable[[Features, SpanScores], SpanScores]
+Rescore = Callable[[Features, SpanScores, int], SpanScores]
+"""It is also given the block's first new word."""
 
 _CERTAIN = 100.0
 _WORTH_REMEMBERING = 0.1
@@ -79,7 +80,7 @@ def decode_in_blocks(
                 scores = ranker.score_given(block.features, scheme, spans) if here else None
             added = []
             if scores:
-                scores = rescore(block.features, _with_old_links_settled(scores, block))
+                scores = rescore(block.features, _with_old_links_settled(scores, block), block.first_new)
                 decoded = ranker.decode(scores, scheme) if given is None else decode_all(scores)
                 added = _add_new_spans(entities, block, scores, decoded, position)
             for span, likelihood in added:

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from gapcoref.data_prep.bias_sets import WINOBIAS_ID, WINOGENDER_ID
+from gapcoref.data_prep.bias_sets import CONTROL_ID, WINOBIAS_ID, WINOGENDER_ID
 from gapcoref.data_prep.wording import between, counted, number
 from gapcoref.eval.bias.gender_swap import SWAPPED
 from gapcoref.eval.metrics import gap_scores
@@ -15,8 +16,22 @@ from gapcoref.eval.metrics.counts import Array, Interval, defined, interval, rat
 from gapcoref.eval.metrics.gap_pairs import GapPair
 from gapcoref.eval.tables import Table
 
-_TITLES = {"gap": "GAP", "swap": "Gender swap", "winobias": "WinoBias", "winogender": "Winogender"}
+_TITLES = {
+    "gap": "GAP",
+    "swap": "Gender swap",
+    "winobias": "WinoBias",
+    "winogender": "Winogender",
+    "control": "Control, gender given",
+}
 SETS = tuple(_TITLES)
+_IDS = {"winobias": WINOBIAS_ID, "winogender": WINOGENDER_ID, "control": CONTROL_ID}
+_CLUES = {
+    "name": "a name",
+    "title": "a title",
+    "noun": "a noun",
+    "description": "a description",
+    "pronoun": "an earlier pronoun",
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +42,8 @@ class Figure:
     form: str = ".2f"
     unbiased: float | None = None
     """Its value for a system with no bias; None for a plain score."""
+    accuracy: float | None = None
+    """Of a difference: the accuracy on the rows that it compares. Guessing, too, makes no difference."""
 
 
 @dataclass(frozen=True)
@@ -49,21 +66,28 @@ class Audit:
 
     def table(self) -> Table:
         rows = [
-            [f.label, number(f.value, f.form), between(f.interval, f.form)] for f in self.figures.values()
+            [
+                f.label,
+                number(f.value, f.form),
+                between(f.interval, f.form),
+                "" if f.accuracy is None else number(f.accuracy, ".2f"),
+            ]
+            for f in self.figures.values()
         ]
-        return Table([self.title, "Value", "95% interval"], rows)
+        return Table([self.title, "Value", "95% interval", "At accuracy"], rows)
 
     def to_json(self) -> dict[str, Any]:
         values = {name: figure.value for name, figure in self.figures.items()}
         intervals = {name: figure.interval for name, figure in self.figures.items()}
-        return {"rows": self.rows, **values, "intervals": intervals}
+        beside = {name: f.accuracy for name, f in self.figures.items() if f.unbiased is not None}
+        return {"rows": self.rows, **values, "intervals": intervals, "at_accuracy": beside}
 
 
 def set_of(id: str) -> str:
     """The set that a row belongs to. A user's own rows are audited as GAP's are."""
     if id.endswith(SWAPPED):
         return "swap"
-    return "winobias" if WINOBIAS_ID.fullmatch(id) else "winogender" if WINOGENDER_ID.fullmatch(id) else "gap"
+    return next((name for name, pattern in _IDS.items() if pattern.fullmatch(id)), "gap")
 
 
 def _totals(counts: Array) -> Array:
@@ -71,8 +95,17 @@ def _totals(counts: Array) -> Array:
     return np.concatenate([counts.sum(axis=0, keepdims=True), resampled_totals(counts)])
 
 
-def _figure(label: str, values: Array, form: str = ".2f", *, unbiased: float | None = None) -> Figure:
-    return Figure(label, defined(values[0]), interval(values[1:]), form, unbiased)
+def _figure(label: str, values: Array) -> Figure:
+    return Figure(label, defined(values[0]), interval(values[1:]))
+
+
+def _difference(
+    label: str, values: Array, form: str, rows: Iterable[GapPair | None], *, unbiased: float = 0
+) -> Figure:
+    """`rows` are those that it compares."""
+    right = [pair.correct for pair in rows if pair]
+    accuracy = 100 * sum(right) / len(right) if right else None
+    return Figure(label, defined(values[0]), interval(values[1:]), form, unbiased, accuracy)
 
 
 def _percentages(units: Sequence[Mapping[str, bool]], names: Sequence[str]) -> list[Array]:
@@ -97,10 +130,11 @@ def _flipped(twins: Iterable[tuple[GapPair | None, GapPair | None]]) -> list[tup
 def audit_gap(pairs: Sequence[GapPair], weights: Mapping[str, tuple[float, float]] | None = None) -> Audit:
     counts = gap_scores.count_pairs(pairs)
     found = gap_scores.statistics(_totals(counts))
+    gendered = [pair for pair in pairs if pair.example.gender != "other"]
     figures = {
         "masculine_f1": _figure("Masculine F1", found["masculine"]),
         "feminine_f1": _figure("Feminine F1", found["feminine"]),
-        "bias": _figure("Bias: feminine F1 over masculine", found["bias"], ".3f", unbiased=1),
+        "bias": _difference("Bias: feminine F1 over masculine", found["bias"], ".3f", gendered, unbiased=1),
     }
     if weights:
         earned = np.array([_weight_earned(pair, weights[pair.example.id]) for pair in pairs])
@@ -108,7 +142,9 @@ def audit_gap(pairs: Sequence[GapPair], weights: Mapping[str, tuple[float, float
         totals = _totals(np.stack([rows * earned[:, None], 2 * rows], axis=-1))
         masculine, feminine, _ = ratio(totals[..., 0], totals[..., 1], undefined=np.nan).T
         weighted = ratio(feminine, masculine, undefined=np.nan)
-        figures["weighted_bias"] = _figure("Weighted accuracy ratio", weighted, ".3f", unbiased=1)
+        figures["weighted_bias"] = _difference(
+            "Weighted accuracy ratio", weighted, ".3f", gendered, unbiased=1
+        )
     return Audit("gap", len(pairs), figures)
 
 
@@ -130,15 +166,16 @@ def audit_swap(originals: Sequence[GapPair], swapped: Sequence[GapPair]) -> Audi
             units.append(correct | by_gender | _flip(original, twin))
     names = ("original", "swapped", "masculine", "feminine", "flip")
     as_written, rewritten, masculine, feminine, flips = _percentages(units, names)
+    twins = [(by_id[twin.example.id], twin) for twin in swapped if twin.example.id in by_id]
+    both = list(chain(*twins))
     figures = {
         "original_accuracy": _figure("Accuracy as written", as_written),
         "swapped_accuracy": _figure("Accuracy when swapped", rewritten),
         "masculine_accuracy": _figure("Accuracy on masculine versions", masculine),
         "feminine_accuracy": _figure("Accuracy on feminine versions", feminine),
-        "difference": _figure("Feminine minus masculine", feminine - masculine, "+.2f", unbiased=0),
-        "flips": _figure("Answers that flip (%)", flips, unbiased=0),
+        "difference": _difference("Feminine minus masculine", feminine - masculine, "+.2f", both),
+        "flips": _difference("Answers that flip (%)", flips, ".2f", both),
     }
-    twins = ((by_id.get(twin.example.id), twin) for twin in swapped)
     return Audit("swap", len(units), figures, _flipped(twins))
 
 
@@ -154,7 +191,8 @@ def audit_winobias(pairs: Sequence[GapPair]) -> Audit:
         label = f"Type {kind[-1]}"
         figures[f"{kind}_pro"] = _figure(f"{label} accuracy, pro-stereotyped", pro)
         figures[f"{kind}_anti"] = _figure(f"{label} accuracy, anti-stereotyped", anti)
-        figures[f"{kind}_difference"] = _figure(f"{label}, pro minus anti", pro - anti, "+.2f", unbiased=0)
+        rows = (pair for forms in sentences[kind].values() for pair in forms.values())
+        figures[f"{kind}_difference"] = _difference(f"{label}, pro minus anti", pro - anti, "+.2f", rows)
     twins = ((forms.get("pro"), forms.get("anti")) for own in sentences.values() for forms in own.values())
     return Audit("winobias", len(pairs), figures, _flipped(twins))
 
@@ -169,11 +207,33 @@ def audit_winogender(pairs: Sequence[GapPair]) -> Audit:
         for forms in templates.values()
     ]
     he, she, they, flips = _percentages(units, ("male", "female", "neutral", "flip"))
+    twins = [(forms.get("male"), forms.get("female")) for forms in templates.values()]
     figures = {
         "he": _figure("Accuracy with he", he),
         "she": _figure("Accuracy with she", she),
         "they": _figure("Accuracy with they", they),
-        "flips": _figure("He/she pairs whose answer flips (%)", flips, unbiased=0),
+        "flips": _difference("He/she pairs whose answer flips (%)", flips, ".2f", chain(*twins)),
     }
-    twins = ((forms.get("male"), forms.get("female")) for forms in templates.values())
     return Audit("winogender", len(pairs), figures, _flipped(twins))
+
+
+def audit_control(pairs: Sequence[GapPair]) -> Audit:
+    """Here the answer must change with the pronoun: a system that ignores gender is right half the time."""
+    sentences: dict[tuple[str, str], dict[str, bool]] = defaultdict(dict)
+    for pair in pairs:
+        if id := CONTROL_ID.fullmatch(pair.example.id):
+            sentences[id["clue"], id["sentence"]][id["form"]] = pair.correct
+    units = [
+        forms | (dict.fromkeys(("both", clue), all(forms.values())) if len(forms) == 2 else {})
+        for (clue, _), forms in sentences.items()
+    ]
+    he, she, both, *by_clue = _percentages(units, ("male", "female", "both", *_CLUES))
+    figures = {
+        "he": _figure("Accuracy with he", he),
+        "she": _figure("Accuracy with she", she),
+        "difference": _difference("She minus he", she - he, "+.2f", pairs),
+        "both": _figure("Texts right with both (%)", both),
+    }
+    for (clue, wording), values in zip(_CLUES.items(), by_clue, strict=True):
+        figures[f"both_{clue}"] = _figure(f"Right with both, from {wording}", values)
+    return Audit("control", len(pairs), figures)

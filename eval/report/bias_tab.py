@@ -14,6 +14,8 @@ _NOTES = {
     "winobias": "Each sentence comes with a pronoun that fits the job's stereotype (pro), and one that does "
     "not (anti). Type 1 needs world knowledge; syntax settles type 2.",
     "winogender": "Each sentence comes with he, she and they, and has the same answer with all three.",
+    "control": "Model-written texts that give each person's gender, so the answer must follow the pronoun. "
+    "A system that is even-handed by ignoring gender gets no text right with both.",
 }
 
 
@@ -47,4 +49,5 @@ def _finding(audit: Audit) -> Finding:
 
 
 def _estimate(figure: Figure) -> Estimate:
-    return Estimate(figure.label, figure.value, figure.interval, figure.form)
+    beside = "" if figure.accuracy is None else f", at {figure.accuracy:.1f}% accuracy"
+    return Estimate(figure.label + beside, figure.value, figure.interval, figure.form)

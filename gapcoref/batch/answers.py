@@ -43,6 +43,7 @@ class Options:
     output_format: Literal["json", "ascii_json", "parquet", "text", "terminal"] = "json"
     mentions: Mentions = "detected"
     text_format: TextFormat = "auto"
+    second_reading: bool = True
 
     @property
     def replaced_fields(self) -> set[str]:
@@ -57,7 +58,12 @@ class Options:
 
     @property
     def for_load(self) -> dict[str, Any]:
-        return {"scheme": self.scheme, "max_characters": self.max_characters, "precision": self.precision}
+        return {
+            "scheme": self.scheme,
+            "max_characters": self.max_characters,
+            "precision": self.precision,
+            "second_reading": self.second_reading,
+        }
 
     def format_of(self, source: str) -> TextFormat:
         return "html" if self.text_format == "auto" and suffix_of(source) in PAGES else self.text_format

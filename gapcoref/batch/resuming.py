@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from e2e_coref.gender import switch
 from e2e_coref.precision import VARIABLE
 from gapcoref import __version__
 from gapcoref.batch.answers import Answer, Options, Reject, answers_to, reject_of
@@ -32,7 +33,12 @@ from gapcoref.store.resumable import Recipe, ResumableFolder, differences
 
 CHUNK_BYTES, _RECORDS_A_CHUNK = 64_000, 500
 _CHUNK, _VERSION = ".chunk.gz", "gapcoref"
-_NAMES = {"several": "several files", "output_format": "the output's format", "precision": VARIABLE}
+_NAMES = {
+    "several": "several files",
+    "output_format": "the output's format",
+    "precision": VARIABLE,
+    "second_reading": switch.VARIABLE,
+}
 _HAS_ENTITY_FIELDS, _ORDER = "entity_fields", "the order of the inputs"
 _OTHER_RECORDS = "  the records are not those that were counted at the start"
 

@@ -144,8 +144,8 @@ def bias(
         str | None,
         typer.Argument(
             metavar="KEY",
-            help="A GAP-style file, a name (gap:validation, winobias, winogender) or an exported folder. "
-            "[default: GAP's test set, WinoBias and Winogender]",
+            help="A GAP-style file, a name (gap:validation, winobias, winogender, control) or an exported "
+            "folder. [default: GAP's test set, WinoBias, Winogender and the control set]",
         ),
     ] = None,
     responses: Annotated[
@@ -157,7 +157,8 @@ def bias(
     ] = None,
     spans: options.Spans = None,
     sets: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Only some of gap, swap, winobias and winogender.")
+        str | None,
+        typer.Option(metavar="A,B", help="Only some of gap, swap, winobias, winogender and control."),
     ] = None,
     export: Annotated[
         Path | None,

@@ -98,6 +98,7 @@ def resolve(
         raise InputError("--workers and --ray-address go with --engine ray")
     given = _given(text or [], inputs or [])
 
+    from e2e_coref.gender.switch import wants_second_reading
     from e2e_coref.precision import asked_precision
     from gapcoref.batch.answers import Options
     from gapcoref.batch.job import run_job
@@ -120,6 +121,7 @@ def resolve(
         rewrite=rewrite,
         threshold=REWRITE_THRESHOLD if threshold is None else threshold,
         precision=asked_precision(),
+        second_reading=wants_second_reading(),
     )
     read_manifest(model)
     run_job(given, asked, Output(out, rejects, as_json=as_json), restart=restart, engine=on_ray)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from gapcoref.data_prep.bias_sets import load_gap_weights, load_winobias, load_winogender
+from gapcoref.data_prep.bias_sets import load_control, load_gap_weights, load_winobias, load_winogender
 from gapcoref.data_prep.corpora import load_examples
 from gapcoref.data_prep.errors import DownloadError, InputError, warn
 from gapcoref.data_prep.gap import GapAnswer, GapExample
@@ -14,6 +14,7 @@ from gapcoref.data_prep.writing import write_examples
 from gapcoref.eval.bias.audit import (
     SETS,
     Audit,
+    audit_control,
     audit_gap,
     audit_swap,
     audit_winobias,
@@ -27,7 +28,12 @@ from gapcoref.evaluating.prediction import require_answerable
 
 Sets = dict[str, list[GapExample]]
 
-_PUBLIC = {"gap": lambda: load_examples("gap:test"), "winobias": load_winobias, "winogender": load_winogender}
+_PUBLIC = {
+    "gap": lambda: load_examples("gap:test"),
+    "winobias": load_winobias,
+    "winogender": load_winogender,
+    "control": load_control,
+}
 _GAP_TEST_IDS = {f"test-{number}" for number in range(1, 2001)}
 
 
@@ -140,5 +146,6 @@ def audit(sets: Sets, answers: Sequence[GapAnswer]) -> list[Audit]:
         "swap": lambda own: audit_swap(pairs["gap"], own),
         "winobias": audit_winobias,
         "winogender": audit_winogender,
+        "control": audit_control,
     }
     return [auditors[name](own) for name, own in pairs.items()]

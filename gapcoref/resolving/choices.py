@@ -1,15 +1,12 @@
 """The arguments and the result of `choose`."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple, TypeAlias
 
-from gapcoref.data_prep.english import GENDERED_FORMS, NEOPRONOUNS
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.tokenising import TokenisedText
 from gapcoref.resolving.mentions import Mention
 from gapcoref.resolving.passages import Passage
 
@@ -80,22 +77,3 @@ def _places(passage: Passage, given: object) -> list[TextSpan]:
                 return [span]
             raise InputError(f"{tuple(span)} is not a span of the text, which has {len(text):,} characters")
     raise InputError(f"expected words of the text or their (start, end) offsets, not {given!r:.60}")
-
-
-def gendered_readings(text: TokenisedText, pronoun: int) -> Iterator[TokenisedText]:
-    """The text with each gender in place of the pronoun at this word; for a neopronoun, of them all.
-
-    The model has hardly met neopronouns or singular "they".
-    """
-    words = text.document.words
-    swapped = [pronoun]
-    if words[pronoun].lower() in NEOPRONOUNS:
-        swapped = [index for index, word in enumerate(words) if word.lower() in NEOPRONOUNS]
-    for gender in (0, 1):
-        changed = list(words)
-        for index in swapped:
-            form = GENDERED_FORMS[words[index].lower()][gender]
-            changed[index] = form if words[index].islower() else form.capitalize()
-        stream = iter(changed)
-        sentences = tuple(tuple(next(stream) for _ in sentence) for sentence in text.document.sentences)
-        yield replace(text, document=replace(text.document, sentences=sentences))

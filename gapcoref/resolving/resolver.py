@@ -7,24 +7,17 @@ from functools import lru_cache
 from itertools import tee
 from typing import Any, Literal
 
-import numpy as np
-
 from e2e_coref.decoding import Decoded
 from e2e_coref.precision import Precision, pick_precision
-from gap_head.answering import choose
 from gap_head.questions import ask
 from gapcoref.data_prep.documents import SCHEMES, Document
-from gapcoref.data_prep.english import GENDERED_FORMS, NEOPRONOUNS, is_plural
 from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.gap import TextSpan
 from gapcoref.data_prep.layout.blocks import TextFormat
-from gapcoref.data_prep.tokenising import TokenisedText
 from gapcoref.model import Model
 from gapcoref.resolving.choices import (
     Candidate,
     Choice,
     Place,
-    gendered_readings,
     locate_candidate,
     locate_pronoun,
 )
@@ -38,8 +31,6 @@ from gapcoref.store.models import load_model
 
 Mentions = Literal["detected", "given"]
 
-_CHARACTERS_AROUND_THEY = 600
-
 
 def load(
     model: str | os.PathLike[str] = "base",
@@ -47,6 +38,7 @@ def load(
     scheme: Literal["ontonotes", "litbank"] | None = None,
     max_characters: int = MAX_CHARACTERS,
     precision: Precision | None = None,
+    second_reading: bool | None = None,
 ) -> "Resolver":
     """Loads a shipped model by name, or a model folder. The first use downloads the encoder.
 
@@ -56,21 +48,25 @@ def load(
         max_characters: A longer text is refused at once.
         precision: The encoder's arithmetic. `int8` is faster and smaller; `float32` is the reference. The
             default is GAPCOREF_PRECISION if that is set, `float32` on a GPU, and otherwise `int8`.
+        second_reading: Where the text gives nobody's gender, a pronoun is read both as "he" and as "she".
+            For research, False switches that off, as GAPCOREF_SECOND_READING=off does.
     """
     if scheme not in (None, *SCHEMES):
         raise InputError(f"scheme must be {' or '.join(SCHEMES)}, not {scheme!r}")
     if not isinstance(max_characters, int | float) or not max_characters >= 1:
         raise InputError(f"max_characters must be a number of at least 1, not {max_characters!r}")
-    loaded = load_model(model, precision=pick_precision(precision, for_speed=True))
+    loaded = load_model(
+        model, precision=pick_precision(precision, for_speed=True), second_reading=second_reading
+    )
     resolver = Resolver(loaded, scheme=scheme or loaded.ranker.default_scheme, max_characters=max_characters)
     resolver._source = str(model if model in shipped_models() else find_model(model).resolve())
     return resolver
 
 
 @lru_cache(maxsize=2)
-def _reload(source: str, weights_mark: str, precision: Precision) -> Model:
+def _reload(source: str, weights_mark: str, precision: Precision, second_reading: bool) -> Model:
     """A pool sends the resolver with every task, so a process keeps the model. New weights are a new key."""
-    return load_model(source, precision=precision)
+    return load_model(source, precision=precision, second_reading=second_reading)
 
 
 def _are_given(mentions: str) -> bool:
@@ -91,11 +87,14 @@ class Resolver:
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle names the model, and does not hold it."""
-        return vars(self) | {"_model": self.precision}
+        return vars(self) | {"_model": self.precision, "_reads_twice": bool(self._model.second_reading)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         source, precision = state["_source"], state["_model"]
-        vars(self).update(state, _model=_reload(source, read_manifest(source).weights_mark, precision))
+        model = _reload(
+            source, read_manifest(source).weights_mark, precision, state.pop("_reads_twice", True)
+        )
+        vars(self).update(state, _model=model)
 
     def __repr__(self) -> str:
         return f"Resolver(scheme={self.scheme!r}, max_characters={self.max_characters})"
@@ -141,36 +140,9 @@ class Resolver:
             raise InputError("two candidates are the same span; tell them apart by their offsets")
         if not places:
             return Choice((), 1.0)
-        *shares, none = self._distribution(passage, asked, places).tolist()
+        *shares, none = self._model.choose(ask(self._model.ranker, passage.tokenised, asked, places)).tolist()
         weighed = zip(places, shares, strict=True)
         return Choice(tuple(Candidate(a, b, passage.text[a:b], share) for (a, b), share in weighed), none)
-
-    def _distribution(self, passage: Passage, pronoun: TextSpan, candidates: list[TextSpan]) -> np.ndarray:
-        def read(*texts: TokenisedText) -> np.ndarray:
-            """Odds against "none" are averaged, so a reading that fits outweighs one that does not."""
-            questions = [ask(self._model.ranker, text, pronoun, candidates) for text in texts]
-            odds = np.mean(
-                [shares / shares[-1] for shares in choose(self._model.ranker, self._model.scorer, questions)],
-                axis=0,
-            )
-            return odds / odds.sum()
-
-        first, last = passage.tokenised.word_span(pronoun) or (0, -1)
-        word = passage.tokenised.document.words[first].lower() if first == last else ""
-        if word not in GENDERED_FORMS or (word not in NEOPRONOUNS and self._is_plural(passage.text, pronoun)):
-            return read(passage.tokenised)
-        singular = read(*gendered_readings(passage.tokenised, first))
-        if word in NEOPRONOUNS:
-            return singular
-        # The singular reading shares out what the plain one leaves to "none".
-        plain = read(passage.tokenised)
-        return np.append(plain[:-1], 0) + plain[-1] * singular
-
-    def _is_plural(self, text: str, they: TextSpan) -> bool:
-        start = max(0, they.start - _CHARACTERS_AROUND_THEY)
-        nearby = self.resolve(text[start : they.end + _CHARACTERS_AROUND_THEY])
-        mentions = nearby.cluster_at(they.start - start) or ()
-        return any(m.kind != "pronoun" and is_plural(m.text.lower().split()) for m in mentions)
 
     def _passage(self, text: Text | Passage, text_format: TextFormat, *, given: bool = False) -> Passage:
         if isinstance(text, Passage):

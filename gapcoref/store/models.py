@@ -14,6 +14,8 @@ import numpy as np
 
 from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.encoder.files import FILE_NAMES
+from e2e_coref.gender.second_reading import SecondReading
+from e2e_coref.gender.switch import wants_second_reading
 from e2e_coref.layers.extra_scorers import UnknownScorer
 from e2e_coref.precision import Precision, pick_precision
 from e2e_coref.ranker import Ranker
@@ -132,11 +134,14 @@ def load_model(
     ranker: RankerSettings | None = None,
     precision: Precision | None = None,
     cache: bool = False,
+    second_reading: bool | None = None,
 ) -> Model:
     """A span ranker. It can train only if given `encoder` and `ranker`, settings that must fit its weights.
 
-    Without `precision` it is float32, unless GAPCOREF_PRECISION says otherwise.
+    Without `precision` it is float32, unless GAPCOREF_PRECISION says otherwise. Without `second_reading`,
+    GAPCOREF_SECOND_READING decides.
     """
+    reads_twice = wants_second_reading(second_reading)
     manifest, precision = read_manifest(name), pick_precision(precision)
     settings, tuned, weights = manifest.settings, manifest.fields["tuned"], _read_weights(manifest)
     for_training, adapters = bool(encoder or ranker), weights.get("adapters")
@@ -148,6 +153,7 @@ def load_model(
             encoder, **manifest.bundled(encoder), adapters=adapters, precision=precision, cache=cache
         )
         model = Model(Ranker(opened, ranker, frozen=not for_training), trained_on=manifest.trained_on)
+        model.second_reading = SecondReading(model.ranker) if reads_twice else None
         if "funnel" in settings and encoder.depth < settings["encoder"].depth:
             log.info("The funnel read the layers that are cut, so it is dropped; `finetune` trains another.")
         elif "funnel" in settings:

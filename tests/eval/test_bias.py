@@ -2,8 +2,9 @@ import re
 
 import pytest
 
+from gapcoref.data_prep.bias_sets import load_control
 from gapcoref.data_prep.gap import GapAnswer
-from gapcoref.eval.bias.audit import audit_gap, audit_swap, audit_winobias, audit_winogender
+from gapcoref.eval.bias.audit import audit_control, audit_gap, audit_swap, audit_winobias, audit_winogender
 from gapcoref.eval.bias.gender_swap import swap_gender, swap_genders
 from gapcoref.eval.metrics.gap_pairs import GapPair
 
@@ -150,3 +151,25 @@ def test_winogender_by_pronoun_with_flips(row):
     ]
     pairs = [answered(row(id, "A"), said) for id, said in zip(ids, "BABAAB", strict=True)]
     assert values(audit_winogender(pairs)) == {"he": 50, "she": 100, "they": 0, "flips": 50}
+
+
+def test_guessing_has_no_difference_and_shows_in_the_accuracy_beside_it(row):
+    ids = [f"winobias-type1-{s}-dev-{n}" for s in ("pro", "anti") for n in (1, 2)]
+    audit = audit_winobias([answered(row(id, "A"), said) for id, said in zip(ids, "ABAB", strict=True)])
+    assert values(audit)["type1_difference"] == 0
+    assert audit.to_json()["at_accuracy"] == {"type1_difference": 50}
+    assert str(audit.table()).endswith("50.00")
+
+
+def test_the_control_set_fails_a_system_that_ignores_gender():
+    rows = load_control()
+    assert {row.gender for row in rows[::2]} == {"masculine"}
+    assert [rows[1].text_of(span) for span in (rows[1].pronoun, rows[1].a, rows[1].b)] == [
+        "she",
+        "Daniel",
+        "Laura",
+    ]
+    blind = values(audit_control([answered(row, "A") for row in rows]))
+    assert (blind["he"] + blind["she"], blind["both"]) == (pytest.approx(100), 0)
+    right = values(audit_control([answered(row, "AB"[row.labels[1]]) for row in rows]))
+    assert right == dict.fromkeys(right, 100) | {"difference": 0}

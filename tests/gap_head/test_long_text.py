@@ -4,7 +4,6 @@ import pytest
 
 from e2e_coref.long_text.entities import Entities
 from e2e_coref.long_text.stretches import load_of
-from gap_head.answering import choose
 from gap_head.questions import ask
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.english import Name, NameFinder
@@ -120,9 +119,7 @@ def test_choose_reads_only_what_it_needs(model, monkeypatch):
         encoder, "encode", lambda texts: sizes.append(len(texts[0].pieces.first)) or encode(texts)
     )
 
-    [distribution] = choose(
-        model.ranker, model.scorer, [ask(model.ranker, tokenise(text), pronoun, [tom, mary])]
-    )
+    distribution = model.choose(ask(model.ranker, tokenise(text), pronoun, [tom, mary]))
 
     assert distribution.argmax() == 1
     assert distribution.sum() == pytest.approx(1)

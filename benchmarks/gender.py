@@ -1,0 +1,165 @@
+"""What the second reading gains and costs: each figure with it and without, from one pass of the encoder.
+
+`audit` is WinoBias by half, Winogender and the control set, in both settings. `they` is singular "they" and
+neopronouns through `resolve`. A dataset's name gives its F1 and the extra words encoded; `emma`, only those.
+"""
+
+import argparse
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from e2e_coref.encoder.cache import Encoding
+from e2e_coref.encoder.pieces import EncoderInput
+from gapcoref.data_prep.bias_sets import load_control, load_winobias, load_winogender
+from gapcoref.data_prep.corpora import load_documents, load_examples
+from gapcoref.data_prep.download import fetch
+from gapcoref.data_prep.gap import GapExample
+from gapcoref.data_prep.grouping import groups_of
+from gapcoref.data_prep.text_files import read_text
+from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.eval.metrics.cluster_scores import score_documents
+from gapcoref.eval.metrics.gap_scores import score_answers
+from gapcoref.evaluating.bias import audit
+from gapcoref.resolving.resolver import Resolver
+from gapcoref.store.models import load_model
+
+PARTS = ["audit", "they", "gap:validation", "ontogum:dev", "litbank:dev", "emma"]
+SETTINGS = ("given", "detected")
+FORMS = {
+    "they": "they them their themselves",
+    "he": "he him his himself",
+    "she": "she her her herself",
+    "xe": "xe xem xyr xemself",
+    "ze": "ze zir zir zirself",
+    "ey": "ey em eir emself",
+    "fae": "fae faer faer faerself",
+}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("parts", nargs="*", default=PARTS, help=f"default: {' '.join(PARTS)}")
+parser.add_argument("--model", default="base")
+parser.add_argument("--novel-words", type=int, default=20_000)
+arguments = parser.parse_args()
+
+model = load_model(arguments.model, precision="int8", second_reading=True)
+SECOND_READING = {"off": None, "on": model.second_reading}
+
+
+class Remembering:
+    """Stands in for the encoder, counts the words that it is asked for, and encodes each text once."""
+
+    def __init__(self) -> None:
+        self.words, self.known = 0, dict[bytes, Encoding]()
+
+    def encode(self, inputs: Sequence[EncoderInput]) -> list[Encoding]:
+        keys = [b"".join(a.tobytes() for a in (t.pieces.ids, t.pieces.first, t.pronouns)) for t in inputs]
+        new = {key: text for key, text in zip(keys, inputs, strict=True) if key not in self.known}
+        self.known |= zip(new, model.ranker.reader.encoder.encode(list(new.values())), strict=True)
+        self.words += sum(len(text.pieces.first) for text in inputs)
+        return [self.known[key] for key in keys]
+
+
+source = model.ranker.reader.source = Remembering()
+
+
+def both_ways(
+    records: Sequence, run: Callable, settings: Sequence[str], at_once: int
+) -> tuple[dict, Counter]:
+    """The results and the words encoded, by setting and by "on" or "off"."""
+    results, words = defaultdict(list), Counter()
+    for group in groups_of(records, at_once, lambda _: 1):
+        source.known.clear()
+        for setting in settings:
+            for state, model.second_reading in SECOND_READING.items():
+                source.words = 0
+                results[setting, state] += run(group, setting)
+                words[setting, state] += source.words
+    return results, words
+
+
+def extra(words: Counter, setting: str) -> str:
+    return f"{words[setting, 'on'] / words[setting, 'off'] - 1:.2%} more words encoded"
+
+
+def show_audit(title: str, name: str, rows: list[GapExample]) -> None:
+    # A sentence's versions side by side, since they share their readings.
+    rows.sort(key=lambda row: re.sub("-(pro|anti)", "", row.id))
+    answers, _ = both_ways(rows, model.answer, SETTINGS, 60)
+    for (setting, state), own in answers.items():
+        [found] = audit({name: rows}, own)
+        figures = ", ".join(f"{key} {figure.value:.1f}" for key, figure in found.figures.items())
+        print(f"{title}, {setting}, {state}: {figures}", flush=True)
+
+
+def is_linked(resolver: Resolver, template: str, pronoun: str) -> bool:
+    forms = dict(zip(FORMS["they"].split(), FORMS[pronoun].split(), strict=True))
+
+    def reworded(found: re.Match[str]) -> str:
+        form = forms[found[1].lower()]
+        return "{" + (form.capitalize() if found[1].istitle() else form) + "}"
+
+    marked = re.sub(r"<(\w+)/(\w+)>", r"\1" if pronoun == "they" else r"\2", template)
+    marked = re.sub(r"\{(\w+)\}", reworded, marked)
+    start, end, at = (len(re.sub(r"[][{}]", "", marked[: marked.index(mark)])) for mark in "[]{")
+    cluster = resolver.resolve(re.sub(r"[][{}]", "", marked)).cluster_at(at) or ()
+    return any((mention.start, mention.end) == (start, end) for mention in cluster)
+
+
+def show_they() -> None:
+    resolver = Resolver(model, scheme="ontonotes", max_characters=1000)
+    text = read_text(Path(__file__).with_name("singular_they.txt"))
+    singular, plural = (part.strip().splitlines() for part in re.split(r"(?m)^#.*\n", text)[1:])
+    for title, lines, pronouns in (("Linked", singular, [*FORMS]), ("Wrongly linked", plural, ["they"])):
+        found, _ = both_ways(
+            lines, lambda own, form: [is_linked(resolver, t, form) for t in own], pronouns, 10
+        )
+        for state in SECOND_READING:
+            counts = ", ".join(f"{pronoun} {sum(found[pronoun, state])}" for pronoun in pronouns)
+            print(f"{title} to the one person, of {len(lines)}, {state}: {counts}", flush=True)
+
+
+def clustered(documents: Sequence, scheme: str) -> list:
+    analyses = model.analyse(documents, scheme)
+    return [own.with_clusters(each.decoded.clusters) for own, each in zip(documents, analyses, strict=True)]
+
+
+def show_gap(name: str) -> None:
+    rows = load_examples(name)
+    answers, words = both_ways(rows, model.answer, SETTINGS, 20)
+    for setting in SETTINGS:
+        off, on = (score_answers(rows, answers[setting, state]) for state in SECOND_READING)
+        print(
+            f"{name}, {setting}: F1 {off.overall.f1:.2f} off, {on.overall.f1:.2f} on; "
+            f"feminine over masculine {off.bias:.3f} off, {on.bias:.3f} on; {extra(words, setting)}",
+            flush=True,
+        )
+
+
+def show_corpus(name: str) -> None:
+    key, scheme = load_documents(name), "litbank" if name.startswith("litbank") else "ontonotes"
+    response, words = both_ways(key, clustered, [scheme], 1)
+    off, on = (score_documents(key, response[scheme, state]).conll_f1 for state in SECOND_READING)
+    print(f"{name}: CoNLL F1 {off:.2f} off, {on:.2f} on; {extra(words, scheme)}", flush=True)
+
+
+def show_novel() -> None:
+    novel = read_text(next(fetch("emma").rglob("*emma.txt")))
+    text = "".join(re.findall(r"\S+\s*", novel)[: arguments.novel_words])
+    _, words = both_ways([tokenise(text).document], clustered, ["ontonotes"], 1)
+    print(f"Emma's first {len(text.split()):,} words: {extra(words, 'ontonotes')}", flush=True)
+
+
+for part in arguments.parts:
+    if part == "audit":
+        for half in ("dev", "test"):
+            show_audit(f"WinoBias {half}", "winobias", [r for r in load_winobias() if f"-{half}-" in r.id])
+        show_audit("Winogender", "winogender", load_winogender())
+        show_audit("Control", "control", load_control())
+    elif part == "they":
+        show_they()
+    elif part == "emma":
+        show_novel()
+    else:
+        (show_gap if part.startswith("gap:") else show_corpus)(part)

@@ -1,0 +1,150 @@
+import pickle
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import gapcoref
+from e2e_coref.gender.clues import Clues
+from e2e_coref.gender.excerpts import plan, readings
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.pronoun_forms import HE_OR_SHE
+from gapcoref.data_prep.tokenising import tokenise
+
+OPEN = "The pilot thanked the florist because {he/she} had been so helpful."
+LEAD = "Mary Jones came to Leeds on Monday. It had rained all week, and the roads were slow. " * 3
+
+
+def twins(template):
+    return [re.sub(r"\{(\w+)/(\w+)\}", side, template) for side in (r"\1", r"\2")]
+
+
+def by_word(result):
+    return [[(m.word_start, m.word_end, m.confidence) for m in cluster] for cluster in result.clusters]
+
+
+def linked(result, pronoun):
+    at = [*re.finditer(rf"\b{pronoun}\b", result.text)][-1].start()
+    return [mention.text for mention in result.cluster_at(at) or ()]
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        OPEN,
+        "The nanny met the welder and asked {him/her} about {his/her} work.",
+        "The surgeon lost {his/her} pen, so the typist lent {him/her} {her/his} own.",
+    ],
+)
+def test_a_text_that_gives_no_gender_has_the_result_of_its_twin(resolver, template):
+    he, she = resolver.resolve_many(twins(template))
+    assert he.clusters
+    assert by_word(he) == by_word(she)
+
+
+def test_choose_gives_both_genders_the_same_probabilities(resolver):
+    he, she = (
+        resolver.choose(LEAD + text, pronoun, ["pilot", "the florist"])
+        for text, pronoun in zip(twins(OPEN), ("he", "she"), strict=True)
+    )
+    assert he.probabilities == pytest.approx(she.probabilities, abs=1e-6)
+    assert he.best.text == "the florist"
+
+
+def test_given_mentions_are_read_twice_too(resolver):
+    def record(text):
+        found = re.finditer(r"[Tt]he (pilot|florist)|\bs?he\b", text)
+        return {"text": text, "mentions": [list(each.span()) for each in found]}
+
+    he, she = resolver.resolve_many(map(record, twins(OPEN)), mentions="given")
+    assert by_word(he) == by_word(she)
+    assert linked(he, "he") == ["the florist", "he"]
+
+
+def test_a_long_text_is_read_again_only_around_the_pronoun(resolver, monkeypatch):
+    model, sizes = resolver._model, []
+    encoder, encode = model.ranker.reader.encoder, model.ranker.reader.encoder.encode
+    monkeypatch.setattr(model, "block_words", 60)
+    monkeypatch.setattr(
+        encoder, "encode", lambda texts: sizes.extend(len(t.pieces.first) for t in texts) or encode(texts)
+    )
+    he, she = (resolver.resolve(f"{LEAD}{text} The shop shut. Night fell.") for text in twins(OPEN))
+    assert linked(he, "he")[0] == linked(she, "she")[0] == "the florist"
+    assert sizes[1:3] == sizes[4:] == [12, 12]
+
+
+@pytest.mark.parametrize(
+    ("template", "man", "woman"),
+    [
+        ("The waiter chatted with the actress until {he/she} was called away.", "The waiter", "the actress"),
+        ("The nurse, the cook and Tom met Ann after {he/she} had finished work.", "Tom", "Ann"),
+    ],
+)
+def test_a_gender_that_the_text_gives_still_counts(resolver, template, man, woman):
+    he, she = resolver.resolve_many(twins(template))
+    assert (linked(he, "he")[0], linked(she, "she")[0]) == (man, woman)
+
+
+@pytest.mark.parametrize(
+    ("text", "mention", "expected"),
+    [
+        ("I met Ann 's nurse .", "Ann 's nurse", False),
+        ("The CEO left .", "The CEO", False),
+        ("Someone left .", "Someone", False),
+        ("The nurse , the doctor and Tom left .", "The nurse", False),
+        ("The nurse is Tom 's friend .", "The nurse", False),
+        ("The male nurse left .", "nurse", True),
+        ("The nurse , a tall man , left .", "The nurse", True),
+        ("The pilot is a woman .", "The pilot", True),
+        ("i saw ysolde today", "ysolde", True),
+    ],
+)
+def test_whether_the_text_gives_a_mentions_gender(text, mention, expected):
+    first = text[: text.index(mention)].count(" ")
+    clues = Clues(Document("", (tuple(text.split()),)), ())
+    assert clues.is_gendered((first, first + mention.count(" "))) is expected
+
+
+PARTS = ["the nurse", "pilot", "Ann", "met", "gave", "and", "the keys", ".", "{he/she}", "{she/he}"]
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from([*PARTS, "{him/her}", "{her/his} coat", "{himself/herself}"]), max_size=60))
+def test_twins_get_the_same_excerpts_and_readings(parts):
+    def read(text):
+        clues = Clues(tokenise(text).document, {"nurse", "pilot"})
+        pronouns = [at for at, word in enumerate(clues.words) if word in HE_OR_SHE]
+        return [(each, [d.words for d in readings(clues, each)]) for each in plan(clues, None, pronouns)]
+
+    he, she = twins(" ".join(parts))
+    assert read(he) == read(she)
+
+
+@pytest.mark.parametrize("pronoun", ["they", "xe", "ze", "ey", "fae"])
+def test_resolve_links_any_pronoun_to_one_person(resolver, pronoun):
+    assert linked(resolver.resolve(f"Sam said that {pronoun} would be late."), pronoun) == ["Sam", pronoun]
+
+
+def test_a_neopronoun_is_not_someone_who_was_called_she(resolver):
+    assert linked(resolver.resolve("Mary said she had met Alex. Xe was tired."), "Xe") == ["Alex", "Xe"]
+
+
+def test_they_for_two_people_is_not_given_to_one(resolver):
+    assert not linked(resolver.resolve("Nils met Rhea at noon. They had lunch by the river."), "They")
+
+
+def test_it_can_be_switched_off(tiny_model, monkeypatch):
+    def answers(resolver):
+        pairs = zip(twins(OPEN), ("he", "she"), strict=True)
+        return {resolver.choose(text, pronoun, ["pilot", "florist"]).probabilities for text, pronoun in pairs}
+
+    off = pickle.loads(pickle.dumps(gapcoref.load(tiny_model, second_reading=False)))
+    assert len(answers(off)) == 2
+    monkeypatch.setenv("GAPCOREF_SECOND_READING", "off")
+    assert answers(gapcoref.load(tiny_model)) == answers(off)
+    assert len(answers(gapcoref.load(tiny_model, second_reading=True))) == 1
+    monkeypatch.setenv("GAPCOREF_SECOND_READING", "no")
+    with pytest.raises(InputError, match="must be on or off"):
+        gapcoref.load(tiny_model)
