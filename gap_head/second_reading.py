@@ -7,7 +7,7 @@ import numpy as np
 
 from e2e_coref.gender.clues import Clues
 from e2e_coref.gender.excerpts import Excerpt, around, is_plural_they, kind_of, readings
-from e2e_coref.gender.pooling import FirstReading, Standing, pooled
+from e2e_coref.gender.pooling import FirstReading, Standing, log_odds, pooled
 from e2e_coref.gender.second_reading import SecondReading, moved_into
 from e2e_coref.ops import softmax
 from e2e_coref.ranker import WORDS_A_BATCH, Ranker
@@ -17,11 +17,8 @@ from gap_head.questions import Question
 from gap_head.scorer import PronounScorer
 from gapcoref.data_prep.grouping import groups_of
 
-_TINY = 1e-30
-
 
 class _Plan(NamedTuple):
-    excerpt: Excerpt
     standing: Standing
     inside: np.ndarray
     """Which candidates lie in the excerpt."""
@@ -42,8 +39,8 @@ def revise(second: SecondReading, scorer: PronounScorer | None, judged: Iterable
             odds = np.zeros((2, len(first.logits)))
             odds[:, plan.inside] = [(next(answers) if each else first).logits for each in plan.questions]
             before = softmax(np.append(0, calibration.apply(first.logits)), axis=0)
-            after = np.log(pooled(plan.excerpt, before, calibration.apply(odds), plan.standing) + _TINY)
-            yield first._replace(logits=(after[1:] - after[0] - calibration.shift) / calibration.scale)
+            after = log_odds(pooled(before, calibration.apply(odds), plan.standing))
+            yield first._replace(logits=(after - calibration.shift) / calibration.scale)
 
 
 def _plan(clues: Clues, ranker: Ranker, first: Judged) -> _Plan | None:
@@ -66,4 +63,4 @@ def _plan(clues: Clues, ranker: Ranker, first: Judged) -> _Plan | None:
         for each in readings(clues, excerpt)
     ]
     inside = np.array([bool(moved_into(excerpt, [span])) for span in candidates])
-    return _Plan(excerpt, standing, inside, questions)
+    return _Plan(standing, inside, questions)

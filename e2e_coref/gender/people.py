@@ -29,7 +29,8 @@ class PersonNouns:
         self._encoder = encoder
         self._known: dict[str, bool] = {}
 
-    def __contains__(self, word: str) -> bool:
+    def __contains__(self, word: object) -> bool:
+        word = str(word)
         if (known := self._known.get(word)) is None:
             origins, directions = self._lines
             known = bool(((self._vectors([word]) - origins) * directions).sum(axis=1).min() >= _LEAST_SCORE)

@@ -15,6 +15,7 @@ WIDEST_ODDS = 30.0
 """In logarithms. A candidate that one reading has pruned gets the least."""
 _MOST_ODDS_OF_SINGULAR = 4.0
 """However well "he" and "she" fit, "they" may mean others whom the text never names."""
+_TINY = 1e-30
 
 
 class Standing(NamedTuple):
@@ -60,18 +61,26 @@ class FirstReading:
         return (span, *(other for other in self._cluster_of.get(span, ()) if other[1] < pronoun))
 
 
-def pooled(excerpt: Excerpt, first: np.ndarray, odds: np.ndarray, standing: Standing) -> np.ndarray:
+def pooled(
+    first: np.ndarray, odds: np.ndarray, standing: Standing, *, may_be_plural: bool = False
+) -> np.ndarray:
     """[1 + C] probabilities, of none and of each candidate, as `first` is.
 
     `odds` [2, C] are each reading's log odds against none. Their mean ranks the candidates. Whether there is
-    a link at all is left to the reading that fits, except that "they" is one person only if both say so.
+    a link at all is left to the reading that fits. A pronoun that `may_be_plural` needs both.
     """
     result = first * np.append(False, standing.kept)
     shares = np.append(1.0, np.zeros(len(first) - 1))
     if standing.reread.any():
         odds = np.clip(odds[:, standing.reread].astype(np.float64), -WIDEST_ODDS, WIDEST_ODDS)
         totals = np.exp(odds).sum(axis=1)
-        total = min(*totals, _MOST_ODDS_OF_SINGULAR) if excerpt.kind == "they" else totals.mean()
+        total = min(*totals, _MOST_ODDS_OF_SINGULAR) if may_be_plural else totals.mean()
         shares[1:][standing.reread] = total * softmax(odds.mean(axis=0), axis=0)
     free = first[np.append(True, ~standing.kept)].sum() if standing.kept.any() else 1.0
     return result + free * shares / shares.sum()
+
+
+def log_odds(probabilities: np.ndarray) -> np.ndarray:
+    """[C] against none, from [1 + C]."""
+    logarithms = np.log(np.maximum(probabilities, _TINY))
+    return logarithms[1:] - logarithms[0]

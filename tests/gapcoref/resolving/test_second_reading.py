@@ -44,6 +44,11 @@ def test_a_text_that_gives_no_gender_has_the_result_of_its_twin(resolver, templa
     assert by_word(he) == by_word(she)
 
 
+def test_a_pronoun_before_its_noun_is_linked_in_both_genders(resolver):
+    he, she = resolver.resolve_many(twins("Because {he/she} was tired, the plumber went home."))
+    assert (linked(he, "he"), linked(she, "she")) == (["he", "the plumber"], ["she", "the plumber"])
+
+
 def test_choose_gives_both_genders_the_same_probabilities(resolver):
     he, she = (
         resolver.choose(LEAD + text, pronoun, ["pilot", "the florist"])
