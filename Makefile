@@ -7,7 +7,7 @@ OTHER_PYTHON := requirements.lock is for Python 3.11 to 3.13. Name one of those,
 # The install compiles nothing, so with this set every new process would compile TensorFlow again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test pipeline lock
+.PHONY: run test test-splitters pipeline lock
 
 run: .venv/installed
 	$(BIN)/gapcoref run demo --restart
@@ -18,6 +18,11 @@ test: .venv/installed pipeline
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# The examples of docs/search.md. Their libraries bring some fifty packages, so they get a folder of their own.
+test-splitters: .venv/installed
+	$(BIN)/python -m pip install --quiet --upgrade --target .venv/splitters langchain-text-splitters llama-index-core
+	PYTHONPATH=.venv/splitters $(BIN)/pytest tests/docs -k search
 
 .venv/installed: requirements.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info[:2] <= (3, 13) or sys.exit("$(OTHER_PYTHON)")'

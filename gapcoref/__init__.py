@@ -13,6 +13,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Candidate",
     "Choice",
+    "Chunk",
     "Cluster",
     "Edit",
     "GapcorefError",
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from gapcoref.resolving.resolver import Resolver, load
     from gapcoref.resolving.results import Resolution
     from gapcoref.rewriting.edits import Edit
+    from gapcoref.rewriting.standalone import Chunk
 else:
     # Looked up on first use, so that `import gapcoref` is instant.
     _HOMES = {
@@ -48,6 +50,7 @@ else:
         "gapcoref.resolving.resolver": ("Resolver", "load"),
         "gapcoref.resolving.results": ("Resolution",),
         "gapcoref.rewriting.edits": ("Edit",),
+        "gapcoref.rewriting.standalone": ("Chunk",),
         "gapcoref.evaluating.scoring": ("score",),
     }
 

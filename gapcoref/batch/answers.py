@@ -44,6 +44,9 @@ class Options:
     mentions: Mentions = "detected"
     text_format: TextFormat = "auto"
     second_reading: bool = True
+    phrases: bool = False
+    speakers: bool = False
+    chunks: int | None = None
 
     @property
     def replaced_fields(self) -> set[str]:
@@ -52,6 +55,7 @@ class Options:
             "clusters",
             "quotes",
             *["rewritten", "edits"] * self.rewrite,
+            *["chunks"] * bool(self.chunks),
             *["text"] * (self.text_field not in (None, "text")),
             *["turn_results"] * (self.output_format == "parquet"),
         }
@@ -64,6 +68,14 @@ class Options:
             "precision": self.precision,
             "second_reading": self.second_reading,
         }
+
+    @property
+    def for_rewrite(self) -> dict[str, Any]:
+        return {"threshold": self.threshold, "phrases": self.phrases, "speakers": self.speakers}
+
+    @property
+    def for_json(self) -> dict[str, Any]:
+        return self.for_rewrite | {"rewrite": self.rewrite, "chunks": self.chunks}
 
     def format_of(self, source: str) -> TextFormat:
         return "html" if self.text_format == "auto" and suffix_of(source) in PAGES else self.text_format
@@ -153,15 +165,19 @@ def json_of(data: dict[str, Any], options: Options) -> bytes:
 
 def _rendered(record: Record, result: Resolution, options: Options) -> bytes:
     if options.output_format in ("json", "ascii_json"):
-        return json_of(result.to_json(rewrite=options.rewrite, threshold=options.threshold), options)
+        return json_of(result.to_json(**options.for_json), options)
     if options.output_format == "parquet":
         return json_of(_for_parquet(result, options), options)
     terminal, is_batch = options.output_format == "terminal", options.is_batch(record)
-    if options.rewrite and not terminal and not is_batch and record.source != ARGUMENT:
+    if options.rewrite and not options.chunks and not terminal and not is_batch and record.source != ARGUMENT:
         mark, codec = record.encoding
-        return mark + result.rewrite(threshold=options.threshold).encode(codec, "replace")
-    if options.rewrite:
-        text = result.rewrite(threshold=options.threshold)
+        return mark + result.rewrite(**options.for_rewrite).encode(codec, "replace")
+    if options.chunks:
+        chunks = result.chunks(options.chunks, threshold=options.threshold, speakers=options.speakers)
+        text = "\n\n".join(f"[{c.start}:{c.end}] {'; '.join(c.entities)}".rstrip() + f"\n{c}" for c in chunks)
+        text = without_controls(text) if terminal else text
+    elif options.rewrite:
+        text = result.rewrite(**options.for_rewrite)
         text = without_controls(text).removesuffix("\n") if terminal else text
     else:
         colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
@@ -174,7 +190,7 @@ def _rendered(record: Record, result: Resolution, options: Options) -> bytes:
 
 def _for_parquet(result: Resolution, options: Options) -> dict[str, Any]:
     """What JSON adds to each turn has a column of its own, so that the user's `turns` keeps its type."""
-    data = result.to_json(rewrite=options.rewrite, threshold=options.threshold)
+    data = result.to_json(**options.for_json)
     name = result._passage.turns_field
     is_dialogue = data.get(name) is not result.fields.get(name)
     added = ("text_start", *["rewritten"] * options.rewrite)

@@ -40,8 +40,9 @@ def run_job(
         output.save = ParquetOutput(paths, options, scratch=output.file.resolve().parent).save
     first = list(islice(records, 1))
     is_batch = not first or options.is_batch(first[0])
-    output.check_format(paths, rewrite=options.rewrite, is_batch=is_batch)
-    options = replace(options, output_format=output.format(prefer_json=is_batch or not options.rewrite))
+    output.check_format(paths, rewrite=options.rewrite, is_batch=is_batch, chunks=bool(options.chunks))
+    prefer_json = is_batch or not options.rewrite or bool(options.chunks)
+    options = replace(options, output_format=output.format(prefer_json=prefer_json))
     if output.is_view:
         output.save = _view_writer(output, options)
     resolver = cache(lambda: load(options.model, **options.for_load))

@@ -57,8 +57,10 @@ class Output:
         self._rejects_file: BinaryIO | None = None
         self._written = self._rejected = 0
 
-    def check_format(self, inputs: Iterable[Path], *, rewrite: bool, is_batch: bool) -> None:
+    def check_format(self, inputs: Iterable[Path], *, rewrite: bool, is_batch: bool, chunks: bool) -> None:
         """Refuses a suffix that names another format than would be written."""
+        if chunks and self.suffix in (*_CORPUS, *_VIEWS, *_UNWRITABLE):
+            raise InputError(f"{self.suffix} cannot hold chunks; write .jsonl, .parquet or text", self.file)
         # Rewriting keeps a file's markup, so a page stays a page.
         is_a_copy = rewrite and not is_batch and any(suffix_of(path.name) == self.suffix for path in inputs)
         self.is_view = self.suffix in _VIEWS and not is_a_copy

@@ -28,18 +28,20 @@ _CLUSTER = pa.struct(
 )
 _QUOTE = pa.struct(_SPAN | {"speaker": _MENTION, "cluster": pa.int64(), "confidence": pa.float64()})
 _EDIT = pa.struct(_SPAN | {"replacement": pa.string(), "confidence": pa.float64()})
+_CHUNK = pa.struct(_SPAN | {"entities": pa.list_(pa.string())})
 _MOST_KEYS, _DEEPEST = 1000, 16
 _BYTES_A_BATCH, _BYTES_A_ROW_GROUP = 2**22, 2**26
 
 Rows = list[dict[str, Any]]
 
 
-def result_schema(*, rewrite: bool) -> pa.Schema:
+def result_schema(*, rewrite: bool, chunks: bool = False) -> pa.Schema:
     rewritten = {"rewritten": pa.string()} if rewrite else {}
     return pa.schema(
         {"text": pa.string(), "clusters": pa.list_(_CLUSTER), "quotes": pa.list_(_QUOTE)}
         | rewritten
         | ({"edits": pa.list_(_EDIT)} if rewrite else {})
+        | ({"chunks": pa.list_(_CHUNK)} if chunks else {})
         | {"turn_results": pa.list_(pa.struct({"text_start": pa.int64()} | rewritten))}
     )
 
@@ -47,7 +49,8 @@ def result_schema(*, rewrite: bool) -> pa.Schema:
 class ParquetOutput:
     def __init__(self, inputs: Sequence[Path], options: Options, *, scratch: Path):
         """Refuses at once the inputs that could not be joined at the end."""
-        self._results, self._scratch = result_schema(rewrite=options.rewrite), scratch
+        self._results = result_schema(rewrite=options.rewrite, chunks=bool(options.chunks))
+        self._scratch = scratch
         tables = [path for path in inputs if is_parquet(path, options.input_format)]
         if tables and (others := set(inputs) - set(tables)):
             raise InputError("for Parquet output, give Parquet files alone, or none", min(others))

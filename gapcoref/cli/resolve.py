@@ -39,13 +39,23 @@ def resolve(
         typer.Option("--json/--no-json", help="One line of JSON a text. [default: unless in a terminal]"),
     ] = None,
     rewrite: Annotated[
-        bool, typer.Option("--rewrite", help="Replace pronouns with their entity's main mention.")
+        bool, typer.Option("--rewrite", help="Replace pronouns with what they stand for.")
     ] = False,
+    phrases: Annotated[
+        bool, typer.Option("--phrases", help='With --rewrite, also replace "the company" with its name.')
+    ] = False,
+    speakers: Annotated[
+        bool, typer.Option("--speakers", help='With --rewrite or --chunks, replace "I" with who is speaking.')
+    ] = False,
+    chunks: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="WORDS", help="Cut into passages of this size that can be read alone."),
+    ] = None,
     threshold: Annotated[
         float | None,
         typer.Option(
             metavar="P",
-            help=f"Rewrite only pronouns of this confidence, 0 to 1. [default: {REWRITE_THRESHOLD}]",
+            help=f"Make only edits of this confidence, 0 to 1. [default: {REWRITE_THRESHOLD}]",
         ),
     ] = None,
     scheme: options.Scheme = None,
@@ -92,8 +102,10 @@ def resolve(
     fields pass through. In a batch, bad records are set aside, the rest are resolved, and the exit code is
     2. A batch from files to a file resumes where it stopped when you run it again.
     """
-    if threshold is not None and not (rewrite and 0 <= threshold <= 1):
-        raise InputError("--threshold is a number from 0 to 1, and goes with --rewrite")
+    if threshold is not None and not ((rewrite or chunks) and 0 <= threshold <= 1):
+        raise InputError("--threshold is a number from 0 to 1, and goes with --rewrite or --chunks")
+    if (phrases and not rewrite) or (speakers and not (rewrite or chunks)):
+        raise InputError("--phrases goes with --rewrite, and --speakers with --rewrite or --chunks")
     if engine == "local" and (workers or ray_address is not None):
         raise InputError("--workers and --ray-address go with --engine ray")
     given = _given(text or [], inputs or [])
@@ -119,6 +131,9 @@ def resolve(
         text_field=text_field,
         text_format=text_format,
         rewrite=rewrite,
+        phrases=phrases,
+        speakers=speakers,
+        chunks=chunks,
         threshold=REWRITE_THRESHOLD if threshold is None else threshold,
         precision=asked_precision(),
         second_reading=wants_second_reading(),

@@ -180,7 +180,7 @@ class Resolver:
     def _result(self, passage: Passage, decoded: Decoded) -> Resolution:
         passage = replace(passage, tags=decoded.tags)
         clusters = clusters_of(passage, decoded)
-        first_words = {passage.words[cluster.main.word_start] for cluster in clusters}
+        first_words = {passage.words[mention.word_start] for cluster in clusters for mention in cluster}
         common = frozenset(word for word in first_words if word.istitle() and self._is_common(word))
         return Resolution(passage.text, clusters, passage, common, quotes_of(passage, decoded, clusters))
 

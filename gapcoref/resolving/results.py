@@ -5,13 +5,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.layout.blocks import Turn
 from gapcoref.resolving import display
 from gapcoref.resolving.limits import REWRITE_THRESHOLD
 from gapcoref.resolving.mentions import Cluster, Mention
 from gapcoref.resolving.passages import Passage
 from gapcoref.resolving.quotes import Quote
-from gapcoref.rewriting.edits import Edit, edited, find_edits
+from gapcoref.rewriting.cutting import cut
+from gapcoref.rewriting.edits import Edit, edited
+from gapcoref.rewriting.rewriter import Rewriter
+from gapcoref.rewriting.standalone import Chunk, chunk_of
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,7 @@ class Resolution:
     clusters: tuple[Cluster, ...]
     _passage: Passage = field(repr=False, hash=False)
     _common_words: frozenset[str] = field(default=frozenset(), repr=False)
-    """Capitalised first words of main mentions that English mostly writes in lower case."""
+    """Capitalised first words of mentions that English mostly writes in lower case."""
     quotes: tuple[Quote, ...] = ()
     """In the order of their opening marks; one may lie inside another."""
 
@@ -53,19 +57,63 @@ class Resolution:
         """The cluster of `mention_at(offset)`."""
         return self._at(offset)[1]
 
-    def edits(self, *, threshold: float = REWRITE_THRESHOLD) -> tuple[Edit, ...]:
+    def edits(
+        self, *, threshold: float = REWRITE_THRESHOLD, phrases: bool = False, speakers: bool = False
+    ) -> tuple[Edit, ...]:
         """The changes that `rewrite` makes, in order."""
-        return find_edits(self._passage, self.clusters, self._common_words, threshold)
+        return self._rewriter(speakers).edits(threshold, phrases=phrases)
 
-    def rewrite(self, *, threshold: float = REWRITE_THRESHOLD) -> str:
-        """The text with each third-person pronoun replaced, if its link has at least this confidence."""
-        return edited(self.text, self.edits(threshold=threshold))
+    def rewrite(
+        self, *, threshold: float = REWRITE_THRESHOLD, phrases: bool = False, speakers: bool = False
+    ) -> str:
+        """The text with third-person pronouns replaced by what they stand for.
 
-    def to_json(self, *, rewrite: bool = False, threshold: float = REWRITE_THRESHOLD) -> dict[str, Any]:
-        """The record's fields, `text`, `clusters` and `quotes`; with `rewrite`, `rewritten` and `edits`."""
+        Args:
+            threshold: The least confidence of an edit.
+            phrases: Also replace "the company" by its name.
+            speakers: Also replace "I" by the speaker of its turn or quotation.
+        """
+        return edited(self.text, self.edits(threshold=threshold, phrases=phrases, speakers=speakers))
+
+    def rewritten_turns(
+        self, *, threshold: float = REWRITE_THRESHOLD, phrases: bool = False, speakers: bool = False
+    ) -> tuple[str, ...]:
+        """The text of each turn of a conversation, as `rewrite` has it."""
+        if not (turns := self.turns) and self.text:
+            raise InputError("this text has no turns; give a list of turns or messages, or a transcript")
+        edits = self.edits(threshold=threshold, phrases=phrases, speakers=speakers)
+        return tuple(edited(self.text, edits, start, end) for _, start, end in turns)
+
+    def standalone(
+        self, start: int, end: int, *, threshold: float = REWRITE_THRESHOLD, speakers: bool = False
+    ) -> str:
+        """`text[start:end]`, with each entity named at its first mention there."""
+        return chunk_of(self._rewriter(speakers), start, end, threshold).text
+
+    def chunks(
+        self, words: int, *, threshold: float = REWRITE_THRESHOLD, speakers: bool = False
+    ) -> tuple[Chunk, ...]:
+        """The text in `standalone` passages of up to so many words."""
+        rewriter = self._rewriter(speakers)
+        return tuple(chunk_of(rewriter, start, end, threshold) for start, end in cut(self._passage, words))
+
+    def to_json(
+        self,
+        *,
+        rewrite: bool = False,
+        threshold: float = REWRITE_THRESHOLD,
+        phrases: bool = False,
+        speakers: bool = False,
+        chunks: int | None = None,
+    ) -> dict[str, Any]:
+        """The record's fields, `text`, `clusters` and `quotes`; if asked, `rewritten`, `edits`, `chunks`."""
         data = {**self.fields, "text": self.text, "clusters": [c.to_json() for c in self.clusters]}
         data["quotes"] = [quote.to_json() for quote in self.quotes]
-        edits = self.edits(threshold=threshold) if rewrite else ()
+        edits = self.edits(threshold=threshold, phrases=phrases, speakers=speakers) if rewrite else ()
+        if chunks is not None:
+            data["chunks"] = [
+                c.to_json() for c in self.chunks(chunks, threshold=threshold, speakers=speakers)
+            ]
         if rewrite:
             data |= {"rewritten": edited(self.text, edits), "edits": [edit.to_json() for edit in edits]}
         if turns := self._passage.turns:
@@ -82,6 +130,20 @@ class Resolution:
 
     def _repr_html_(self) -> str:
         return display.for_notebook(self._passage, self.clusters)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_rewriters"}
+
+    def _rewriter(self, speakers: bool) -> Rewriter:
+        """Kept, so that many calls of `standalone` cost no more than one of `rewrite`."""
+        if speakers not in self._rewriters:
+            parts = self._passage, self.clusters, self.quotes, self._common_words
+            self._rewriters[speakers] = Rewriter(*parts, speakers=speakers)
+        return self._rewriters[speakers]
+
+    @cached_property
+    def _rewriters(self) -> dict[bool, Rewriter]:
+        return {}
 
     def _at(self, offset: int) -> tuple[Mention, Cluster] | tuple[None, None]:
         return self._by_offset.get(offset, (None, None))

@@ -1,4 +1,4 @@
-"""The stretches of a text that are code or addresses, not prose."""
+"""Code and addresses by their look, for texts whose layout was not read or does not mark them."""
 
 import re
 from collections.abc import Iterator

@@ -1,73 +1,116 @@
-"""The words of a main mention that can stand where a pronoun stood."""
+"""The short form of a mention: those of its words that can stand for the entity elsewhere."""
+
+from dataclasses import dataclass
 
 from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.english import (
-    DETERMINERS,
-    PERSONAL,
-    PREPOSITIONS,
-    RELATIVES,
-    NameFinder,
-    is_plural,
-    word_set,
-)
+from gapcoref.data_prep.english import DETERMINERS, PERSONAL
+from gapcoref.rewriting.noun_phrases import end_with_modifier, noun_phrase_of
+from gapcoref.rewriting.tagged_text import FINITE, PROPER, VERBS, TaggedText
 
-_MOST_WORDS = 12
-_RELATIVES = RELATIVES | {"where"}
-_TRAILING = word_set(", ; : . ! ? - -- — (")
-_PAIRS = (('"', '"'), ("(", ")"), ("[", "]"), ("`", "`"), ("*", "*"), ("_", "_"))
+_MOST_WORDS = 10
 
 
-def core_of(main: Span, names: NameFinder, *, possessive: bool, plural: bool) -> Span | None:
-    """The mention without a final 's or an aside; None if even that is too long to repeat."""
-    first, last = names.without_possessive(main)
-    words = names.words
-    is_list = plural and "and" in words[first : last + 1]
-    last = next((at - 1 for at in range(first + 1, last + 1) if _opens_an_aside(names, at, is_list)), last)
-    if possessive or last - first >= _MOST_WORDS:
-        last = next((at - 1 for at in range(first + 1, last + 1) if _opens_a_clause(words, at)), last)
-    while last > first and words[last] in _TRAILING:
-        last -= 1
-    for opening, closing in _PAIRS:
-        marks = sum(word in (opening, closing) for word in words[first : last + 1])
-        if marks % 2 and words[last + 1 : last + 2] == [closing]:
-            last += 1
-        elif marks % 2 and first and words[first - 1] == opening:
-            first -= 1
-        elif marks % 2:
-            return None
-    return (first, last) if last - first < _MOST_WORDS else None
+@dataclass(frozen=True)
+class Wording:
+    span: Span
+    head: int
+    opening: str | None
+    """What the first word becomes in mid-sentence; None if it stays as it is."""
+    is_name: bool
+    is_plural: bool
+    is_list: bool = False
+    needs_article: bool = False
+    is_cut: bool = False
+    """A modifier was dropped, which may have told this entity from a like one."""
+    has_doubtful_capital: bool = False
+    """It opened a sentence, and nothing shows how it is written elsewhere: "The Hague", "The Danube"."""
 
 
-def _opens_a_clause(words: list[str], at: int) -> bool:
-    return words[at] in _RELATIVES and words[at - 1] not in PREPOSITIONS
+def wording_of(mention: Span, text: TaggedText, *, possessive: bool, pronoun: str) -> Wording | None:
+    """None unless the mention is a noun phrase that refers, and has a form short enough to repeat.
 
-
-def _opens_an_aside(names: NameFinder, at: int, is_list: bool) -> bool:
-    """A comma may also part a list, two adjectives or a date."""
-    before, word, after = (*names.words[at - 1 : at + 2], "")[:3]
-    if word != ",":
-        return word in ("(", "--", "—")
-    if after in _RELATIVES:
-        return True
-    ends_a_noun = not before.islower() or after in DETERMINERS or after.istitle() or after.endswith("ing")
-    return not is_list and ends_a_noun and not (before.isdigit() and after.isdigit())
-
-
-def first_word_within_a_sentence(core: Span, names: NameFinder, *, common: bool) -> str | None:
-    """The first word as it is written in mid-sentence, and definite now; None if it needs no change."""
-    words = names.words[core[0] : core[1] + 1]
-    lower = words[0].lower()
-    if lower in ("a", "an") and len(words) > 1 and words[1] not in ("few", "lot", "couple", "number"):
-        return "the" if words[0].islower() or names.opens(core[0]) else None
-    if not names.opens(core[0]) or words[0] == "I" or not words[0].istitle():
+    `pronoun` is the one that the text mostly has for the entity: "he", "she", "it", "they" or "".
+    """
+    one_person, kind = pronoun in ("he", "she"), text.tags.types.get(mention, "")
+    kind = "person" if one_person else "" if (kind, pronoun) == ("person", "it") else kind
+    if not (phrase := noun_phrase_of(mention, text, kind=kind, one_person=one_person)):
         return None
-    if lower in DETERMINERS or lower in PERSONAL:
-        return lower
-    # A common word may still be a name, as in "Bill" or "Target"; those are seldom plural or adjectives.
-    leads_a_phrase = len(words) > 1 and words[1].isalpha() and words[1].islower() and words[1] != "and"
-    is_plural_noun = len(words) == 1 and is_plural([lower])
-    evidence = names.capital_evidence(core[0])
-    if names.name(core) and not is_plural_noun and (evidence >= 0 or len(words) > 1):
+    first, head, end, last, is_name, is_list = phrase
+    is_plural = is_list or "plural" in (text.tags.number[head], text.tags.number[end])
+    if is_name or not possessive:  # "The Duke of York's", but not "the roof of the shed's".
+        end = end_with_modifier(phrase, text)
+    is_cut = end < last and not is_name and text.lower[end + 1] not in (",", "(", "--", "—")
+    if pronoun == "it" and is_name and end + 1 == mention[1] and _ends_a_name(end + 1, text):
+        end += 1
+    span = _with_marks((first, end), text, is_name=is_name)
+    if not span or end - first >= _MOST_WORDS:
         return None
-    is_ordinary = evidence < 0 or (evidence == 0 and common and (leads_a_phrase or is_plural_noun))
-    return lower if is_ordinary else None
+    opening, is_doubtful = _opening(
+        span, text, is_name=is_name, kind=kind, is_plural=is_plural and pronoun != "it"
+    )
+    is_indefinite = text.lower[first] in ("a", "an", "one") and first < end and opening is not None
+    if is_indefinite and is_doubtful:
+        return None
+    is_counted = text.xpos[first] == "CD" and first < end and is_plural
+    is_bare = text.xpos[first] not in ("DT", "PRP$") and "POS" not in text.xpos[first:end]
+    is_particular = is_counted or (not is_name and (is_cut or (is_plural and _were_met(first, text))))
+    needs_article = is_bare and is_particular and not (is_list or is_indefinite)
+    is_name = is_name and not (is_indefinite or is_counted)
+    return Wording(span, head, opening, is_name, is_plural, is_list, needs_article, is_cut, is_doubtful)
+
+
+def _ends_a_name(at: int, text: TaggedText) -> bool:
+    """As the 's of "We ate at Luigi's" does."""
+    following = text.after(at)[0]
+    return text.lower[at] == "'s" and (
+        following.tag in (*FINITE, "IN", "WDT", "CC", ",", ".") or following.at < 0
+    )
+
+
+def _with_marks(span: Span, text: TaggedText, *, is_name: bool) -> Span | None:
+    """Code is taken whole, and quotation marks in pairs."""
+    first, last = span
+    for at in span:
+        if code := text.code.get(at):
+            start, stop = text.word_span(code) or span
+            if (start < span[0] or stop > span[1]) and any(text.spaces[start:stop]):
+                return None
+            first, last = min(first, start), max(last, stop)
+    before, after = text.words[max(0, first - 1) : first], text.words[last + 1 : last + 2]
+    if text.words[first : last + 1].count('"') % 2:
+        return (first, last + 1) if after == ['"'] else (first - 1, last) if before == ['"'] else None
+    is_a_quoted_title = is_name and before == after == ['"'] and not text.spaces[first - 1]
+    return (first - 1, last + 1) if is_a_quoted_title else (first, last)
+
+
+def _opening(
+    span: Span, text: TaggedText, *, is_name: bool, kind: str, is_plural: bool
+) -> tuple[str | None, bool]:
+    """The first word in mid-sentence, and definite now, with whether its capital is in doubt."""
+    first, last = span
+    word, lower, tag = text.words[first], text.lower[first], text.xpos[first]
+    is_indefinite = lower in ("a", "an", "one") and first < last
+    if word.islower() or first in text.code:
+        return "the" if is_indefinite and first not in text.code else None, False
+    if text.has_own_capital(first) and not (word == "A" and text.names.opens(first)):
+        return None, False
+    if lower in DETERMINERS and is_name and first < last and kind != "person" and not is_plural:
+        second = text.words[first + 1]
+        if text.pairs[word, second] > text.pairs[lower, second]:
+            return None, False
+        if lower != "the":  # "A Winter Abroad" is a title, and "A Boeing 747" is not.
+            return lower, True
+        is_known = text.pairs[lower, second] or second.isupper() or kind == "organisation"
+        return lower, not is_known
+    if is_indefinite or lower in DETERMINERS or lower in PERSONAL:
+        return "the" if is_indefinite else lower, False
+    evidence = text.names.capital_evidence(first)
+    if tag in PROPER or evidence > 0 or (kind == "person" and first == last and not is_plural):
+        return None, False
+    is_ordinary = evidence < 0 or word in text.common_words or (tag != "JJ" and not text.is_guessed)
+    return lower, not is_ordinary
+
+
+def _were_met(plural: int, text: TaggedText) -> bool:
+    """A bare plural is some particular things in "I bought apples", and the kind in "Cats purr"."""
+    return next((word.tag for word in text.before(plural)[:4] if word.tag in VERBS), "") == "VBD"

@@ -12,7 +12,9 @@ import pytest
 import gapcoref
 
 ROOT = Path(__file__).parents[2]
-PAGES = ["README.md", "docs/resolving.md"]
+PAGES = ["README.md", "docs/resolving.md", "docs/search.md"]
+IMPORTED = re.compile(r"^>>> (?:import|from) (\w+)", re.MULTILINE)
+"""An example is run only if its libraries are installed."""
 load_once = functools.cache(gapcoref.load)
 
 
@@ -26,7 +28,7 @@ def blocks_of(page):
 def test_python_examples(page, monkeypatch):
     """Lines that begin with >>>, in one namespace a page. "..." in an output matches anything."""
     monkeypatch.setattr("gapcoref.load", lambda *_, **__: load_once())
-    blocks = [block for block in blocks_of(page) if "import spacy" not in block or find_spec("spacy")]
+    blocks = [block for block in blocks_of(page) if all(map(find_spec, IMPORTED.findall(block)))]
     examples = doctest.DocTestParser().get_doctest(
         "\n".join(b for b in blocks if ">>> " in b), {}, page, page, 0
     )
@@ -37,7 +39,7 @@ def test_python_examples(page, monkeypatch):
     assert not failed
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", [*PAGES, "docs/rewriting.md"])
 def test_command_examples(page, cli, monkeypatch):
     """Each `$ gapcoref resolve` line, against what follows it, as a terminal without colour shows it."""
     monkeypatch.setattr("gapcoref.batch.job.load", lambda *_, **__: load_once())

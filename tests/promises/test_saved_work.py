@@ -98,4 +98,6 @@ def test_a_pickled_result_opens_in_a_new_process(name, tmp_path):
     command = [sys.executable, Path(__file__).with_name("open_pickle.py"), RELEASE / f"pickles/{name}.pickle"]
     process = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert process.returncode == 0, process.stderr
+    for edit in PICKLES[name]["json"].get("edits", ()):
+        del edit["confidence"]  # Edits are made anew, with today's calibration.
     assert differences(PICKLES[name], json.loads(process.stdout)) == []

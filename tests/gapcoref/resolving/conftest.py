@@ -1,5 +1,6 @@
 import io
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -55,3 +56,18 @@ def resolve(cli, resolver, monkeypatch, tmp_path):
         return cli("resolve", *arguments)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def tagged(marked, resolver):
+    """As `marked`, with the tags that the shipped model gives the text."""
+
+    def build(markup, *, given=None, common=()):
+        result = marked(markup, given=given, common=common)
+        record = {"turns": given} if given else {"text": result.text}
+        record["mentions"] = [[m.start, m.end] for cluster in result.clusters for m in cluster]
+        read = resolver.resolve(record, mentions="given")
+        passage = replace(result._passage, tags=read._passage.tags)
+        return replace(result, _passage=passage, _common_words=read._common_words)
+
+    return build

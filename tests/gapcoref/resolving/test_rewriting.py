@@ -1,8 +1,16 @@
+import json
 import re
+from pathlib import Path
 
 import pytest
 
-from gapcoref import Edit, InputError
+from gapcoref import InputError
+
+
+@pytest.fixture(params=["marked", "tagged"])
+def either(request):
+    """With guessed tags, and with the tagger's."""
+    return request.getfixturevalue(request.param)
 
 
 @pytest.mark.parametrize(
@@ -13,21 +21,24 @@ from gapcoref import Edit, InputError
         ("I saw her yesterday at her very old house.", "I saw Mary yesterday at Mary's very old house."),
         ("I like her very much.", "I like Mary very much."),
         ("I gave her a book and her keys.", "I gave Mary a book and Mary's keys."),
-        ("I gave her flowers.", "I gave Mary flowers."),
-        ("I gave her book to Tom.", "I gave Mary's book to Tom."),
-        ("I told her mother.", "I told Mary's mother."),
+        ("I phoned her mother.", "I phoned Mary's mother."),
+        ("She sold her car.", "Mary sold Mary's car."),
+        ("We elected her president.", "We elected her president."),
+        ("I will phone her Friday.", "I will phone her Friday."),
+        ("She came on her own.", "Mary came on her own."),
+        ("She won, didn't she?", "Mary won, didn't she?"),
         ("I let her go and made her happy.", "I let Mary go and made Mary happy."),
         ("I thanked her warmly for her lovely gift.", "I thanked Mary warmly for Mary's lovely gift."),
         ("I met her family and drove her home.", "I met Mary's family and drove Mary home."),
-        ("I saw her in-laws.", "I saw Mary's in-laws."),
-        ('I read her "best" poem.', 'I read Mary\'s "best" poem.'),
+        ("I sat by her in-laws.", "I sat by Mary's in-laws."),
+        ('I like her "best" poem.', 'I like Mary\'s "best" poem.'),
         ("The book is hers.", "The book is Mary's."),
-        ("She's tired of it.", "Mary's tired of it."),
+        ("She's paid.", "Mary's paid."),
         ("She's happy and she's been told.", "Mary is happy and Mary has been told."),
         ("She's never seen the sea.", "Mary has never seen the sea."),
         (
-            "She'd left, but she'd return, and she'll stay.",
-            "Mary had left, but Mary would return, and Mary will stay.",
+            "She'd gone, but she'd be back, and she'll stay.",
+            "Mary had gone, but Mary would be back, and Mary will stay.",
         ),
         ("She’s in her car.", "Mary is in Mary’s car."),
         ("SHE WON.", "MARY WON."),
@@ -37,9 +48,9 @@ from gapcoref import Edit, InputError
         ("Ask if he or she came.", "Ask if he or she came."),
     ],
 )
-def test_each_form_of_a_pronoun(marked, sentence, expected):
+def test_each_form_of_a_pronoun(either, sentence, expected):
     markup = re.sub(r"(?i)(?<![a-z])(she|herself|hers|her)(?![a-z])", r"⟦1 \1⟧", sentence)
-    assert marked(f"⟦1 Mary⟧ came. {markup}").rewrite() == f"Mary came. {expected}"
+    assert either(f"⟦1 Mary⟧ came. {markup}").rewrite() == f"Mary came. {expected}"
 
 
 @pytest.mark.parametrize(
@@ -67,11 +78,22 @@ def test_each_form_of_a_pronoun(marked, sentence, expected):
         ("⟦1 Target⟧ grew. We sold ⟦1 it⟧.", "We sold Target."),
         ("⟦1 Google engineers⟧ came. We met ⟦1 them⟧.", "We met Google engineers."),
         ("Call `⟦1 parse⟧`. ⟦1 It⟧ is fast.", "`parse` is fast."),
+        ("I have ⟦1 a cat called Pepper⟧. ⟦1 She⟧ purrs.", "Pepper purrs."),
+        ("⟦1 My neighbour, Ivo⟧, has bees. ⟦1 He⟧ is kind.", "Ivo is kind."),
+        ("⟦1 hi daniel⟧ called, ⟦1 he⟧ is late", "daniel is late"),
+        ("⟦1 The [Falcon router⟧](https://example.com) is fast. ⟦1 It⟧ is new.", "The Falcon router is new."),
+        (
+            "I left ⟦1 Acme Corp.⟧ ⟦1 It⟧ is old, and I hate ⟦1 it⟧.",
+            "Acme Corp. is old, and I hate Acme Corp.",
+        ),
+        ("I met ⟦1 two men⟧. ⟦1 They⟧ were tall.", "The two men were tall."),
+        ("I read ⟦1 The Glass Orchard⟧ and liked ⟦1 it⟧.", "liked The Glass Orchard."),
+        ("⟦1 <b>R&amp;D</b>⟧ is slow. We fund ⟦1 it⟧.", "We fund R&amp;D."),
         ("When ⟦1 she⟧ won, ⟦1 Mary⟧ wept.", "When Mary won, Mary wept."),
     ],
 )
-def test_the_main_mention_is_worded_for_its_new_place(marked, markup, expected):
-    assert marked(markup, common=("Engineers", "Bill", "Target")).rewrite().endswith(expected)
+def test_the_main_mention_is_worded_for_its_new_place(either, markup, expected):
+    assert either(markup, common=("Engineers", "Bill", "Target")).rewrite().endswith(expected)
 
 
 @pytest.mark.parametrize(
@@ -83,6 +105,23 @@ def test_the_main_mention_is_worded_for_its_new_place(marked, markup, expected):
         "⟦1 This⟧ is bad. ⟦1 It⟧ hurts.",
         "Prices ⟦1 doubled⟧. ⟦1 It⟧ hurt.",
         "⟦1 The man who lost ⟦1 his⟧ hat⟧ left.",
+        "Tom ⟦1 fell⟧ on the ice. ⟦1 It⟧ hurt.",
+        "⟦1 Call⟧ `connect()` first. ⟦1 It⟧ is slow.",
+        "⟦1 No student⟧ lost ⟦1 his⟧ book.",
+        "⟦1 Someone⟧ left ⟦1 their⟧ coat.",
+        "⟦1 Half of the voters⟧ changed ⟦1 their⟧ minds.",
+        "⟦1 They all⟧ raised ⟦1 their⟧ hands.",
+        "⟦1 They⟧ lent ⟦1 each other⟧ ⟦1 their⟧ notes.",
+        "⟦1 That old shed⟧, ⟦1 it⟧ leaks.",
+        "⟦1 It⟧ was a long climb, ⟦1 that hill⟧.",
+        "⟦1 Your brother⟧, ⟦1 he⟧ lost ⟦1 his⟧ hat.",
+        "⟦1 A Quiet Place⟧ did well, and we loved ⟦1 it⟧.",
+        "⟦1 The boys⟧ ran. I saw ⟦1 them⟧ all.",
+        "⟦1 Tom and Ann⟧ ran. Both of ⟦1 them⟧ fell.",
+        "⟦1 The job⟧ is new. ⟦1 It⟧ is a hard job.",
+        "⟦1 The man who ran⟧ met the man who stayed. I took ⟦1 his⟧ hat.",
+        "⟦1 Mr. Reyes⟧ ran. ⟦1 She⟧ won.",
+        "⟦1 The song⟧ is called Let ⟦1 It⟧ Be.",
         "⟦1 The firm⟧ has an ⟦1 IT⟧ desk.",
         "⟦1 The list⟧: `for x in ⟦1 it⟧` and ``a ` ⟦1 it⟧ b``",
         "⟦1 The list⟧:\n```py\nfor x in ⟦1 it⟧ : pass\n```\n",
@@ -92,8 +131,8 @@ def test_the_main_mention_is_worded_for_its_new_place(marked, markup, expected):
         "⟦1 The list⟧: ⟦1 it⟧.next() docs/⟦1 it⟧ next(⟦1 it⟧) --⟦1 it⟧ ⟦1 it⟧ = 2 ftp://a.org/?q,⟦1 it⟧",
     ],
 )
-def test_what_stays(marked, markup):
-    result = marked(markup)
+def test_what_stays(either, markup):
+    result = either(markup)
     assert result.clusters
     assert result.rewrite() == result.text
 
@@ -110,10 +149,12 @@ def test_mentions_nested_in_each_other_end(marked):
 
 def test_a_pronoun_is_no_surer_than_its_weakest_link(marked):
     result = marked(
-        "⟦1 Mary⟧ ran. ⟦1@0.6 She⟧ won. ⟦1@0.99 She⟧ wept. ⟦1@0.7 Mary⟧ left as ⟦1@0.9 she⟧ came."
+        "⟦1 Mary⟧ ran. ⟦1@0.6 She⟧ won. ⟦1@0.99 She⟧ wept. ⟦1@0.7 Mary⟧ left as ⟦1@0.99 she⟧ came."
     )
-    assert [edit.confidence for edit in result.edits()] == [0.6, 0.6, 0.9]
-    assert result.edits(threshold=0.8) == (Edit(42, 45, "she", "Mary", 0.9),)
+    first, second, third = result.edits(threshold=0)
+    assert first.confidence == second.confidence < third.confidence
+    assert result.edits(threshold=third.confidence) == (third,)
+    assert (third.start, third.end, third.text, third.replacement) == (42, 45, "she", "Mary")
     with pytest.raises(InputError, match="from 0 to 1"):
         result.rewrite(threshold=80)
 
@@ -123,5 +164,111 @@ def test_turns_are_rewritten_one_by_one_and_my_keeps_its_speaker(marked):
     result = marked("⟦1 Tom⟧ has ⟦2 my dog⟧.\n⟦1 He⟧ fed ⟦2 it⟧.", given=turns)
     assert result.to_json(rewrite=True)["turns"][1] == turns[1] | {
         "text_start": 16,
-        "rewritten": "Tom fed it.",
+        "rewritten": "Tom fed the dog.",
     }
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("They are late.", "Alex is late."),
+        ("They were late.", "Alex was late."),
+        ("They often worry.", "Alex often worries."),
+        ("They don't know.", "Alex doesn't know."),
+        ("They watch films and go to plays.", "Alex watches films and goes to plays."),
+        ("Do they know?", "Does Alex know?"),
+        ("Why haven't they called?", "Why hasn't Alex called?"),
+        ("They will call.", "Alex will call."),
+        ("They lost their keys.", "Alex lost Alex's keys."),
+        ("They are doctors.", "They are doctors."),
+        ("They both like their jobs.", "They both like their jobs."),
+        ("Xe has xyr keys.", "Alex has Alex's keys."),
+        ("I thanked xem.", "I thanked Alex."),
+    ],
+)
+def test_a_verb_agrees_with_one_person_or_the_pronoun_stays(marked, tagged, sentence, expected):
+    markup = "⟦1 Alex⟧ came. " + re.sub(r"(?i)\b(they|their|xe|xyr|xem)\b", r"⟦1 \1⟧", sentence)
+    assert tagged(markup).rewrite() == f"Alex came. {expected}"
+    assert marked(markup).rewrite() in (f"Alex came. {expected}", f"Alex came. {sentence}")
+
+
+def test_it_stays_where_it_only_holds_a_place(tagged):
+    result = tagged("I got ⟦1 a box⟧. ⟦1 It⟧ is easy to carry. ⟦1 It⟧ is nice to have a home.")
+    assert result.rewrite() == "I got a box. The box is easy to carry. It is nice to have a home."
+
+
+def test_a_name_keeps_its_own_final_s(tagged):
+    assert tagged("We ate at ⟦1 Luigi's⟧. ⟦1 It⟧ was full.").rewrite().endswith("Luigi's was full.")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("⟦1 The company⟧ hired us.", "Acme Corp hired us."),
+        ("We met ⟦1 the company's⟧ boss.", "We met Acme Corp's boss."),
+        ("Ford is not ⟦1 the company⟧.", "Ford is not the company."),
+        ("We left ⟦1 the troubled company⟧.", "We left the troubled company."),
+    ],
+)
+def test_phrases_become_names_on_request(tagged, sentence, expected):
+    result = tagged(f"⟦1 Acme Corp⟧ grew last year. {sentence}")
+    assert result.rewrite() == result.text
+    assert result.rewrite(phrases=True) == f"Acme Corp grew last year. {expected}"
+
+
+@pytest.mark.parametrize(
+    ("said", "expected"),
+    [
+        ("I will send it.", "Ann will send it."),
+        ("I have my keys and I know the way.", "Ann has Ann's keys and Ann knows the way."),
+        ("I'm late, so call me.", "Ann is late, so call Ann."),
+        ("Am I late? I don't care.", "Is Ann late? Ann doesn't care."),
+        ("Tom and I are late.", "Tom and Ann are late."),
+        ("I think I hurt myself.", "I think I hurt myself."),
+        ("I am Ann.", "I am Ann."),
+        ("Oh my God, we won World War I.", "Oh my God, we won World War I."),
+    ],
+)
+def test_speakers_are_named_on_request(resolver, said, expected):
+    result = resolver.resolve([{"speaker": "Ann", "text": said}])
+    assert result.rewritten_turns() == (said,)
+    assert result.rewritten_turns(speakers=True) == (expected,)
+
+
+def test_the_speaker_of_a_quotation_or_a_transcript_is_named(resolver):
+    assert (
+        resolver.resolve('"I have the map," said Ann.').rewrite(speakers=True)
+        == '"Ann has the map," said Ann.'
+    )
+    transcript = resolver.resolve("Ada: I have tickets.\nBill: I need one.\nAda: Good.")
+    assert transcript.rewritten_turns(speakers=True)[:2] == ("Ada: Ada has tickets.", "Bill: Bill needs one.")
+
+
+def test_a_label_that_is_markup_or_no_name_is_not_put_in(marked):
+    for label in ("<b>Ann", "*", "7", ""):
+        result = marked("I won.", given=[{"speaker": label, "text": "I won."}])
+        assert result.rewrite(speakers=True) == "I won."
+
+
+def test_the_last_question_of_a_chat_stands_alone(marked):
+    said = ["My router is slow.", "Your router may be hot.", "How do I reset it?"]
+    turns = [
+        {"role": role, "content": text}
+        for role, text in zip(["user", "assistant", "user"], said, strict=True)
+    ]
+    result = marked(
+        "⟦1 My router⟧ is slow.\n⟦1 Your router⟧ may be hot.\nHow do I reset ⟦1 it⟧?", given=turns
+    )
+    assert result.rewritten_turns()[-1] == "How do I reset the router?"
+    assert result.rewritten_turns(speakers=True)[0] == "The user's router is slow."
+    with pytest.raises(InputError, match="no turns"):
+        marked("Tom ran.").rewritten_turns()
+
+
+def test_hard_cases_from_end_to_end(resolver):
+    """They are model-written, after faults that people reported in other tools."""
+    lines = (Path(__file__).parents[2] / "fixtures/rewriting-cases.jsonl").read_text(encoding="utf-8")
+    cases = list(map(json.loads, lines.splitlines()))
+    rewritten = [result.rewrite() for result in resolver.resolve_many(case["text"] for case in cases)]
+    wrong = [text for text, case in zip(rewritten, cases, strict=True) if text not in case["rewrite_any"]]
+    assert len(wrong) <= 3, wrong

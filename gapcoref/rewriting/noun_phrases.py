@@ -1,0 +1,207 @@
+"""The parts of a mention: whether it is a noun phrase that refers, and where its noun or name ends."""
+
+from typing import NamedTuple
+
+from gapcoref.data_prep.documents import Span
+from gapcoref.data_prep.english import DETERMINERS, FUNCTION_WORDS, PERSONAL, word_set
+from gapcoref.rewriting.tagged_text import FINITE, NOUNS, PROPER, QUOTATION_MARKS, VERBS, TaggedText
+
+_MOST_WITH_A_MODIFIER = 7
+_GREETINGS = word_set("hi hey yo hello hiya dear thanks sorry ok okay oh yes yeah")
+"""A tagger takes these for part of the name in "hi daniel", so they are listed."""
+_QUANTIFIERS = word_set(
+    "no every each any either neither some many few several most all both another other such more less fewer "
+    "much enough which what whose whichever whatever certain various"
+)
+_NOBODY = frozenset(a + b for a in ("some", "any", "every", "no") for b in ("one", "body", "thing", "where"))
+_AMOUNTS = word_set(
+    "lot lots couple number percent half third quarter majority minority plenty rest bunch handful dozens "
+    "hundreds thousands millions kind kinds sort sorts type types none one ones others"
+)
+"""Nouns that only count or class those after "of"."""
+_NAMING = ("called", "named", "nicknamed", "dubbed", "titled", "entitled", "known as", "the name of")
+_WITHIN_A_MODIFIER = (*NOUNS, "IN", "DT", "JJ", "JJR", "JJS", "CD", "POS", "PRP$", "HYPH", "CC")
+_NOT_BEFORE_A_HEAD = (*FINITE, "IN", "TO", "PRP", "WP", "WDT", "WRB", "-LRB-", ":", ".")
+
+
+class NounPhrase(NamedTuple):
+    """Its words from `first` to `end` can stand alone. Any after them, up to `last`, are modifiers."""
+
+    first: int
+    head: int
+    end: int
+    last: int
+    is_name: bool
+    is_list: bool = False
+
+
+def noun_phrase_of(mention: Span, text: TaggedText, *, kind: str, one_person: bool) -> NounPhrase | None:
+    """None for a verb, a quantified phrase, a reciprocal and the like. `kind` is an entity type or ""."""
+    first, last = span = _trimmed(mention, text)
+    if first > last or _is_quantified(span, text):
+        return None
+    head = text.tags.heads.get(mention, -1)
+    if not first <= head <= last:
+        head = next((at for at in range(first, last + 1) if text.xpos[at] in NOUNS), first)
+    if kind != "person" and _is_title(span, text):
+        return NounPhrase(first, head, last, last, is_name=True, is_list=_is_list(head, last, text))
+    if not _heads_a_noun_phrase(first, head, text):
+        return None
+    end = _end_of_group(head, last, text)
+    if text.lower[end] in _AMOUNTS and not text.has_own_capital(end):
+        return None
+    if end < last and text.xpos[end + 1] == "DT" and not one_person:
+        return None  # Two phrases were taken for one: "sent [Daniel the contract]".
+    if _is_list(end, last, text):
+        if one_person or not _is_simple(range(end + 1, last + 1), text, also=","):
+            return None
+        return NounPhrase(first, head, last, last, text.xpos[head] in PROPER, is_list=True)
+    if name := _name_within(first, head, end, last, text, person=kind == "person"):
+        return NounPhrase(name[0], name[0], name[1], name[1], is_name=True)
+    is_name = text.xpos[end] in PROPER or (text.xpos[head] in PROPER and not text.words[end].islower())
+    return NounPhrase(first, head, end, last, is_name)
+
+
+def end_with_modifier(phrase: NounPhrase, text: TaggedText) -> int:
+    """A short prepositional phrase is kept: "the roof of the shed", "the Duke of York"."""
+    first, _, end, last, is_name, _ = phrase
+    if end == last or text.xpos[end + 1] not in ("IN", "TO") or (is_name and text.lower[end + 1] != "of"):
+        return end
+    stop = next((at for at in range(end + 1, last + 1) if not _is_simple(range(at, at + 1), text)), last + 1)
+    if is_name:
+        is_part = (
+            text.has_own_capital(at) or text.lower[at] in ("of", "the", "and") for at in range(end + 1, stop)
+        )
+        return stop - 1 if all(is_part) and text.has_own_capital(stop - 1) else end
+    is_whole = stop > last or text.lower[stop] in (",", "(", "--", "—")
+    fits = stop - first <= _MOST_WITH_A_MODIFIER and text.xpos[stop - 1] in (*NOUNS, "CD")
+    return stop - 1 if fits and is_whole else end
+
+
+def _trimmed(mention: Span, text: TaggedText) -> Span:
+    """Without a greeting, a final 's, and marks at its edges."""
+
+    def is_mark(at: int) -> bool:
+        return at not in text.code and not any(map(str.isalnum, text.words[at]))
+
+    first, last = text.names.without_possessive(mention)
+    while first <= last and (is_mark(first) or text.xpos[first] in ("UH", "CC") or _is_greeting(first, text)):
+        if text.words[first] in "$£€#@":
+            return first, first - 1
+        first += 1
+    while last > first and is_mark(last) and (text.spaces[last - 1] or text.words[last] not in "+#%"):
+        last -= 1
+    return first, last
+
+
+def _is_greeting(at: int, text: TaggedText) -> bool:
+    return text.lower[at] in _GREETINGS and not text.has_own_capital(at) and text.spaces[at]
+
+
+def _is_quantified(span: Span, text: TaggedText) -> bool:
+    first, last = span
+    if text.has_own_capital(first) and not text.words[first].isupper():
+        return False
+    opening = text.lower[first : min(last, first + 1) + 1]
+    return (
+        opening[0] in _QUANTIFIERS
+        or opening[0] in _NOBODY
+        or (opening[0] == "a" and opening[-1] in ("few", "little", "dozen", "hundred", "thousand", "million"))
+        or opening in (["one", "another"], ["one", "of"])
+        # "About 300 people", "only children".
+        or (text.xpos[first] in ("RB", "IN", "PDT") and text.spaces[first] and not _is_title(span, text))
+    )
+
+
+def _is_title(span: Span, text: TaggedText) -> bool:
+    """Words in capitals are one name, whatever their classes: "Gone with the Wind"."""
+    first, last = span
+    words = text.words[first : last + 1]
+    return (
+        first < last
+        and not words[0].islower()
+        and text.has_own_capital(last)
+        and all(word[0].isupper() or word in FUNCTION_WORDS or word in ("-", "n't") for word in words)
+        and not (words[0].lower() in PERSONAL and text.names.opens(first))
+        and "'s" not in words
+        and (text.xpos[first] in (*PROPER, "DT", *VERBS) or text.has_own_capital(first))
+    )
+
+
+def _heads_a_noun_phrase(first: int, head: int, text: TaggedText) -> bool:
+    is_hyphenated = "-" in text.lower[first:head] or "-" in text.lower[head + 1 : head + 2]
+    return (
+        text.xpos[head] in NOUNS
+        and text.lower[head] not in _NOBODY | PERSONAL - {"us", "it", "mine"}
+        and not (text.xpos[first] in ("VB", "VBG") and text.xpos[first + 1] in ("DT", "PRP$"))
+        and all(
+            tag not in _NOT_BEFORE_A_HEAD or (is_hyphenated and tag in ("IN", "TO"))
+            for tag in text.xpos[first:head]
+        )
+    )
+
+
+def _end_of_group(head: int, last: int, text: TaggedText) -> int:
+    """The last of the nouns and numbers that run on from the head: "Ann Li", "Route 66", "mother-in-law"."""
+    end = head
+    while end < last:
+        is_a_particle = text.xpos[end] in PROPER and text.lower[end + 1] == "&" and end + 1 < last
+        is_joined = not text.spaces[end] and text.lower[end + 1] in "-/." and end + 1 < last
+        if is_a_particle or (is_joined and not text.spaces[end + 1]):
+            end += 2
+        elif text.xpos[end + 1] in (*NOUNS, "CD") or (text.words[end + 1] in "+#" and not text.spaces[end]):
+            end += 1
+        else:
+            break
+    # In "the book Ann wrote", the second noun belongs to the clause.
+    opens_a_clause = end < last and text.xpos[end + 1] in FINITE and text.xpos[head] not in PROPER
+    return head if opens_a_clause and not text.is_guessed else end
+
+
+def _is_list(end: int, last: int, text: TaggedText) -> bool:
+    rest = text.lower[end + 1 : last + 1]
+    if text.xpos[end] in PROPER and _is_title((end, last), text):
+        return "and" in rest and "of" not in rest[: rest.index("and")]
+    if rest[:1] == [","] and rest[1:2] not in (["who"], ["which"]):
+        is_an_apposition = text.xpos[end] in PROPER and text.xpos[end + 2] not in (*PROPER, "CC")
+        return not is_an_apposition and "and" in rest and _is_simple(range(end + 1, last + 1), text, also=",")
+    return rest[:1] in (["and"], ["or"])
+
+
+def _is_simple(words: range, text: TaggedText, *, also: str = "") -> bool:
+    return all(
+        (text.xpos[at] in _WITHIN_A_MODIFIER or text.lower[at] in ("to", also))
+        and text.lower[at] not in ("that", "or", "but")
+        for at in words
+    )
+
+
+def _name_within(
+    first: int, head: int, end: int, last: int, text: TaggedText, *, person: bool
+) -> Span | None:
+    """The name in "a cat called Pepper", "my neighbour, Ivo" or "poor Emma"."""
+
+    def name_at(start: int) -> Span | None:
+        start += text.lower[start] in QUOTATION_MARKS and start < last
+        stop = next((at for at in range(start, last + 1) if text.lower[at] in ',("'), last + 1) - 1
+        if start < stop and _is_title((start, stop), text):
+            return start, stop
+        is_a_name = text.xpos[start] in PROPER or text.has_own_capital(start)
+        return (start, _end_of_group(start, last, text)) if is_a_name else None
+
+    if text.xpos[head] not in PROPER:
+        for at in range(end + 1, min(last, end + 5)):
+            if " ".join(text.lower[end + 1 : at + 1]).endswith(_NAMING):
+                return name_at(at + 1)
+        if end + 1 < last and text.lower[end + 1] == "," and (name := name_at(end + 2)):
+            return name if name[1] == last or text.lower[name[1] + 1] == "," else None
+    start = end + 1
+    while start > first and text.xpos[start - 1] in PROPER:
+        start -= 1
+    # "The river Thames" and "the young Republic" need their articles.
+    follows_a_description = first < start <= end and text.xpos[start - 1] not in ("DT", "PRP$", "POS", "HYPH")
+    is_an_apposition = text.xpos[start - 1] == "NN" and text.words[start - 1].islower()
+    is_alone = text.lower[first] not in DETERMINERS and "POS" not in text.xpos[first:start]
+    if person and follows_a_description and text.tags.number[end] != "plural":
+        return (start, end) if is_an_apposition or (is_alone and text.xpos[first] != "PRP$") else None
+    return None
