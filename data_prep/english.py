@@ -208,6 +208,13 @@ class NameFinder:
         self.words = [forms[word] for word in document.words]
         self._sentence_starts = set(accumulate(map(len, document.sentences), initial=0))
         self._spellings = Counter(word for index, word in enumerate(self.words) if not self.opens(index))
+        self.abbreviations = [
+            at
+            for at, word in enumerate(self.words)
+            if word[1:].isupper() and self.words[at - 1 : at + 2 : 2] == ["(", ")"]
+        ]
+        """Where capitals stand in brackets, as in "(WHO)"."""
+        self._always_names = {"US", *(self.words[at] for at in self.abbreviations)}
 
     def opens(self, index: int) -> bool:
         """Whether any word would have a capital here."""
@@ -243,6 +250,16 @@ class NameFinder:
         rest = tuple(word for word in words if word not in _TITLES)
         return Name(" ".join(word for word in words if word in _TITLES), rest) if rest else None
 
+    def is_whole_name(self, span: Span) -> bool:
+        """Whether the words have a capital, and are not part of a longer name."""
+        first, last = span
+        before = first not in self._sentence_starts and self._is_name_word(first - 1)
+        after = last + 1 not in self._sentence_starts and self._is_name_word(last + 1)
+        # A capital that only opens a sentence says nothing, as in "Poor Emma".
+        if before and self.opens(first - 1) and self.words[first - 1].lower().rstrip(".") not in _TITLES:
+            before = self.capital_evidence(first - 1) > 0
+        return not (before or after) and any(word != word.lower() for word in self.words[first : last + 1])
+
     def _before_aside(self, first: int, last: int) -> int:
         words = self.words[first : last + 1]
         is_list = any(words[at - first] == "and" and self._is_name_word(at + 1) for at in range(first, last))
@@ -252,6 +269,6 @@ class NameFinder:
     def _is_name_word(self, index: int) -> bool:
         word = self.words[index]
         lower = word.lower()
-        if word == lower or (lower in _NEVER_NAMES and word != "US"):
+        if word == lower or (lower in _NEVER_NAMES and word not in self._always_names):
             return False
         return not self.opens(index) or lower in _TITLES or self.capital_evidence(index) >= 0

@@ -50,7 +50,7 @@ class _Finder:
     def __init__(self, document: Document):
         self._words, self._spaces, self._speakers = document.words, document.space_after, document.speakers
         self._sentences = set(accumulate(map(len, document.sentences), initial=0))
-        self._paragraphs: set[int] = set()
+        self._paragraphs = set(document.paragraph_starts or ())
         self._open: list[_Open] = []
 
     def spans(self) -> Iterator[Span]:

@@ -1,12 +1,12 @@
 """From one document's scores to its clusters. Pure NumPy."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from e2e_coref.ops import sigmoid, softmax
-from gapcoref.data_prep.documents import Cluster, Document, Span
+from gapcoref.data_prep.documents import Cluster, Span
 from gapcoref.data_prep.quotations import Quotation
 from gapcoref.data_prep.tags import Tags
 
@@ -95,18 +95,3 @@ def decode(scores: SpanScores, *, singleton_threshold: float | None = None) -> D
         tuple(tuple(scores.spans[index] for index in indices) for indices in kept),
         {scores.spans[index]: min(1.0, float(confidence[index])) for indices in kept for index in indices},
     )
-
-
-_SPEAKER = frozenset({"i", "me", "my", "mine", "myself"})
-
-
-def with_speakers_apart(scores: SpanScores, document: Document) -> SpanScores:
-    """One speaker's "I" is never linked straight to another's."""
-    if not document.speakers:
-        return scores
-    words, speakers = document.words, document.speakers
-    who = np.array([speakers[a] if a == b and words[a].lower() in _SPEAKER else "" for a, b in scores.spans])
-    own, other = who[:, None], who[scores.antecedents]
-    changed = scores.scores.copy()
-    changed[:, 1:][(own != other) & (own != "") & (other != "")] = IMPOSSIBLE
-    return replace(scores, scores=changed)

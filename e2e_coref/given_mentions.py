@@ -7,7 +7,7 @@ from itertools import accumulate, chain
 
 import numpy as np
 
-from e2e_coref.decoding import Decoded, SpanScores, decode
+from e2e_coref.decoding import Decoded, SpanScores
 from gapcoref.data_prep.documents import Document, Span
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.heads import predict_head
@@ -61,14 +61,13 @@ def as_mentions(scores: SpanScores) -> SpanScores:
     return replace(scores, scores=changed)
 
 
-def decode_all(scores: SpanScores) -> Decoded:
-    """A span that is linked to no other is a cluster by itself."""
-    return decode(scores, singleton_threshold=-1)
-
-
 def restored(decoded: Decoded, originals: Mapping[Span, Span], document: Document) -> Decoded:
     """With every one of the document's mentions, at its own span. One with no stand-in stays alone."""
     clusters = [tuple(sorted(originals[span] for span in cluster)) for cluster in decoded.clusters]
     confidence = {originals[span]: value for span, value in decoded.confidence.items()}
     alone = dict.fromkeys(set(chain(*document.clusters)) - confidence.keys(), 1.0)
-    return Decoded(tuple(sorted([*clusters, *((span,) for span in alone)])), confidence | alone)
+    quotations = tuple(
+        own._replace(speaker=own.speaker and originals[own.speaker]) for own in decoded.quotations
+    )
+    clusters += [(span,) for span in alone]
+    return Decoded(tuple(sorted(clusters)), confidence | alone, quotations=quotations)

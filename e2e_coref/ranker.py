@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from e2e_coref.batching import Item, make_batch
-from e2e_coref.decoding import IMPOSSIBLE, Decoded, SpanScores, decode
+from e2e_coref.decoding import IMPOSSIBLE, SpanScores
 from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.features import FeatureReader, Features, Prepared
 from e2e_coref.given_mentions import as_mentions
@@ -66,8 +66,9 @@ class Ranker:
         """Of these spans and no others. There must be one."""
         return as_mentions(self.score([Item(features, scheme, spans, only_forced=True)])[0])
 
-    def decode(self, scores: SpanScores, scheme: str) -> Decoded:
-        return decode(scores, singleton_threshold=self.singleton_threshold if scheme == "litbank" else None)
+    def threshold_in(self, scheme: str) -> float | None:
+        """The singleton threshold, if the scheme has singletons."""
+        return self.singleton_threshold if scheme == "litbank" else None
 
     def prepare_corpus(self, documents: Iterable[Document], description: str) -> list[Prepared]:
         """The documents that have words, with their features in the cache."""

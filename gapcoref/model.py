@@ -7,15 +7,20 @@ from itertools import compress, tee
 
 import numpy as np
 
-from e2e_coref.decoding import Decoded, SpanScores, with_speakers_apart
+from e2e_coref.decoding import Decoded, SpanScores
 from e2e_coref.features import Features
 from e2e_coref.gender.second_reading import Scored, SecondReading
-from e2e_coref.given_mentions import decode_all, restored, stand_ins
-from e2e_coref.long_text.blocks import decode_in_blocks
+from e2e_coref.given_mentions import restored, stand_ins
+from e2e_coref.linking.aliases import NO_ALIASES, Aliases
+from e2e_coref.linking.linker import Linker
+from e2e_coref.linking.rules import Rules
+from e2e_coref.long_text.blocks import link_in_blocks
 from e2e_coref.long_text.stretches import BLOCK_WORDS, load_of
 from e2e_coref.ranker import WORDS_A_BATCH, Ranker
 from e2e_coref.side_heads import SideHead
-from e2e_coref.speakers.speech_tags import with_quotations
+from e2e_coref.speakers.attribution import Attribution
+from e2e_coref.speakers.head import SpeakerHead
+from e2e_coref.speakers.speech import Speech
 from e2e_coref.tagging.tagger import Tagger, Tagging
 from gap_head.answering import (
     GAP_SCHEME,
@@ -54,41 +59,52 @@ class Model:
     side_heads: dict[str, SideHead] = field(default_factory=dict)
     """By name."""
     second_reading: SecondReading | None = None
+    rules: Rules = field(default_factory=Rules)
 
-    def analyse(self, documents: Iterable[Document], scheme: str) -> Iterator[Analysis]:
+    def analyse(
+        self, documents: Iterable[Document], scheme: str, aliases: Aliases = NO_ALIASES
+    ) -> Iterator[Analysis]:
         """One result a document, in order, read as a stream."""
+        threshold = self.ranker.threshold_in(scheme)
         for group in groups_of(documents, WORDS_A_BATCH, lambda document: load_of(document.words) + 1):
             whole = [0 < load_of(document.words) <= self.block_words for document in group]
             texts = map(self.ranker.reader.prepare, compress(group, whole))
             scored = iter(self._revise(self.ranker.score_texts(texts, scheme), scheme))
             for document, is_whole in zip(group, whole, strict=True):
-                tagging = self._tagging()
+                tagging, linker = self._tagging(), self.linker(document, aliases)
                 if is_whole:
                     features, scores, judgements = next(scored)
-                    decoded = with_quotations(self.ranker.decode(scores, scheme), document, scores.spans)
-                    yield _tagged(Analysis(decoded, scores, features, judgements), tagging)
+                    linker.add_whole(features, scores)
+                    yield _tagged(Analysis(linker.decoded(threshold), scores, features, judgements), tagging)
                 else:
-                    decoded = self._decode_in_blocks(document, scheme, tagging)
-                    decoded = with_quotations(decoded, document, sorted(decoded.confidence))
-                    yield _tagged(Analysis(decoded, None), tagging)
+                    self._link_in_blocks(linker, scheme, tagging)
+                    yield _tagged(Analysis(linker.decoded(threshold), None), tagging)
 
-    def analyse_given(self, documents: Iterable[Document], scheme: str) -> Iterator[Analysis]:
+    def analyse_given(
+        self, documents: Iterable[Document], scheme: str, aliases: Aliases = NO_ALIASES
+    ) -> Iterator[Analysis]:
         """As `analyse`, but exactly each document's own mentions are clustered."""
         for document in documents:
             is_whole = load_of(document.words) <= self.block_words
             as_read = document if is_whole else replace(document, sentences=cut_sentences(document.sentences))
             originals = stand_ins(as_read, self.ranker.settings.max_span_width)
             analysis, tagging = Analysis(Decoded((), {}), None), self._tagging()
+            linker = self.linker(document, aliases)
             if originals and is_whole:
                 [features] = self.ranker.reader.read([self.ranker.reader.prepare(document)])
                 scores = self.ranker.score_given(features, scheme, sorted(originals))
                 [(_, scores, judgements)] = self._revise([(features, scores)], scheme, given=True)
-                analysis = Analysis(decode_all(scores), scores, features, judgements)
-            elif originals or tagging:
-                analysis = Analysis(
-                    self._decode_in_blocks(document, scheme, tagging, sorted(originals)), None
-                )
-            yield _tagged(analysis._replace(decoded=restored(analysis.decoded, originals, document)), tagging)
+                linker.add_whole(features, scores)
+                analysis = Analysis(analysis.decoded, scores, features, judgements)
+            else:
+                self._link_in_blocks(linker, scheme, tagging, sorted(originals))
+            decoded = restored(linker.decoded(-1, may_add_spans=False), originals, document)
+            yield _tagged(analysis._replace(decoded=decoded), tagging)
+
+    def linker(self, document: Document, aliases: Aliases = NO_ALIASES) -> Linker:
+        head = self.side_heads.get(SpeakerHead.name)
+        attribution = Attribution(Speech(document), head if isinstance(head, SpeakerHead) else None)
+        return Linker(attribution, self.rules, aliases)
 
     def _tagging(self) -> Tagging | None:
         tagger = self.side_heads.get(Tagger.name)
@@ -123,7 +139,7 @@ class Model:
     def _rescore_together(
         self, scored: Iterable[tuple[Features, SpanScores]]
     ) -> list[tuple[Features, SpanScores, list[Judgement]]]:
-        texts = [(features, with_speakers_apart(scores, features.document)) for features, scores in scored]
+        texts = list(scored)
         if not self.scorer or not (weight := self.scorer.rescoring_weight):
             return [(features, scores, []) for features, scores in texts]
         judged = judge_names(self.scorer, texts)
@@ -132,14 +148,14 @@ class Model:
             for (features, scores), own in zip(texts, judged, strict=True)
         ]
 
-    def _decode_in_blocks(
-        self, document: Document, scheme: str, tagging: Tagging | None, given: Sequence[Span] | None = None
-    ) -> Decoded:
-        if not document.words:
-            return Decoded((), {})
-        return decode_in_blocks(
+    def _link_in_blocks(
+        self, linker: Linker, scheme: str, tagging: Tagging | None, given: Sequence[Span] | None = None
+    ) -> None:
+        if not linker.document.words:
+            return
+        link_in_blocks(
             self.ranker,
-            document,
+            linker,
             scheme,
             partial(self._revise_block, scheme, given is not None),
             block_words=self.block_words,

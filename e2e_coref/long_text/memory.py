@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from e2e_coref.features import Features, part_of
-from e2e_coref.long_text.entities import Entity
+from e2e_coref.linking.entities import Entity
 from gapcoref.data_prep.documents import Span
 from gapcoref.data_prep.english import NameFinder
 

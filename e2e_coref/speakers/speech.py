@@ -1,6 +1,6 @@
 """How a document's words fall into quotations, sentences and paragraphs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,9 @@ from gapcoref.data_prep.english import plain_form
 from gapcoref.data_prep.quotations import find_quotations
 
 UNQUOTED = -1
+Voice = int | str
+"""Whose words these are: a quotation's number, a speaker's label, or the narrator."""
+NARRATOR = ""
 
 
 class Speech:
@@ -43,7 +46,47 @@ class Speech:
     def sentence(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.document.sentences)), list(map(len, self.document.sentences)))
 
+    def voice(self, at: int) -> Voice:
+        if self.quoted[at] != UNQUOTED:
+            return int(self.quoted[at])
+        return self.document.speakers[at] if self.document.speakers else NARRATOR
+
     def neighbour(self, number: int, steps: int) -> int | None:
         """The quotation this many later, or earlier, in the same narration."""
         siblings, place = self.siblings[self.outer[number]], self.place[number] + steps
         return siblings[place] if 0 <= place < len(siblings) else None
+
+    def is_tagged(self, number: int) -> bool:
+        """Whether its sentence goes on after it, as with "said Karl"."""
+        last = self.spans[number][1]
+        after = "".join(self.words[last + 1 : last + 2])
+        return after.isalpha() and (self.words[last - 1] == "," or after.islower() or after == "I")
+
+    @property
+    def has_paragraphs(self) -> bool:
+        return len(self.document.paragraph_starts or ()) > 1
+
+    @cached_property
+    def paragraph(self) -> np.ndarray:
+        """Each word's. Where the document shows none, they are guessed as a novel would have them."""
+        starts = self.document.paragraph_starts if self.has_paragraphs else self._guessed_paragraphs()
+        begins = np.zeros(len(self.quoted) + 1, int)
+        begins[list(starts or ())] = 1
+        return begins.cumsum()[:-1]
+
+    def _guessed_paragraphs(self) -> Iterator[int]:
+        """A paragraph is a quotation, the sentence that tags it, and an untagged quotation after that."""
+        words, sentence = self.words, self.sentence
+        end, tag = -1, None
+        for number in self.siblings.get(UNQUOTED, ()):
+            first, last = self.spans[number]
+            start = int(np.searchsorted(sentence, sentence[first]))
+            is_tagged = self.is_tagged(number)
+            if end == first - 1:
+                yield first
+            elif start > end and (is_tagged or start < first or sentence[first - 1] != tag):
+                yield start
+            # What follows a question is mostly its answer.
+            end, tag = last, sentence[last + 1] if is_tagged and words[last - 1] != "?" else None
+            if not is_tagged:
+                yield int(np.searchsorted(sentence, sentence[last], "right"))

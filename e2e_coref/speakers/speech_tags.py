@@ -2,13 +2,10 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import replace
 
-from e2e_coref.decoding import Decoded
 from e2e_coref.speakers.speech import Speech
-from gapcoref.data_prep.documents import Document, Span
+from gapcoref.data_prep.documents import Span
 from gapcoref.data_prep.english import FUNCTION_WORDS, word_set
-from gapcoref.data_prep.quotations import Quotation
 
 _SUBJECTS = word_set("i we you he she they")
 _LONGEST_TAG = 30
@@ -45,12 +42,3 @@ def tagged_speaker(speech: Speech, number: int, mentions: Sequence[Span]) -> Spa
         start = last + 1 + comma
         return subject(start, start + 1 + "".join(words[start : start + 1]).islower())
     return None
-
-
-def with_quotations(decoded: Decoded, document: Document, mentions: Sequence[Span]) -> Decoded:
-    speech = Speech(document)
-    speakers = (tagged_speaker(speech, number, mentions) for number in range(len(speech.spans)))
-    found = (
-        Quotation(span, who, 0.9 if who else 0.0) for span, who in zip(speech.spans, speakers, strict=True)
-    )
-    return replace(decoded, quotations=tuple(found))

@@ -11,6 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from e2e_coref.linking.aliases import Groups
 from e2e_coref.precision import Precision
 from gapcoref.batch.records import PAGES, STANDARD_INPUT_NAME, Record, read_records, suffix_of
 from gapcoref.data_prep.errors import InputError
@@ -47,6 +48,7 @@ class Options:
     phrases: bool = False
     speakers: bool = False
     chunks: int | None = None
+    aliases: Groups = ()
 
     @property
     def replaced_fields(self) -> set[str]:
@@ -129,7 +131,9 @@ def answers_to(
     passages = accepted()
     # The model is loaded only once there is work for it, so that bad input is refused at once.
     if first := next(passages, None):
-        for result in resolver().resolve_many(chain([first], passages), mentions=options.mentions):
+        for result in resolver().resolve_many(
+            chain([first], passages), mentions=options.mentions, aliases=options.aliases
+        ):
             record = waiting.popleft()
             yield Answer(record.source, record.line, _rendered(record, result, options))
 

@@ -60,6 +60,12 @@ def resolve(
     ] = None,
     scheme: options.Scheme = None,
     mentions: options.Mentions = "detected",
+    aliases: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Names that are one entity: a line each, as in Emma | Miss Woodhouse."
+        ),
+    ] = None,
     input_format: Annotated[
         Literal["text", "jsonl", "parquet"] | None,
         typer.Option("--input-format", help="Read the input as this. [default: detected]"),
@@ -115,6 +121,7 @@ def resolve(
     from gapcoref.batch.answers import Options
     from gapcoref.batch.job import run_job
     from gapcoref.batch.outputs import Output
+    from gapcoref.resolving.aliases import read_aliases
     from gapcoref.store.manifest import read_manifest
 
     on_ray = None
@@ -130,6 +137,7 @@ def resolve(
         input_format=input_format,
         text_field=text_field,
         text_format=text_format,
+        aliases=read_aliases(aliases) if aliases else (),
         rewrite=rewrite,
         phrases=phrases,
         speakers=speakers,

@@ -8,12 +8,14 @@ from itertools import tee
 from typing import Any, Literal
 
 from e2e_coref.decoding import Decoded
+from e2e_coref.linking.aliases import Aliases
 from e2e_coref.precision import Precision, pick_precision
 from gap_head.questions import ask
 from gapcoref.data_prep.documents import SCHEMES, Document
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.layout.blocks import TextFormat
 from gapcoref.model import Model
+from gapcoref.resolving.aliases import checked_aliases
 from gapcoref.resolving.choices import (
     Candidate,
     Choice,
@@ -104,25 +106,37 @@ class Resolver:
         return self._model.ranker.reader.encoder.precision
 
     def resolve(
-        self, text: Text, *, mentions: Mentions = "detected", text_format: TextFormat = "auto"
+        self,
+        text: Text,
+        *,
+        mentions: Mentions = "detected",
+        text_format: TextFormat = "auto",
+        aliases: Iterable[Iterable[str]] = (),
     ) -> Resolution:
         """Finds the clusters of a string, of sentences of words, of dialogue turns, or of a record.
 
         With `mentions="given"`, exactly the spans in a record's "mentions" are clustered: each is
         `[start, end]` in characters, or a dict with these keys. One that is linked to none stays alone.
         `text_format` is "plain", "markdown", "html" or "transcript", if it is not to be detected.
+        Each of `aliases` lists the names of one entity, as in `[["Emma", "Miss Woodhouse"]]`.
         """
-        given = _are_given(mentions)
-        [result] = self._resolve([self._passage(text, text_format, given=given)], given=given)
+        given, known = _are_given(mentions), Aliases(checked_aliases(aliases))
+        [result] = self._resolve([self._passage(text, text_format, given=given)], known, given=given)
         return result
 
     def resolve_many(
-        self, texts: Iterable[Text], *, mentions: Mentions = "detected", text_format: TextFormat = "auto"
+        self,
+        texts: Iterable[Text],
+        *,
+        mentions: Mentions = "detected",
+        text_format: TextFormat = "auto",
+        aliases: Iterable[Iterable[str]] = (),
     ) -> Iterator[Resolution]:
         """One result a text, in order. It reads only a small batch ahead, so `texts` may be endless."""
         if isinstance(texts, str | bytes | Mapping):
             raise InputError("resolve_many takes several texts; for one, call resolve")
-        return self._resolve_until_failure(texts, text_format, given=_are_given(mentions))
+        known = Aliases(checked_aliases(aliases))
+        return self._resolve_until_failure(texts, text_format, known, given=_are_given(mentions))
 
     def choose(
         self, text: Text, pronoun: Place, candidates: Iterable[Place], *, text_format: TextFormat = "auto"
@@ -151,7 +165,7 @@ class Resolver:
         return with_given_mentions(passage) if given else passage
 
     def _resolve_until_failure(
-        self, texts: Iterable[Text], text_format: TextFormat, *, given: bool
+        self, texts: Iterable[Text], text_format: TextFormat, aliases: Aliases, *, given: bool
     ) -> Iterator[Resolution]:
         """An error is held back until the texts before it, which may share its batch, have their results."""
         failures: list[Exception] = []
@@ -166,14 +180,14 @@ class Resolver:
             except Exception as error:
                 failures.append(error)
 
-        yield from self._resolve(passages(), given=given)
+        yield from self._resolve(passages(), aliases, given=given)
         if failures:
             raise failures[0]
 
-    def _resolve(self, passages: Iterable[Passage], *, given: bool) -> Iterator[Resolution]:
+    def _resolve(self, passages: Iterable[Passage], aliases: Aliases, *, given: bool) -> Iterator[Resolution]:
         for_model, for_results = tee(passages)
         analyse = self._model.analyse_given if given else self._model.analyse
-        analyses = analyse((passage.tokenised.document for passage in for_model), self.scheme)
+        analyses = analyse((passage.tokenised.document for passage in for_model), self.scheme, aliases)
         for analysis, passage in zip(analyses, for_results, strict=True):
             yield self._result(passage, analysis.decoded)
 

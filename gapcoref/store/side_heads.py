@@ -8,6 +8,7 @@ from typing import Any
 from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.settings import EncoderSettings, RankerSettings
 from e2e_coref.side_heads import SideHead, why_unreadable
+from e2e_coref.speakers.head import SpeakerHead
 from e2e_coref.tagging.tagger import Tagger
 from e2e_coref.weights import frozen_weights
 from gapcoref.data_prep.atomic import atomic_folder
@@ -24,7 +25,7 @@ from gapcoref.store.manifest import (
 from gapcoref.store.validation import validated
 from gapcoref.store.weight_files import fill_networks, read_weights, write_weights
 
-KINDS: dict[str, type[SideHead]] = {kind.name: kind for kind in (Tagger,)}
+KINDS: dict[str, type[SideHead]] = {kind.name: kind for kind in (Tagger, SpeakerHead)}
 
 
 def write_side_heads(folder: Path, heads: Iterable[SideHead]) -> dict[str, Any]:

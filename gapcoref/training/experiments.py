@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from pydantic import StrictInt
 
 from e2e_coref.settings import EncoderSettings, RankerSettings, TrainingSettings, between
+from e2e_coref.speakers.settings import SpeakerTraining
 from e2e_coref.tagging.settings import TaggerTraining
 from gap_head.ensemble.settings import EnsembleSettings, SystemName
 from gap_head.settings import GapSettings
@@ -37,6 +38,7 @@ class Experiment:
     system: SystemName
     ensemble: EnsembleSettings
     tagger: TaggerTraining
+    speakers: SpeakerTraining
     second_round: str = ""
 
 

@@ -14,6 +14,7 @@ from gapcoref.store.models import load_model, save_model
 from gapcoref.store.side_heads import copy_side_heads, why_unfit
 from gapcoref.training.experiments import Experiment
 from gapcoref.training.folder import StageFolder
+from gapcoref.training.speakers import speaker_data
 from gapcoref.training.tagger import tagger_data
 
 
@@ -26,7 +27,7 @@ class Stage(NamedTuple):
     """The task's network is the head."""
 
 
-_READERS = {"tagger": tagger_data}
+_READERS = {"tagger": tagger_data, "speakers": speaker_data}
 """For each head: from its group of settings and a seed, to a Stage's `data` and `task`."""
 
 

@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.layout.reading import read_text, read_turns
 from gapcoref.data_prep.quotations import find_quotations
-from gapcoref.data_prep.tokenising import tokenise, tokenise_turns
 
 
 def quoted(text):
-    tokenised = tokenise(text)
+    tokenised, _ = read_text(text, "plain")
     return [text[slice(*tokenised.text_span(span))] for span in find_quotations(tokenised.document)]
 
 
@@ -29,6 +29,7 @@ def quoted(text):
         ('"Wait--" "No--"she said.', ['"Wait--"', '"No--"']),
         ('"One.\n\n"Two," he said. "Three."', ['"One.\n\n"Two,"', '"Three."']),
         ("``Yes,'' he said. «No.»", ["``Yes,''", "«No.»"]),
+        ('"One. He left. "Two."', ['"Two."']),
         ('He said "never and left.', []),
         ('An empty "" string.', []),
     ],
@@ -44,11 +45,11 @@ def test_words_without_their_spacing():
 
 
 def test_a_quotation_ends_with_its_turn():
-    assert find_quotations(tokenise_turns(["a", "b"], ['He said "go', 'and stay".']).document) == []
+    assert find_quotations(read_turns(["a", "b"], ['He said "go', 'and stay".'], "plain")[0].document) == []
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from([*"\"'“”‘’,. ", " ", "\n\n", "Go", "on"]), max_size=30))
 def test_quotations_never_cross(parts):
-    spans = find_quotations(tokenise("".join(parts)).document)
+    spans = find_quotations(read_text("".join(parts), "plain")[0].document)
     assert all(b < c or (a < c and d < b) for (a, b), (c, d) in combinations(spans, 2))

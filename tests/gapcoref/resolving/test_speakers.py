@@ -1,3 +1,11 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import gapcoref
+
+
 def speakers(result):
     return [(quote.text, quote.speaker and quote.speaker.main.text) for quote in result.quotes]
 
@@ -9,3 +17,66 @@ def test_a_quote_has_its_speakers_cluster(resolver):
     assert result.clusters[first["cluster"]] is result.quotes[0].speaker
     assert (second["speaker"]["text"], second["cluster"]) == ("Mona", None)
     assert result.text[second["start"] : second["end"]] == '"Goodbye."'
+
+
+def test_turns_without_said_alternate(resolver):
+    turns = [
+        '"Where were you?" asked Tom.',
+        '"I was at home," said Ann.',
+        '"I called twice."',
+        '"I was asleep."',
+    ]
+    result = resolver.resolve("\n\n".join(turns))
+    assert [name for _, name in speakers(result)] == ["Tom", "Ann", "Tom", "Ann"]
+    assert [[mention.text for mention in cluster] for cluster in result.clusters] == [
+        ["you", "I", "Ann", "I"],
+        ["Tom", "I"],
+    ]
+
+
+def test_nobody_says_a_quoted_word(resolver):
+    assert speakers(resolver.resolve('Ann read the so-called "final" report.')) == [('"final"', None)]
+
+
+def test_given_mentions_are_the_only_speakers(resolver):
+    record = {"text": '"I won," said Karl.', "mentions": [[1, 2], [14, 18]]}
+    result = resolver.resolve(record, mentions="given")
+    assert result.quotes[0].speaker is result.clusters[0]
+    assert [mention.text for mention in result.clusters[0]] == ["I", "Karl"]
+    assert speakers(resolver.resolve(record | {"mentions": []}, mentions="given")) == [('"I won,"', None)]
+
+
+ALIASED = "Lizzy walked to Meryton. The shops were shut. Miss Bennet went home."
+
+
+@pytest.mark.parametrize(
+    "saved", ["Lizzy | Miss Bennet\r\n\r\nJane\tMrs. Bingley\r\n", '\ufeff[["Lizzy", "Miss Bennet"]]']
+)
+def test_aliases_from_a_file(resolve, saved):
+    Path("names").write_bytes(saved.encode())
+    [cluster] = json.loads(resolve(ALIASED, "--aliases", "names").out)["clusters"]
+    assert [mention["text"] for mention in cluster["mentions"]] == ["Lizzy", "Miss Bennet"]
+
+
+@pytest.mark.parametrize(
+    ("saved", "cause"), [("Lizzy, Miss Bennet", "put | or a tab"), ("[[", "not JSON"), ("\n", "no names")]
+)
+def test_a_bad_file_of_aliases(resolve, saved, cause):
+    Path("names").write_text(saved)
+    code, out, err = resolve(ALIASED, "--aliases", "names")
+    assert (code, out) == (2, "")
+    assert cause in err
+
+
+@pytest.mark.parametrize(
+    ("aliases", "cause"),
+    [
+        (["Lizzy", "Miss Bennet"], "lists of names"),
+        ({"Lizzy": ["Miss Bennet"]}, "lists of names"),
+        ([["Lizzy", " "]], "must be a name"),
+        ([["Lizzy", "Eliza"], ["LIZZY"]], "two entities"),
+    ],
+)
+def test_bad_aliases(resolver, aliases, cause):
+    with pytest.raises(gapcoref.InputError, match=cause):
+        resolver.resolve(ALIASED, aliases=aliases)

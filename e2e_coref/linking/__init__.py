@@ -1,0 +1,1 @@
+"""From the ranker's scores to entities, under what names, pronouns and speakers allow."""
