@@ -1,6 +1,7 @@
 """Documents with their annotators' word classes, heads and entity types, from which a tagger learns."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from gapcoref.data_prep.tags import ENTITY_TYPES, EntityType, Number, Tags
 from gapcoref.data_prep.text_files import read_text
 
 _NUMBERS: dict[str, Number] = {"Sing": "singular", "Plur": "plural", "Ptan": "plural"}
+_LIKE_HER = {("him", "PRP"), ("me", "PRP"), ("his", "PRP$"), ("my", "PRP$")}
 _TYPES: dict[str, EntityType] = {
     **{name: name for name in ENTITY_TYPES},
     # GUM's other types, and then LitBank's.
@@ -121,6 +123,26 @@ def short_texts(
             if random.random() < share:
                 found.append(_short_text(text, first, stop, lower_case=random.random() < lower_case))
             first = stop
+    return found
+
+
+def with_her(texts: Iterable[TaggedDocument]) -> list[TaggedDocument]:
+    """Each sentence that has "him", "his", "me" or "my", alone, with "her" in their place.
+
+    A corpus has few examples of the one word that is both an object and a possessive. These keep their tags.
+    """
+    found = []
+    for text in texts:
+        start = 0
+        for number, sentence in enumerate(text.document.sentences if text.tags.xpos else ()):
+            tags, start = text.tags.xpos[start : start + len(sentence)], start + len(sentence)
+            changed = tuple(
+                ("Her" if word[0].isupper() else "her") if (word.lower(), tag) in _LIKE_HER else word
+                for word, tag in zip(sentence, tags, strict=True)
+            )
+            if changed != sentence:
+                alone = _short_text(text, number, number + 1, lower_case=False)
+                found.append(alone._replace(document=replace(alone.document, sentences=(changed,))))
     return found
 
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from pydantic import StrictBool
+
 from e2e_coref.settings import Count, Dropout, Positive, Schedule, Share
 from gapcoref.data_prep.errors import SettingError
 
@@ -33,5 +35,6 @@ class TaggerTraining:
     network: TaggerSettings
     corpora: tuple[TaggedCorpus, ...]
     lower_case: Share
+    more_her: StrictBool
     batch_words: Positive
     schedule: Schedule

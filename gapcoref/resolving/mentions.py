@@ -14,10 +14,12 @@ from gapcoref.data_prep.english import (
     NEUTER,
     PERSONAL,
     SECOND_PERSON,
+    THIRD_PERSON,
     NameFinder,
     word_set,
 )
 from gapcoref.data_prep.heads import predict_head
+from gapcoref.data_prep.tagged_names import name_finder
 from gapcoref.data_prep.tags import EntityType, Tags
 from gapcoref.resolving.passages import Passage
 
@@ -100,7 +102,7 @@ class Cluster(_Pickled):
 def clusters_of(passage: Passage, decoded: Decoded) -> tuple[Cluster, ...]:
     if len(passage.tokenised.offsets) < 2 and not passage.tokenised.document.clusters:
         return ()
-    names = NameFinder(passage.tokenised.document)
+    names = name_finder(passage.tokenised.document, passage.tags)
     numbers = [number for number, word in enumerate(passage.words) if word.strip()]
 
     def mention(span: Span) -> Mention:
@@ -112,7 +114,7 @@ def clusters_of(passage: Passage, decoded: Decoded) -> tuple[Cluster, ...]:
             passage.text[start:end],
             first,
             stop,
-            _kind(span, names),
+            _kind(span, names, passage.tags),
             confidence,
             *head_of(span, passage),
         )
@@ -120,7 +122,7 @@ def clusters_of(passage: Passage, decoded: Decoded) -> tuple[Cluster, ...]:
     clusters = []
     for spans in sorted(map(sorted, decoded.clusters)):
         mentions = tuple(map(mention, spans))
-        main = mentions[spans.index(_main(spans, names))]
+        main = mentions[spans.index(_main(spans, names, passage.tags))]
         clusters.append(Cluster(main, mentions, _type(spans, mentions, passage.tags)))
     return tuple(clusters)
 
@@ -146,28 +148,38 @@ def _type(spans: Sequence[Span], mentions: Sequence[Mention], tags: Tags | None)
     return max(every, key=lambda kind: (nouns[kind], every[kind]), default=None)
 
 
-def _kind(span: Span, names: NameFinder) -> Kind:
+def _kind(span: Span, names: NameFinder, tags: Tags | None) -> Kind:
     word = names.words[span[0]] if span[0] == span[1] else ""
     if word[:1].lower() + word[1:] in NEOPRONOUNS and (word.islower() or names.opens(span[0])):
         return "pronoun"
-    return "name" if names.name(span) else "pronoun" if word.lower() in _PRONOUNS else "phrase"
+    if word.lower() in THIRD_PERSON and not word.isupper():  # Whatever a tagger makes of it.
+        return "pronoun"
+    if names.name(span):
+        return "name"
+    is_listed = word.lower() in _PRONOUNS
+    if tags and word:
+        is_listed = tags.xpos[span[0]].startswith("PRP") or (is_listed and tags.upos[span[0]] != "NOUN")
+    return "pronoun" if is_listed else "phrase"
 
 
-def is_verb(span: Span, names: NameFinder) -> bool:
+def _is_verb(span: Span, names: NameFinder, tags: Tags | None) -> bool:
     """The OntoNotes scheme lets a verb stand for its event: "Prices rose. It hurt." """
+    if tags:
+        return span[0] == span[1] and tags.upos[span[0]] in ("VERB", "AUX")
     word, before = names.words[span[0]], names.words[span[0] - 1].lower() if span[0] else ""
     looks_like_one = word.endswith("ed") or (before in _BEFORE_A_VERB and not word.endswith("s"))
     return span[0] == span[1] and word.islower() and looks_like_one
 
 
-def _main(spans: Sequence[Span], names: NameFinder) -> Span:
-    named = {span: name for span in spans if _kind(span, names) == "name" and (name := names.name(span))}
+def _main(spans: Sequence[Span], names: NameFinder, tags: Tags | None) -> Span:
+    kinds = {span: _kind(span, names, tags) for span in spans}
+    named = {span: name for span in spans if kinds[span] == "name" and (name := names.name(span))}
     if not named:
         return min(
             spans,
             key=lambda span: (
-                _kind(span, names) == "pronoun",
-                is_verb(span, names),
+                kinds[span] == "pronoun",
+                _is_verb(span, names, tags),
                 names.without_possessive(span) != span and _said_again(span, spans, names),
             ),
         )

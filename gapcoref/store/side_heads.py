@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,18 @@ def read_side_heads(manifest: Manifest, encoder: Encoder, ranker: RankerSettings
             heads[name] = KINDS[name](settings, encoder.settings, encoder.architecture.width)
         fill_networks({name: heads[name]}, _read(manifest, name), manifest.folder)
     return heads
+
+
+def shallow_encoder(manifest: Manifest, layers: tuple[int, ...]) -> Encoder:
+    """The model's encoder up to these layers, with the cache that serves the layers under adapters too."""
+    settings = replace(
+        manifest.settings["encoder"],
+        depth=max(1, *layers),
+        layers=(*layers, max(layers)),
+        adapter_layers=(),
+        adapter_rank=0,
+    )
+    return Encoder(settings, **manifest.bundled(settings), precision="int8", cache=True, keep_states=True)
 
 
 def why_unfit(

@@ -1,7 +1,7 @@
 """The stages that train side heads. They do not depend on the ranker, so a new ranker reuses them."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from e2e_coref.training.trainer import Task, Trainer
 from gapcoref.data_prep.errors import warn
 from gapcoref.store.manifest import read_manifest, require_replaceable
 from gapcoref.store.models import load_model, save_model
-from gapcoref.store.side_heads import copy_side_heads, why_unfit
+from gapcoref.store.side_heads import copy_side_heads, shallow_encoder, why_unfit
 from gapcoref.training.experiments import Experiment
 from gapcoref.training.folder import StageFolder
 from gapcoref.training.speakers import speaker_data
@@ -50,7 +50,7 @@ def train_side_head(
 ) -> StageFolder:
     """Trains a head in `out`, unless that holds the finished one, and adds it to the model in `model`."""
     settings, folder, manifest = getattr(experiment, stage.name), StageFolder(out), read_manifest(model)
-    own, layers = manifest.settings["encoder"], settings.network.layers
+    own = manifest.settings["encoder"]
     recipe = {
         "seed": experiment.seed,
         "encoder": {key: getattr(own, key) for key in ("name", "revision", "window", "overlap")},
@@ -60,13 +60,7 @@ def train_side_head(
     require_replaceable(folder.model)
     with folder.claimed(recipe, restart=restart):
         if not folder.is_done():
-            # As the frozen layers under adapters are read, so that the two may share one cache.
-            below = replace(
-                own, depth=max(1, *layers), layers=(*layers, max(layers)), adapter_layers=(), adapter_rank=0
-            )
-            encoder = Encoder(
-                below, **manifest.bundled(below), precision="int8", cache=True, keep_states=True
-            )
+            encoder = shallow_encoder(manifest, settings.network.layers)
             keras.utils.set_random_seed(experiment.seed)
             task = stage.task(encoder)
             trainer = Trainer(task, settings.schedule, folder=out, stage=stage.name, seed=experiment.seed)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from e2e_coref.tagging.settings import TaggerTraining
 from e2e_coref.tagging.tagger import Tagger
 from e2e_coref.tagging.task import Sentence, TaggerTask, labelled_sentences
 from gapcoref.data_prep.errors import SettingError
-from gapcoref.data_prep.tagged_corpora import TaggedDocument, load_tagged, short_texts
+from gapcoref.data_prep.tagged_corpora import TaggedDocument, load_tagged, short_texts, with_her
 from gapcoref.data_prep.tags import UPOS, XPOS
 from gapcoref.store.fingerprints import summary
 from gapcoref.training.data import locate, public_name, warn_of_test_splits
@@ -20,11 +21,13 @@ def tagger_data(
     settings: TaggerTraining, seed: int
 ) -> tuple[dict[str, Any], Callable[[Encoder], TaggerTask]]:
     """What identifies the data, and a way to the task once there is an encoder."""
-    random, loaded, train, dev = np.random.default_rng(seed), {}, [], []
+    random, train, dev = np.random.default_rng(seed), [], []
+    loaded: dict[str, list[TaggedDocument]] = {}
     for corpus in settings.corpora:
         warn_of_test_splits(corpus.train, corpus.dev)
         loaded |= {name: load_tagged(locate(name)) for name in (corpus.train, corpus.dev) if name}
         short = short_texts(loaded[corpus.train], corpus.short_texts, settings.lower_case, random)
+        short += with_her(loaded[corpus.train]) if settings.more_her else []
         train.append((corpus.train, loaded[corpus.train] + short, corpus.share))
         dev += [(corpus.dev, loaded[corpus.dev])] if corpus.dev else []
     _require_every_label([text for _, texts, share in train if share for text in texts])
@@ -45,8 +48,12 @@ def tagger_data(
             settings.batch_words,
         )
 
-    marks = {public_name(name): summary([text.document for text in texts]) for name, texts in loaded.items()}
-    return marks, task
+    return {public_name(name): _summary(texts) for name, texts in loaded.items()}, task
+
+
+def _summary(texts: Sequence[TaggedDocument]) -> str:
+    labels = crc32(ascii([(tags, document.parents) for document, tags in texts]).encode())
+    return f"{summary([text.document for text in texts])}, labels {labels:08x}"
 
 
 def _require_every_label(texts: Sequence[TaggedDocument]) -> None:

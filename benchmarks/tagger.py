@@ -1,0 +1,69 @@
+"""The tagger's accuracy on gold mentions, beside the guesses that a model without one makes."""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from e2e_coref.features import FeatureReader
+from e2e_coref.tagging.tagger import Tagger, Tagging
+from gapcoref.data_prep.heads import predict_head
+from gapcoref.data_prep.tagged_corpora import TaggedDocument, load_tagged, short_texts, with_her
+from gapcoref.data_prep.tagged_names import name_finder
+from gapcoref.data_prep.tags import Tags
+from gapcoref.store.manifest import read_manifest
+from gapcoref.store.side_heads import read_side_heads, shallow_encoder
+
+
+def judged(text: TaggedDocument, tags: Tags) -> Iterator[tuple[str, bool]]:
+    document, gold = text
+    for at, word in enumerate(document.words if gold.upos else ()):
+        yield "UPOS", tags.upos[at] == gold.upos[at]
+        yield "XPOS", tags.xpos[at] == gold.xpos[at]
+        if gold.upos[at] in ("NOUN", "PROPN"):
+            yield "number of nouns", tags.number[at] == gold.number[at]
+        if word.lower() == "her":
+            yield '"her"', tags.xpos[at] == gold.xpos[at]
+    finders = {"tagger": name_finder(document, tags), "capitals": name_finder(document, None)}
+    for span, head in gold.heads.items():
+        if span[0] < span[1]:
+            yield "heads of several words, tagger", tags.heads[span] == head
+            yield "heads of several words, rule", predict_head(document, span) == head
+        for name, finder in finders.items() if gold.upos[head] != "PRON" else ():
+            yield f"name or not, {name}", bool(finder.name(span)) == (gold.upos[head] == "PROPN")
+    for span, kind in gold.types.items():
+        yield "types", tags.types[span] == kind
+        yield f"types, {kind}", tags.types[span] == kind
+
+
+def report(title: str, texts: Sequence[TaggedDocument], reader: FeatureReader, tagger: Tagger) -> None:
+    right = defaultdict(list)
+    prepared = [reader.prepare(text.document) for text in texts]
+    reader.fill_cache(prepared, title)
+    for text, own in zip(texts, prepared, strict=True):
+        tagging = Tagging(tagger)
+        tagging.read(*reader.read([own]))
+        for name, is_right in judged(text, tagging.tags({*text.tags.heads, *text.tags.types})):
+            right[name].append(is_right)
+    print(f"== {title}")
+    for name, found in sorted(right.items()):
+        print(f"{name:32}{np.mean(found):7.1%} of {len(found):,}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="base")
+    parser.add_argument("--split", default="dev", choices=("dev", "test"))
+    arguments = parser.parse_args()
+    manifest = read_manifest(arguments.model)
+    encoder = shallow_encoder(manifest, tuple(manifest.side_heads["tagger"]["settings"]["layers"]))
+    reader = FeatureReader(encoder, manifest.settings["ranker"])
+    tagger = read_side_heads(manifest, encoder, manifest.settings["ranker"])["tagger"]
+    gum, litbank = (load_tagged(f"{corpus}:{arguments.split}") for corpus in ("ontogum", "litbank"))
+    report("OntoGUM", gum, reader, tagger)
+    report(
+        "OntoGUM, short and in lower case", short_texts(gum, 0.5, 1, np.random.default_rng(0)), reader, tagger
+    )
+    report('OntoGUM, with "her" for him, his, me and my', with_her(gum), reader, tagger)
+    report("LitBank", litbank, reader, tagger)

@@ -1,0 +1,124 @@
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from e2e_coref.training import trainer
+from gapcoref.data_prep.errors import GapcorefWarning, ModelError, SettingError
+from gapcoref.data_prep.tagged_corpora import load_tagged
+from gapcoref.store.manifest import read_manifest
+from gapcoref.store.models import load_model, save_model
+from gapcoref.store.side_heads import copy_side_heads
+from gapcoref.training.experiments import load_experiment
+from gapcoref.training.side_heads import train_side_head, wanted_stages
+
+FILE = Path(__file__).parents[1] / "fixtures" / "tagged.conllu"
+
+
+def with_tagger(tiny, *overrides, file=FILE):
+    return tiny(
+        f'tagger.corpora=[{{train = "{file}", dev = "", share = 1, short_texts = 0}}]',
+        "tagger.network.layers=[1, 2]",
+        "tagger.network.size=24",
+        "tagger.network.dropout=0",
+        "tagger.schedule.epochs=80",
+        "tagger.schedule.evaluate_every=80",
+        *overrides,
+    )
+
+
+@pytest.fixture(scope="module")
+def trained(tiny, tiny_model, tmp_path_factory):
+    """A tiny model with a tagger, whose training was stopped once."""
+    folder = tmp_path_factory.mktemp("tagger")
+    model = shutil.copytree(tiny_model, folder / "model")
+    experiment = with_tagger(tiny, "tagger.schedule.checkpoint_seconds=0")
+    [stage], save = wanted_stages(experiment), trainer.save_checkpoint
+
+    def stop(*arguments):
+        save(*arguments)
+        raise KeyboardInterrupt
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(trainer, "save_checkpoint", stop)
+        train_side_head(stage, experiment, model, folder / "tagger")
+    assert not read_manifest(model).side_heads
+    train_side_head(stage, with_tagger(tiny), model, folder / "tagger")
+    return model
+
+
+def test_what_it_learned_in_tensorflow_it_says_in_numpy(trained):
+    [(document, gold)] = load_tagged(str(FILE))
+    [analysis] = load_model(trained).analyse_given([document], "ontonotes")
+    assert analysis.decoded.tags == gold
+
+
+def test_the_ranker_is_untouched_and_a_model_without_a_tagger_has_no_tags(trained, tiny_model):
+    assert (trained / "weights.h5").read_bytes() == (tiny_model / "weights.h5").read_bytes()
+    [analysis] = load_model(tiny_model).analyse([load_tagged(str(FILE))[0].document], "ontonotes")
+    assert analysis.decoded.tags is None
+
+
+def test_a_finished_stage_serves_another_ranker(trained, tiny, tiny_model, tmp_path, monkeypatch):
+    monkeypatch.delattr(trainer.Trainer, "train")
+    other, experiment = (
+        shutil.copytree(tiny_model, tmp_path / "model"),
+        with_tagger(tiny, "ranker.lstm_size=5"),
+    )
+    train_side_head(*wanted_stages(experiment), experiment, other, trained.parent / "tagger")
+    assert read_manifest(other).side_heads == read_manifest(trained).side_heads
+
+
+def test_it_survives_further_training_unless_its_layers_change(trained, tmp_path):
+    encoder = read_manifest(trained).settings["encoder"]
+    save_model(load_model(trained, encoder=encoder), tmp_path / "again")
+    assert read_manifest(tmp_path / "again").side_heads == read_manifest(trained).side_heads
+    adapted = replace(encoder, adapter_layers=(2,), adapter_rank=2)
+    with pytest.warns(GapcorefWarning, match="tagger is left out.*an adapter on layer 2 would change"):
+        assert not load_model(trained, encoder=adapted).side_heads
+
+
+def test_it_is_not_copied_to_a_model_that_lacks_its_layers(tiny_model, tmp_path):
+    folder = shutil.copytree(tiny_model, tmp_path / "model")
+    with pytest.raises(ModelError, match=r"tagger of base does not fit.*encoder.layers is \[1, 2\]"):
+        copy_side_heads("base", folder, ["tagger"])
+    assert not read_manifest(folder).side_heads
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda folder, _: (folder / "side-tagger.h5").unlink(), "side-tagger.h5 is missing"),
+        (lambda folder, _: (folder / "side-tagger.h5").write_bytes(b"\x89HDF"), "checksum"),
+        (lambda _, heads: heads["tagger"].pop("weights_sha256"), "manifest is damaged"),
+        (lambda _, heads: heads["tagger"]["settings"].update(size=5), "do not fit the settings"),
+        (lambda _, heads: heads.update(parser=heads["tagger"]), "no side head 'parser'. Upgrade"),
+    ],
+)
+def test_a_damaged_or_newer_head_is_named(trained, tmp_path, damage, message):
+    folder = shutil.copytree(trained, tmp_path / "model")
+    fields = json.loads((folder / "manifest.json").read_text())
+    damage(folder, fields["side_heads"])
+    (folder / "manifest.json").write_text(json.dumps(fields))
+    with pytest.raises(ModelError, match=message):
+        load_model(folder)
+
+
+def test_only_base_itself_asks_for_a_tagger(tmp_path):
+    (config := tmp_path / "mine.conf").write_text("mine = ${base} { seed = 2 }\ntagger { seed = 3 }")
+    names = ("base", "mine", "tagger", "paper", "demo")
+    assert [name for name in names if load_experiment(name, config=config).tagger.schedule.epochs] == ["base"]
+    assert not load_experiment("base", start_from="base").tagger.schedule.epochs
+
+
+def test_the_shipped_tagger_has_the_settings_of_its_recipe():
+    stored = read_manifest("base").side_heads["tagger"]["settings"]
+    assert stored | {"layers": tuple(stored["layers"])} == vars(load_experiment("base").tagger.network)
+
+
+def test_data_that_lacks_a_kind_of_label_is_refused(tiny, tmp_path):
+    (file := tmp_path / "bare.conllu").write_text(FILE.read_text().replace("Number=", "Other="))
+    with pytest.raises(SettingError, match="has no Number features"):
+        wanted_stages(with_tagger(tiny, file=file))
