@@ -27,7 +27,10 @@ class Stage(NamedTuple):
     """The task's network is the head."""
 
 
-_READERS = {"tagger": tagger_data, "speakers": speaker_data}
+_READERS: dict[str, Callable[[Any, int], tuple[dict[str, Any], Callable[[Encoder], Task]]]] = {
+    "tagger": tagger_data,
+    "speakers": speaker_data,
+}
 """For each head: from its group of settings and a seed, to a Stage's `data` and `task`."""
 
 
