@@ -66,6 +66,7 @@ outermost = [
     for speech in [Speech(text.document)]
 ]
 print(f"{sum(len(text.speakers) for text in texts)} quotations in {len(texts)} documents")
-print("Found:", gapcoref.score(key, outermost).mentions)
+marked = gapcoref.score(key, outermost).mentions
+print(f"Found: recall {marked.recall:.1f}, precision {marked.precision:.1f}")
 for (method, mentions), response in responses.items():
     print(f"B³ by the {method}, {mentions} clusters: {gapcoref.score(key, response).bcub.f1:.1f}")

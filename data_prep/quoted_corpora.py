@@ -1,4 +1,4 @@
-"""LitBank's quotations and their speakers (Sims and Bamman, 2020)."""
+"""LitBank's quotations and their speakers."""
 
 from collections import defaultdict
 from collections.abc import Iterator

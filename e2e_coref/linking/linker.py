@@ -100,7 +100,7 @@ class Linker:
             entity.names[name] = 1
             self._sentences[name].add(int(self._speech.sentence[span[0]]))
             is_mention |= (
-                self._namesakes.is_explained(name) and span[0] == span[1] and self._word(span[0] - 1) != "("
+                name in self._namesakes.explained and span[0] == span[1] and self._word(span[0] - 1) != "("
             )
         if self._voices.takes(span, person, links):
             return

@@ -18,15 +18,14 @@ class Namesakes:
         self._spelled_out = {
             finder.words[at]: name for at in finder.abbreviations if (name := self._before(at)) is not None
         }
+        self.explained = set(self._spelled_out.values())
+        """The names that have an abbreviation."""
 
     def name(self, span: Span) -> Name | None:
         """An abbreviation that the text explains is the name that it stands for."""
         name = self._finder.name(span)
         short = self._finder.words[self._finder.without_possessive(span)[1]]
         return self._spelled_out.get(short, name) if name and len(name.words) == 1 else name
-
-    def is_explained(self, name: Name | None) -> bool:
-        return name in self._spelled_out.values()
 
     def _before(self, bracketed: int) -> Name | None:
         """The name in "World Health Organization (WHO)"."""
