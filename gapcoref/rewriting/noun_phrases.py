@@ -40,6 +40,8 @@ def noun_phrase_of(mention: Span, text: TaggedText, *, kind: str, one_person: bo
     first, last = span = _trimmed(mention, text)
     if first > last or _is_quantified(span, text):
         return None
+    if _modifies_a_noun(mention, text):
+        return None
     head = text.tags.heads.get(mention, -1)
     if not first <= head <= last:
         head = next((at for at in range(first, last + 1) if text.xpos[at] in NOUNS), first)
@@ -111,6 +113,14 @@ def _is_quantified(span: Span, text: TaggedText) -> bool:
         # "About 300 people", "only children".
         or (text.xpos[first] in ("RB", "IN", "PDT") and text.spaces[first] and not _is_title(span, text))
     )
+
+
+def _modifies_a_noun(mention: Span, text: TaggedText) -> bool:
+    """As "U.S." does in "U.S. policy", without the article that it needs by itself."""
+    first, last = mention
+    takes_an_article = text.xpos[first] in PROPER and text.pairs["the", text.words[first]] > 0
+    is_a_modifier = text.xpos[last] != "POS" and text.after(last)[0].tag in (*NOUNS, "JJ")
+    return takes_an_article and is_a_modifier and not text.is_guessed
 
 
 def _is_title(span: Span, text: TaggedText) -> bool:

@@ -22,6 +22,8 @@ class Phrase(NamedTuple):
     text: str
     is_plural: bool = False
     has_doubtful_capital: bool = False
+    confidence: float = 1.0
+    """Of the words that replace its own pronouns."""
 
 
 def is_plain(words: str) -> bool:

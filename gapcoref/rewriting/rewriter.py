@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from gapcoref.data_prep import english
 from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.english import FEMININE, GENDERED_FORMS, MASCULINE, NEOPRONOUNS, NEUTER, PLURAL
+from gapcoref.data_prep.english import GENDERED_FORMS, NEOPRONOUNS, NEUTER, PLURAL
 from gapcoref.data_prep.errors import InputError
 from gapcoref.resolving.limits import REWRITE_THRESHOLD
 from gapcoref.resolving.mentions import Cluster
@@ -19,20 +19,16 @@ from gapcoref.resolving.quotes import Quote
 from gapcoref.rewriting.confidence import Evidence, confidence_of, log_odds, shipped_coefficients
 from gapcoref.rewriting.descriptions import is_replaceable_description, is_short_name
 from gapcoref.rewriting.edits import Edit
-from gapcoref.rewriting.entities import SUBJECT_FORMS, Entity, Source
+from gapcoref.rewriting.entities import Entity, Source
+from gapcoref.rewriting.matching import can_mean
 from gapcoref.rewriting.phrasing import Phrase, edits_for, phrase_of, possessive_of
-from gapcoref.rewriting.places import case_at, equates, is_fixed, repeats
+from gapcoref.rewriting.places import case_at, is_fixed, repeats
 from gapcoref.rewriting.speakers import Voices, speaker_edits
-from gapcoref.rewriting.tagged_text import TaggedText
+from gapcoref.rewriting.tagged_text import FINITE, TaggedText
 
 _REPLACED = frozenset(word for word in english.THIRD_PERSON | NEOPRONOUNS if "sel" not in word) - {"em"}
 _RELATIVE_TO_A_SPEAKER = english.FIRST_PERSON | english.SECOND_PERSON
-_OTHER_GENDER = {"he": "she", "she": "he"}
 _DEEPEST_NESTING = 2
-_SURE_OF_ONE = 0.8
-"""The least link by which "they" is taken for one person or body."""
-_LIKE_ONES_WITHIN = 60
-"""Words. A like entity further back than this is not confused with the one meant."""
 
 
 class Change(NamedTuple):
@@ -106,7 +102,8 @@ class Rewriter:
             if change:
                 edits = tuple(replace(edit, confidence=min(limit, edit.confidence)) for edit in change.edits)
                 changes[place] = change._replace(edits=edits)
-            if at == last and self.text.lower[at] in ("he", "she", "they"):
+            word = self.text.lower[at] if at == last else ""
+            if word in ("he", "she", "they") or (word == "it" and self.text.after(at)[0].tag in FINITE):
                 subjects[clause] = changes[place].confidence if change else 0.0
         return changes
 
@@ -156,11 +153,9 @@ class Rewriter:
         text, entity, at = self.text, self.entities[place.entity], place.span[0]
         word, case = text.lower[at], case_at(at, text, entity.last_words)
         source = case and entity.for_pronoun(place.mention, possessive=case == "possessive")
-        if (
-            not source
-            or not self._can_mean(at, source, entity)
-            or not (phrase := self._phrase(source, at, depth))
-        ):
+        if not source or not can_mean(at, source, entity, text):
+            return None
+        if not (phrase := self._phrase(source, at, depth)):
             return None
         if word not in PLURAL:  # "The United States' debt", but "the United States is".
             phrase = phrase._replace(is_plural=phrase.is_plural and word == "its")
@@ -172,58 +167,26 @@ class Rewriter:
             place.span, source, phrase, possessive=case == "possessive", to_singular=to_singular
         )
 
-    def _can_mean(self, at: int, source: Source, entity: Entity) -> bool:
-        """Whether the words agree with the pronoun and those around it."""
-        text, wording = self.text, source.wording
-        word, first, (before, *earlier) = text.lower[at], wording.span[0], text.before(at)
-        if source.nearest[0] > at and (word not in MASCULINE | FEMININE and first not in text.sentence(at)):
-            return False
-        if equates(at, text.lower[wording.head], text):
-            return False
-        if word in PLURAL:
-            is_a_part = before.lower == "of" and (
-                earlier[0].tag in ("DT", "CD", "JJ", "JJS") or earlier[0].lower == "none"
-            )
-            if word == "them" and is_a_part:  # "Both of them", "the two of them".
-                is_definite = wording.needs_article or text.xpos[first] in ("DT", "PRP$")
-                return wording.is_plural and is_definite and not wording.is_list and earlier[1].lower != "the"
-            if wording.is_plural or entity.pronouns["he"] or entity.pronouns["she"]:
-                return wording.is_plural
-            kind = text.tags.types.get(source.mention)
-            return kind in (None, "person", "organisation", "animal") and source.weakest_link >= _SURE_OF_ONE
-        subject = SUBJECT_FORMS.get(word, "")
-        if (
-            subject in _OTHER_GENDER
-            and 2 * entity.pronouns[_OTHER_GENDER[subject]] > entity.pronouns[subject]
-        ):
-            return False
-        title = english.TITLE_GENDERS.get(text.lower[first].rstrip("."))
-        if word in (FEMININE if title == "masculine" else MASCULINE if title else ()):
-            return False
-        return not wording.is_plural or (wording.is_name and (word in NEUTER or not wording.is_list))
-
     def _name(self, place: Place) -> Change | None:
         text, entity = self.text, self.entities[place.entity]
         span = text.names.without_possessive(place.span)
         possessive, own = span != place.span, entity.wording(place.mention, False)
         source = entity.for_phrase(place.mention, possessive=possessive)
-        if not source or not own or (own.is_plural, source.wording.is_list) == (False, True):
+        if not source or not own or not text.is_prose(place.span):
             return None
-        if own.is_plural and not source.wording.is_plural:
+        # "The company" may be "Acme Systems", but not "Acme and Ford".
+        disagrees = not source.wording.is_plural if own.is_plural else source.wording.is_list
+        kinds = {text.tags.types.get(place.span), text.tags.types.get(source.nearest)}
+        if disagrees or (len(kinds) > 1 and not own.is_name):
             return None
-        if (
-            not own.is_name
-            and len({text.tags.types.get(place.span), text.tags.types.get(source.nearest)}) > 1
-        ):
-            return None
-        if not text.is_prose(place.span) or not (phrase := self._phrase(source, span[0], 0)):
+        if not (phrase := self._phrase(source, span[0], 0)):
             return None
         return self._change(place.span, source, phrase, possessive=possessive, is_phrase=not own.is_name)
 
     def _phrase(self, source: Source, at: int, depth: int) -> Phrase | None:
         """With its own pronouns replaced too."""
         text, (first, last) = self.text, source.wording.span
-        nested = {}
+        nested, confidence = {}, 1.0
         for word in () if source.wording.is_name and not source.wording.is_list else range(first, last + 1):
             if text.lower[word] in _RELATIVE_TO_A_SPEAKER:
                 if (owner := self._owner(word, source, at)) is None:
@@ -233,9 +196,9 @@ class Rewriter:
                 inner = self._pronoun(self._pronouns[word], depth + 1) if depth < _DEEPEST_NESTING else None
                 if inner and inner.confidence >= REWRITE_THRESHOLD and text.xpos[word] == "PRP$":
                     nested[word] = possessive_of(inner.phrase, text) or text.lower[word]
-        if source.wording.is_cut and self._has_a_like_one(source, at):
-            return None
-        return phrase_of(source.wording, text, nested)
+                    confidence = min(confidence, inner.confidence)
+        phrase = phrase_of(source.wording, text, nested)
+        return phrase._replace(confidence=confidence) if phrase else None
 
     def _owner(self, word: int, source: Source, at: int) -> str | None:
         """One speaker's "my router" is "the router" to another. "" keeps the word."""
@@ -248,16 +211,6 @@ class Rewriter:
             return ""
         is_a_thing = text.lower[at] in NEUTER or text.tags.types.get(source.mention, "person") != "person"
         return "the" if is_a_thing and word == source.wording.span[0] and text.xpos[word] == "PRP$" else None
-
-    def _has_a_like_one(self, source: Source, at: int) -> bool:
-        """Whether "the man who ran", as "the man", could be taken for "the man who stayed"."""
-        head, lower = source.wording.head, self.text.lower
-        start = max(self.text.sentence(head).start, at - _LIKE_ONES_WITHIN)
-        return any(
-            lower[other] == lower[head]
-            for other in range(start, at)
-            if other not in (head, source.nearest[1])
-        )
 
     def _change(
         self,
@@ -272,7 +225,7 @@ class Rewriter:
         word, number = self.text.lower[span[0]], self.text.sentence_number
         distance = math.log(2 + abs(number(span[0]) - number(source.nearest[0])))
         evidence = Evidence(log_odds(source.weakest_link), word == "it", word in PLURAL, distance * is_phrase)
-        confidence = confidence_of(evidence, self._coefficients)
+        confidence = min(confidence_of(evidence, self._coefficients), phrase.confidence)
         edits = edits_for(span, phrase, self.text, confidence, possessive=possessive, to_singular=to_singular)
         return Change(edits, span, phrase, source.wording.is_name, evidence) if edits else None
 

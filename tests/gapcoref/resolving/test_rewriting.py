@@ -272,3 +272,21 @@ def test_hard_cases_from_end_to_end(resolver):
     rewritten = [result.rewrite() for result in resolver.resolve_many(case["text"] for case in cases)]
     wrong = [text for text, case in zip(rewritten, cases, strict=True) if text not in case["rewrite_any"]]
     assert len(wrong) <= 3, wrong
+
+
+def test_an_edit_is_no_surer_than_one_within_its_words(marked):
+    inner, outer = marked("⟦1 Mary⟧ fed ⟦2 ⟦1@0.7 her⟧ dog⟧. ⟦2 It⟧ sat.").edits()
+    assert (outer.replacement, outer.confidence) == ("Mary's dog", inner.confidence)
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "He studies ⟦1 U.S.⟧ policy in the U.S. and likes ⟦1 its⟧ people.",
+        "⟦1 People⟧ may lose ⟦1 their⟧ homes.",
+        "⟦1 Workers who smoke⟧ harm ⟦1 their⟧ lungs.",
+        "I sent ⟦1 Daniel the contract⟧. Did he sign ⟦1 it⟧?",
+    ],
+)
+def test_what_only_tags_show_must_stay(tagged, markup):
+    assert tagged(markup).edits() == ()
