@@ -134,6 +134,13 @@ class Rewriter:
         )
         return [place for place in self.places[start:stop] if place.span[1] <= last]
 
+    def words_of(self, place: Place) -> str | None:
+        """The mention's own short form, as it would be put in."""
+        wording = self.entities[place.entity].wording(place.mention, False)
+        source = Source(wording, place.span, place.span, 1.0) if wording else None
+        phrase = self._phrase(source, place.span[0], 0) if source else None
+        return phrase.text if phrase else None
+
     def _replaceable_pronouns(self) -> Iterator[Place]:
         within = [
             {at for a, b in entity.spans if a < b for at in range(a, b + 1)} for entity in self.entities

@@ -3,18 +3,19 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from gapcoref.data_prep.english import word_set
+from gapcoref.data_prep.english import PREPOSITIONS, word_set
 from gapcoref.data_prep.gap import TextSpan
 from gapcoref.resolving.quotes import Quote
 from gapcoref.rewriting.edits import Edit
 from gapcoref.rewriting.entities import Entity
 from gapcoref.rewriting.phrasing import Phrase, edits_for, is_plain, phrase_of
 from gapcoref.rewriting.places import is_fixed
-from gapcoref.rewriting.tagged_text import FINITE, NOUNS, TaggedText
+from gapcoref.rewriting.tagged_text import FINITE, NOUNS, VERBS, TaggedText, Word
 
 _SPEAKER = word_set("i me my mine myself")
 _ROLES = word_set("user assistant system customer agent caller client interviewer patient doctor")
 _EXCLAMATIONS = word_set("god gosh goodness")
+_TAKES_A_CLAUSE = tuple(word_set("think thought know knew guess hope believe say said mean suppose feel bet"))
 _LONGEST_LABEL = 60
 
 
@@ -97,8 +98,16 @@ def _named(at: int, phrase: Phrase, confidence: float, text: TaggedText) -> tupl
         # "Tom and I agree" keeps its verb; "I saw Tom and I agree" does not.
         if following.lower in ("are", "were") or not any(other.tag in (*FINITE, "VB") for other in before):
             is_subject = False
-        elif following.tag == "VBP" and following.lower not in ("am", "'m") and before[1].tag != "NNS":
+        elif following.tag == "VBP" and following.lower not in ("am", "'m") and not _is_an_object(before[1:]):
             return None
     return edits_for(
         (at, at), phrase, text, confidence, possessive=word in ("my", "mine"), to_singular=is_subject
+    )
+
+
+def _is_an_object(words: list[Word]) -> bool:
+    """Of the noun phrase that ends these words, nearest first. "I think Tom" may begin a clause."""
+    opener = next(word for word in words if word.tag not in ("DT", "PRP$", "JJ", "CD", "POS", *NOUNS))
+    return opener.lower in PREPOSITIONS or (
+        opener.tag in VERBS and not opener.lower.startswith(_TAKES_A_CLAUSE)
     )

@@ -7,8 +7,7 @@ from typing import Any
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.gap import TextSpan
 from gapcoref.rewriting.edits import edited
-from gapcoref.rewriting.phrasing import phrase_of
-from gapcoref.rewriting.rewriter import Place, Rewriter, check_threshold, in_order
+from gapcoref.rewriting.rewriter import Rewriter, check_threshold, in_order
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +61,7 @@ def chunk_of(rewriter: Rewriter, start: int, end: int, threshold: float) -> Chun
                 called[place.entity] = change.phrase.text
             if change.gives_a_name:
                 named.add(place.entity)
-        elif own := _own_words(place, rewriter):
+        elif own := rewriter.words_of(place):
             is_name = rewriter.entities[place.entity].is_named_at(place.mention)
             if is_name or place.entity not in called:
                 called[place.entity] = own
@@ -72,9 +71,3 @@ def chunk_of(rewriter: Rewriter, start: int, end: int, threshold: float) -> Chun
     return Chunk(
         int(start), int(end), edited(text.text, edits, start, end), tuple(dict.fromkeys(called.values()))
     )
-
-
-def _own_words(place: Place, rewriter: Rewriter) -> str | None:
-    wording = rewriter.entities[place.entity].wording(place.mention, False)
-    phrase = wording and phrase_of(wording, rewriter.text, {})
-    return phrase.text if phrase else None

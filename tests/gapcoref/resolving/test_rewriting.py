@@ -225,6 +225,8 @@ def test_phrases_become_names_on_request(tagged, sentence, expected):
         ("Am I late? I don't care.", "Is Ann late? Ann doesn't care."),
         ("Tom and I are late.", "Tom and Ann are late."),
         ("I think I hurt myself.", "I think I hurt myself."),
+        ("I have the file and I know the way.", "Ann has the file and Ann knows the way."),
+        ("I think Tom and I agree.", "I think Tom and I agree."),
         ("I am Ann.", "I am Ann."),
         ("Oh my God, we won World War I.", "Oh my God, we won World War I."),
     ],

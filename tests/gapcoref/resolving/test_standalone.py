@@ -84,3 +84,8 @@ def test_the_command_writes_chunks(resolve, tmp_path):
     parquet = pytest.importorskip("pyarrow.parquet")
     assert resolve(text, "--chunks", "5", "-o", tmp_path / "a.parquet").code == 0
     assert parquet.read_table(tmp_path / "a.parquet")["chunks"].to_pylist()[0][1] == second
+
+
+def test_an_entity_is_called_the_same_in_every_chunk(marked):
+    result = marked("⟦1 Mary⟧ fed ⟦2 ⟦1 her⟧ dog⟧. ⟦2 It⟧ sat.")
+    assert [chunk.entities for chunk in result.chunks(4)] == [("Mary", "Mary's dog"), ("Mary's dog",)]
