@@ -100,11 +100,8 @@ def _guess(
         evidence = names.capital_evidence(at)
         if not (names.opens(at) and (evidence < 0 or (evidence == 0 and is_ordinary))):
             return "NNP"
-    if (
-        word.endswith(("ly", "wise", "less", "wards"))
-        and previous not in ("DT", "PRP$", "NNP")
-        and len(word) > 6
-    ):
+    is_an_adverb = word.endswith(("wise", "less", "wards")) or (word.endswith("ly") and previous != "PRP$")
+    if is_an_adverb and previous not in ("DT", "NNP") and len(word) > 6:
         return "RB"
     if previous not in ("DT", "PRP$", "POS", "HYPH", "") and len(word) > 4:
         if word.endswith("ed") and not word.endswith("eed"):

@@ -192,6 +192,10 @@ def test_a_verb_agrees_with_one_person_or_the_pronoun_stays(marked, tagged, sent
     assert marked(markup).rewrite() in (f"Alex came. {expected}", f"Alex came. {sentence}")
 
 
+def test_guessed_tags_do_not_give_her_an_adverb(marked):
+    assert "Olga's" not in marked("⟦1 Olga⟧ fell. We cheered ⟦1 her⟧ regardless.").rewrite()
+
+
 def test_it_stays_where_it_only_holds_a_place(tagged):
     result = tagged("I got ⟦1 a box⟧. ⟦1 It⟧ is easy to carry. ⟦1 It⟧ is nice to have a home.")
     assert result.rewrite() == "I got a box. The box is easy to carry. It is nice to have a home."
