@@ -120,6 +120,9 @@ class Voices:
         if (who := choice.mention) and speech.quoted[who[0]] == speech.outer[number]:
             # Whoever tells that somebody spoke is not that somebody, unless they say "I".
             self._entities[who].persons.setdefault(speech.voice(who[0]), THIRD)
+        elif not who and speech.words[speech.spans[number][1] - 1].isalnum():
+            # It ends unlike speech, and the "I" of a title is not whoever cites it.
+            own.persons.setdefault(speech.quoter(number), THIRD)
         self._speakers[number] = (
             choice if who else _Choice(next(iter(self._said.get((number, "I"), ())), None))
         )

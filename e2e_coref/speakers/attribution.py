@@ -63,7 +63,7 @@ class Attribution:
             questions, candidates = finder.questions(numbers[first : first + _AT_ONCE])
             beliefs = softmax(network(states, questions, training=False), axis=1)
             for (heads, others), own in zip(candidates, beliefs, strict=True):
-                keys = [*(by_head[at] for at in heads), *others]
+                keys: list[Span | int] = [*(by_head[at] for at in heads), *others]
                 yield Parties(*(dict(zip(keys, role, strict=False)) for role in own[1:].T.tolist()))
 
     def _by_tag(self, number: int, mentions: Sequence[Span]) -> Parties:

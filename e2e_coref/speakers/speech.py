@@ -47,8 +47,15 @@ class Speech:
         return np.repeat(np.arange(len(self.document.sentences)), list(map(len, self.document.sentences)))
 
     def voice(self, at: int) -> Voice:
-        if self.quoted[at] != UNQUOTED:
-            return int(self.quoted[at])
+        return self._voice(int(self.quoted[at]), at)
+
+    def quoter(self, number: int) -> Voice:
+        """The voice that gives the quotation."""
+        return self._voice(self.outer[number], self.spans[number][0])
+
+    def _voice(self, quotation: int, at: int) -> Voice:
+        if quotation != UNQUOTED:
+            return quotation
         return self.document.speakers[at] if self.document.speakers else NARRATOR
 
     def neighbour(self, number: int, steps: int) -> int | None:

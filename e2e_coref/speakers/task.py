@@ -70,8 +70,8 @@ class Lesson:
                 correct[row] &= questions.allowed[row]
                 correct[row, 0, role] = not correct[row, :, role].any()
         read = np.union1d(questions.own_words, questions.words)
-        own_words, words = (np.searchsorted(read, own).astype(np.int32) for own in questions[:2])
-        return _Batch(self._vectors[read], questions._replace(own_words=own_words, words=words), correct)
+        own_words, near = (np.searchsorted(read, own).astype(np.int32) for own in questions[:2])
+        return _Batch(self._vectors[read], questions._replace(own_words=own_words, words=near), correct)
 
     def _answers(self, number: int) -> Iterator[tuple[int, str | None]]:
         """The addressee is whoever the quotation's "you" is."""

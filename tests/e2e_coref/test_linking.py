@@ -44,6 +44,7 @@ def seen(mentions):
         ('[Rita] rose and said, "[I] can."', "00", "quotations"),
         ('"[I] can," said [Rita], "and [I] will."', "000", "quotations"),
         ('"[I] know," said [the guide]. [+I] doubted it, but [I] went.', "0011", "persons"),
+        ('[I] like "[+I] Will Survive" a lot.', "01", "persons"),
         ("[I] came. It rained. [I] left.", "00", "narrator"),
         ("[I] liked [+your] talk.", "01", "persons"),
         ("[Sam] came. [+She] saw [+him].", "001", "genders"),
