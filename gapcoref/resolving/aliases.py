@@ -36,7 +36,7 @@ def read_aliases(path: FilePath) -> Groups:
         return checked_aliases(given, path)
     groups = []
     for number, line in enumerate(text.splitlines(), 1):
-        names = [name.strip() for name in re.split(r"[|\t]", line)]
+        names = [name.strip().strip('"') for name in re.split(r"[|\t]", line)]  # A spreadsheet may quote.
         if len(names) == 1 and re.search("[,;=]", line):
             raise InputError("put | or a tab between an entity's names, or after a lone one", path, number)
         groups.append(list(filter(None, names)))

@@ -59,6 +59,7 @@ def unknown_setting(key: str, known: Iterable[str]) -> SettingError:
         return (
             difflib.SequenceMatcher(None, key, candidate).ratio()
             + difflib.SequenceMatcher(None, leaf, other_leaf).ratio()
+            + 0.25 * (key.partition(".")[0] == candidate.partition(".")[0])
         )
 
     return SettingError(f"there is no setting {key}; the nearest is {max(known, key=likeness)}")

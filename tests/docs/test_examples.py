@@ -24,7 +24,7 @@ def blocks_of(page):
     )
 
 
-@pytest.mark.parametrize("page", [*PAGES, "docs/layout.md"])
+@pytest.mark.parametrize("page", [*PAGES, "docs/layout.md", "docs/speakers.md"])
 def test_python_examples(page, monkeypatch):
     """Lines that begin with >>>, in one namespace a page. "..." in an output matches anything."""
     monkeypatch.setattr("gapcoref.load", lambda *_, **__: load_once())

@@ -50,7 +50,7 @@ ALIASED = "Lizzy walked to Meryton. The shops were shut. Miss Bennet went home."
 
 
 @pytest.mark.parametrize(
-    "saved", ["Lizzy | Miss Bennet\r\n\r\nJane\tMrs. Bingley\r\n", '\ufeff[["Lizzy", "Miss Bennet"]]']
+    "saved", ['Lizzy | "Miss Bennet"\r\n\r\nJane\tMrs. Bingley\r\n', '\ufeff[["Lizzy", "Miss Bennet"]]']
 )
 def test_aliases_from_a_file(resolve, saved):
     Path("names").write_bytes(saved.encode())
