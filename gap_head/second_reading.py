@@ -53,7 +53,7 @@ def _plan(clues: Clues, ranker: Ranker, first: Judged) -> _Plan | None:
     if not wanted:
         return None
     edges = [pronoun, *(word for span in wanted for word in span)]
-    excerpt = Excerpt(kind, around(clues, min(edges), max(edges)), (pronoun,))
+    excerpt = Excerpt(kind, around(clues, kind, min(edges), max(edges)), (pronoun,))
     standing = FirstReading(clues, first.scores).standing(excerpt, pronoun, candidates)
     if not standing.reread.any():
         return None

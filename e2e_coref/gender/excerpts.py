@@ -67,7 +67,7 @@ def plan(clues: Clues, scores: SpanScores, pronouns: Iterable[int]) -> list[Exce
             first = max(0, word - _BEFORE_A_NEOPRONOUN)
         if first is None:
             continue
-        words = around(clues, first, word)
+        words = around(clues, kind, first, word)
         if last and words.start <= last.words.stop and words.stop - last.words.start <= _LONGEST_JOINED:
             joined = range(min(words.start, last.words.start), words.stop)
             excerpts[latest[kind]] = Excerpt(kind, joined, (*last.pronouns, word))
@@ -77,18 +77,14 @@ def plan(clues: Clues, scores: SpanScores, pronouns: Iterable[int]) -> list[Exce
     return excerpts
 
 
-def around(clues: Clues, first: int, last: int) -> range:
-    """The sentences of these two words and between, cut if they are long; of a short text, all.
-
-    One more reading of the whole then costs no more than two of the excerpt.
-    """
+def around(clues: Clues, kind: Kind, first: int, last: int) -> range:
+    """The sentences of these two words and between, cut if they are long."""
     start = max(clues.sentence(first).start, first - _WORDS_AFTER)
     stop = min(clues.sentence(last).stop, last + 1 + _WORDS_AFTER)
-    return (
-        range(len(clues.words))
-        if len(clues.words) <= 2 * (stop - start) + _WORDS_AFTER
-        else range(start, stop)
-    )
+    # The first reading of a whole text is already one of the two, so a short one costs no more.
+    if kind == "he or she" and len(clues.words) <= 2 * (stop - start) + _WORDS_AFTER:
+        return range(len(clues.words))
+    return range(start, stop)
 
 
 def _before(word: int) -> range:
@@ -108,16 +104,12 @@ def _first_of_unknown_gender(clues: Clues, pronoun: int) -> int | None:
     nearer = [at for at in people if at > known]
     if len(nearer) > 1:
         return nearer[-1]
-    if not HE_OR_SHE.isdisjoint(clues.words[max(start, pronoun - _WORDS_BEFORE) : pronoun]):
+    so_far = clues.words[max(start, pronoun - _WORDS_BEFORE) : pronoun]
+    if not HE_OR_SHE.isdisjoint(so_far):
         return None
     if len(people) == 1 and known < start <= people[0] < start + _LONGEST_SUBJECT:
         # The rule for nouns misses some people, so one will do beside any other noun phrase.
-        return (
-            people[0]
-            if sum(word in _ARTICLES for word in clues.words[max(start, pronoun - _WORDS_BEFORE) : pronoun])
-            > 1
-            else None
-        )
+        return people[0] if sum(word in _ARTICLES for word in so_far) > 1 else None
     return people[-1] if len(people) > 1 else None
 
 
@@ -130,11 +122,17 @@ def _singular_antecedent(clues: Clues, scores: SpanScores, they: int) -> int | N
     nearby = clues.words[max(sentence.start, they - 3) : min(sentence.stop, they + 5)]
     if not clues.is_one_person(best) or has_gender(clues.noun_of(best)) or _OF_SEVERAL.intersection(nearby):
         return None
-    # After "Ann met Bo", a new clause's "they" is both.
-    opens_a_clause = they == sentence.start or clues.words[they - 1] in _OPENS_A_CLAUSE
+    said = ((at, at) for at in range(best[1], they) if clues.words[at] in HE_OR_SHE)
+    if any(scores.links_of(pronoun).get(best, 0) > 0 for pronoun in said):
+        return None
+    # After "Ann met Bo", "they" is both. After "The nurse met the cook", it is if it opens a clause.
     rivals = (span for span, value in odds.items() if value > odds[best] - _RIVAL_WITHIN)
-    has_rival = any(clues.is_one_person(span) and (span[1] < best[0] or best[1] < span[0]) for span in rivals)
-    return None if opens_a_clause and has_rival else best[0]
+    has_rival = any(
+        (clues.is_one_person(span) or clues.is_he_or_she(span)) and (span[1] < best[0] or best[1] < span[0])
+        for span in rivals
+    )
+    opens_a_clause = they == sentence.start or clues.words[they - 1] in _OPENS_A_CLAUSE
+    return None if has_rival and (opens_a_clause or clues.is_gendered(best)) else best[0]
 
 
 def is_plural_they(clues: Clues, scores: SpanScores, they: int) -> bool:

@@ -136,8 +136,15 @@ def test_a_neopronoun_is_not_someone_who_was_called_she(resolver):
     assert linked(resolver.resolve("Mary said she had met Alex. Xe was tired."), "Xe") == ["Alex", "Xe"]
 
 
-def test_they_for_two_people_is_not_given_to_one(resolver):
-    assert not linked(resolver.resolve("Nils met Rhea at noon. They had lunch by the river."), "They")
+@pytest.mark.parametrize(
+    ("text", "pronoun"),
+    [
+        ("Nils met Rhea at noon. They had lunch by the river.", "They"),
+        ("Nils had separated from Rhea before their son was born.", "their"),
+    ],
+)
+def test_they_for_two_people_is_not_given_to_one(resolver, text, pronoun):
+    assert not linked(resolver.resolve(text), pronoun)
 
 
 def test_it_can_be_switched_off(tiny_model, monkeypatch):
