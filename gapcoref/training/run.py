@@ -138,8 +138,9 @@ def tables(results: Sequence[Result]) -> Iterator[Table]:
 
 def _scored_splits(dev: str, test: bool) -> list[str]:
     """The dev set, and if wanted the test split of a named dataset."""
-    has_test = test and corpora.is_dataset_name(dev)
-    return [source for source in (dev, f"{dev.partition(':')[0]}:test" if has_test else "") if source]
+    own_test = f"{dev.partition(':')[0]}:test"
+    has_test = test and corpora.is_dataset_name(dev) and own_test in corpora.DATASETS
+    return [source for source in (dev, own_test if has_test else "") if source]
 
 
 def _score_corpora(model: Answerer, experiment: Experiment, test: bool) -> Iterator[Result]:

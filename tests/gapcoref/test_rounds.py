@@ -12,6 +12,7 @@ from gapcoref.store.trimming import trimmed
 from gapcoref.training.excerpts import excerpts
 from gapcoref.training.experiments import load_experiment
 from gapcoref.training.rounds import second_round
+from gapcoref.training.run import _scored_splits
 
 TWO_ROUNDS = """
 include "{tiny}"
@@ -53,6 +54,11 @@ def test_the_shipped_second_round_does_not_follow_another_model_unless_asked():
     with pytest.warns(gapcoref.GapcorefWarning, match="left out"):
         assert second_of("base", "ranker.lstm_size=8") is None
     assert second_of("base", "ranker.lstm_size=8", "second_round=base_adapted").ranker.lstm_size == 8
+
+
+def test_a_dataset_with_no_test_split_is_scored_on_dev_alone():
+    assert _scored_splits("everyday:dev", test=True) == ["everyday:dev"]
+    assert _scored_splits("litbank:dev", test=True) == ["litbank:dev", "litbank:test"]
 
 
 def test_trimming_keeps_the_attention_of_the_layers_that_stay(tiny):
