@@ -48,9 +48,10 @@ def test_pronouns_are_the_text_s_own_and_heads_are_guessed_without_a_tagger(mark
 )
 def test_a_cluster_s_type(text, types, expected):
     spans = ((0, 0), (1, 1), (2, 2))
-    passage = replace(
-        passage_of(text, 100), tags=Tags((), (), (), types=dict(zip(spans, types, strict=True)))
-    )
+    classes = [("PROPN", "NNP", "") if word.istitle() else ("PRON", "PRP", "") for word in text.split()]
+    heads = {span: span[0] for span in spans}
+    tags = Tags(*zip(*classes, strict=True), heads=heads, types=dict(zip(spans, types, strict=True)))
+    passage = replace(passage_of(text, 100), tags=tags)
     [cluster] = clusters_of(passage, Decoded((spans,), dict.fromkeys(spans, 1.0)))
     assert cluster.type == expected
 
