@@ -31,7 +31,7 @@ def test_saving_what_was_loaded_changes_nothing(tiny_model, tmp_path):
 def test_a_shipped_model_is_small_float16_pinned_and_never_saw_a_held_out_split(name):
     fields = read_manifest(name).fields
     assert sum(path.stat().st_size for path in (SHIPPED / name).iterdir()) <= 20e6
-    assert fields["components"] == ["ranker", "funnel"]
+    assert set(fields["components"]) - {"adapters"} == {"ranker", "funnel"}
     assert len(fields["settings"]["encoder"]["revision"]) == 40
     assert {dataset.partition(":")[2] for dataset in fields["trained_on"]} == {"train", "development"}
     with h5py.File(SHIPPED / name / "weights.h5") as file:

@@ -256,6 +256,7 @@ def test_the_public_sets_answer_themselves_without_bias(cli, shared):
         "gap": 2000,
         "winobias": 3168,
         "winogender": 720,
+        "control": 120,
     }
     assert (found["gap"]["bias"], found["gap"]["weighted_bias"]) == pytest.approx((1, 1), abs=1e-4)
     assert (found["winobias"]["type1_anti"], found["winogender"]["flips"]) == (100, 0)
