@@ -10,6 +10,7 @@ import numpy as np
 from e2e_coref.decoding import Decoded, SpanScores
 from e2e_coref.features import Features
 from e2e_coref.gender.second_reading import Scored, SecondReading
+from e2e_coref.gender.several_people import without_split_antecedents
 from e2e_coref.given_mentions import restored, stand_ins
 from e2e_coref.linking.aliases import NO_ALIASES, Aliases
 from e2e_coref.linking.linker import Linker
@@ -120,6 +121,8 @@ class Model:
         self, scored: Iterable[Scored], scheme: str, *, given: bool = False, first_new: int = 0
     ) -> list[tuple[Features, SpanScores, list[Judgement]]]:
         """Rescoring, then the second reading, whose own excerpts are rescored too."""
+        if isinstance(tagger := self.side_heads.get(Tagger.name), Tagger):
+            scored = [(own, without_split_antecedents(own, scores, tagger)) for own, scores in scored]
         first = self._rescore_together(scored)
         if not self.second_reading:
             return first

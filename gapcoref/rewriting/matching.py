@@ -1,6 +1,7 @@
 """Whether a wording can mean what a pronoun means: in number and gender, and with no rival near."""
 
 from gapcoref.data_prep.english import TITLE_GENDERS
+from gapcoref.data_prep.gendered_words import has_gender
 from gapcoref.rewriting.entities import SUBJECT_FORMS, Entity, Source
 from gapcoref.rewriting.places import equates
 from gapcoref.rewriting.tagged_text import TaggedText
@@ -42,6 +43,8 @@ def _can_mean_they(at: int, source: Source, entity: Entity, text: TaggedText) ->
         return False
     if wording.is_plural or entity.pronouns["he"] or entity.pronouns["she"]:
         return wording.is_plural
+    if has_gender(text.lower[wording.head]):  # In "Emma says they are closing", they are mostly others.
+        return False
     kind = text.tags.types.get(source.mention)
     return kind in (None, "person", "organisation", "animal") and source.weakest_link >= _SURE_OF_ONE
 

@@ -147,6 +147,20 @@ def test_they_for_two_people_is_not_given_to_one(resolver, text, pronoun):
     assert not linked(resolver.resolve(text), pronoun)
 
 
+def test_a_place_is_no_second_person(resolver):
+    assert linked(resolver.resolve("Alex went to Paris and lost their passport."), "their") == [
+        "Alex",
+        "their",
+    ]
+
+
+@pytest.mark.parametrize(
+    "text", ["Emma says they are closing the bridge.", "My sister visited Tom. They went skiing."]
+)
+def test_they_is_not_rewritten_as_someone_who_has_a_gender(resolver, text):
+    assert resolver.resolve(text).rewrite() == text
+
+
 def test_it_can_be_switched_off(tiny_model, monkeypatch):
     def answers(resolver):
         pairs = zip(twins(OPEN), ("he", "she"), strict=True)
