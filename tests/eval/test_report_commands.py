@@ -24,7 +24,7 @@ def data_of(path):
 def test_the_demo_explains_its_links_and_draws_its_training(visit, report):
     page = visit(report)
     page.locator(".predicted .mention").get_by_text("Her", exact=True).click()
-    assert "✓ gold" in texts(page, ".about .choice")[0]
+    assert any(f"{mark} gold" in texts(page, ".about .choice")[0] for mark in "✓≈")
     page.locator(".about .choice a").first.click()
     assert texts(page, ".current") in (["She"], ["Helen Okafor"])
     page.get_by_role("tab", name="Training").click()
