@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from functools import partial
 
 from e2e_coref.decoding import Decoded, SpanScores
 from e2e_coref.features import Features
@@ -9,7 +10,7 @@ from e2e_coref.linking.aliases import Aliases
 from e2e_coref.linking.entities import Entities, Entity, Links
 from e2e_coref.linking.names import Namesakes
 from e2e_coref.linking.rules import Rules
-from e2e_coref.linking.short_names import short_and_full
+from e2e_coref.linking.short_names import short_and_full, titled_and_plain
 from e2e_coref.linking.voices import THIRD, Voices
 from e2e_coref.ops import sigmoid
 from e2e_coref.speakers.attribution import Attribution
@@ -129,10 +130,10 @@ class Linker:
                 self.add(span, Links(1, {}), 1.0)
             entities.join(span, self._known[span[1]][1])
         if self._rules.names:
-            owners = {name: entity.whole for name, entity in self._owners.items()}
-            for short, full in list(short_and_full(owners, self._sentences)):
-                if not entities.are_two(short.whole, full.whole):
-                    short.join(full)
+            for find in titled_and_plain, partial(short_and_full, sentences=self._sentences):
+                for one, other in list(find({name: entity.whole for name, entity in self._owners.items()})):
+                    if not entities.are_two(one.whole, other.whole):
+                        one.join(other)
         quotations = self._voices.settle(self.attribution.parties(self._may_speak()), self._narrated)
         for span, links in self._late.items():
             entities.link(span, self._by_owners(span, links))

@@ -1,4 +1,4 @@
-"""Finds the full name that a part of a name stands for, once the whole document is known."""
+"""Finds the fuller name that a name stands for, once the whole document is known."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Set
@@ -8,6 +8,15 @@ from gapcoref.data_prep.english import Name
 
 _CLEAR_MAJORITY = 0.8
 _MOST_FOR_EACH_FULL = 4
+
+
+def titled_and_plain(owners: Mapping[Name, Entity]) -> Iterator[tuple[Entity, Entity]]:
+    """Pairs such as "Mr. Jo Li" with "Jo Li". "Mrs. Jo Li" may be his wife."""
+    for name, titled in owners.items():
+        plain = owners.get(Name("", name.words))
+        is_full = len(name.words) > 1 and name.title not in ("", "mrs")
+        if plain and is_full and not differ(titled.gender, plain.gender):
+            yield titled, plain
 
 
 def short_and_full(
@@ -40,5 +49,5 @@ def short_and_full(
 
 def _are_relatives(short: Name, full: Name, sentences: Mapping[Name, Set[int]]) -> bool:
     """Whether "Mr. Jo Li" is named so to tell him from "Mr. Li": beside him, or only now and then."""
-    own, other = sentences[short], sentences[full]
+    own, other = sentences[short], sentences[full] | sentences.get(Name("", full.words), set())
     return short.title != full.title or bool(own & other) or len(own) > _MOST_FOR_EACH_FULL * len(other)

@@ -107,8 +107,8 @@ class Voices:
             elif mention and speech.outer[number] == UNQUOTED:
                 is_told = speech.quoted[mention[0]] == UNQUOTED
                 votes[entities[mention]] += _VOTE_OF_A_TURN * confidence * (-2 if is_told else 1)
-        others = {entities[span] for span in named_in_narration}
-        named = {entity: vote for entity, vote in votes.items() if entity.names and entity not in others}
+        told = {name for entity in {entities[span] for span in named_in_narration} for name in entity.names}
+        named = {own: vote for own, vote in votes.items() if own.names and told.isdisjoint(own.names)}
         best = max(named, key=named.__getitem__, default=None)
         if best and named[best] > 0.5:
             narrator.join(best)

@@ -88,6 +88,9 @@ def test_between_rare_names_the_ranker_decides():
         (seen("Mr. Jo Li|Mr. Li"), "00"),
         ("[Mr. Jo Li] met [Mr. Li].", "01"),
         (seen("Mr. Jo Li" + "|Mr. Li" * 5), "011111"),
+        (seen("Mr. Jo Li|Jo Li|Mrs. Jo Li"), "001"),
+        (seen("Mr. Jo Li|Jo Li|+she"), "011"),
+        (seen("Mr. Jo Li|Jo Li|Jo Li" + "|Mr. Li" * 5), "00000000"),
     ],
 )
 def test_a_part_of_one_persons_name_joins_it_in_the_end(markup, expected):
