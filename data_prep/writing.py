@@ -16,7 +16,8 @@ from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.errors import GapcorefWarning, InputError, warn
 from gapcoref.data_prep.formats import brat
 from gapcoref.data_prep.formats.conll import format_conll, parse_conll
-from gapcoref.data_prep.formats.conllu import format_conllu, parse_conllu, warn_of_crossed_sentences
+from gapcoref.data_prep.formats.conllu import parse_conllu
+from gapcoref.data_prep.formats.conllu_writing import format_conllu, warn_of_crossed_sentences
 from gapcoref.data_prep.formats.conventions import known_speakers, unescape
 from gapcoref.data_prep.formats.gap_rows import format_examples, format_labels, format_probabilities
 from gapcoref.data_prep.formats.json_documents import format_json, parse_json
