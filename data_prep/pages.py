@@ -3,15 +3,15 @@
 import base64
 import hashlib
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from gapcoref.data_prep.wording import counted
 
 
 def templates_of(package: str) -> Environment:
-    """Those in the package's folder `templates`."""
+    """Those in the package's folder `templates`, and the opening that all pages share."""
     environment = Environment(
-        loader=PackageLoader(package),
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader(__package__)]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
