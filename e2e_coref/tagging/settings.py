@@ -16,6 +16,7 @@ class TaggerSettings:
     span_size: Positive
     input_dropout: Dropout
     dropout: Dropout
+    capitals: StrictBool = False
 
     def __post_init__(self) -> None:
         if not self.layers:

@@ -28,6 +28,7 @@ _SPANS_AT_ONCE = 2000
 class Words(NamedTuple):
     vectors: Tensor  # [N, L, D]
     neighbours: Tensor  # [N, 2] 1 + the word before, and after; 0 at the edge of a sentence
+    capitals: Tensor  # [N]
 
 
 class Spans(NamedTuple):
@@ -38,11 +39,16 @@ class Spans(NamedTuple):
     places: Tensor  # [K, W] 1 + where each of a span's words stands among the T; 0 past its end
 
 
-def words_of(vectors: np.ndarray, sentence_lengths: Sequence[int]) -> Words:
+def capitals_of(words: Iterable[str]) -> np.ndarray:
+    """0 for "it", 1 for "iPod", 2 for "It" and 3 for "IT"."""
+    return np.array([2 * word[:1].isupper() + (word[1:] != word[1:].lower()) for word in words], np.int32)
+
+
+def words_of(vectors: np.ndarray, capitals: np.ndarray, sentence_lengths: Sequence[int]) -> Words:
     sentence = np.pad(np.repeat(np.arange(len(sentence_lengths)), sentence_lengths), 1, constant_values=-1)
     own = np.arange(1, len(vectors) + 1, dtype=np.int32)[:, None]
     neighbours = own + np.array([-1, 1], np.int32)
-    return Words(vectors, neighbours * (sentence[neighbours] == sentence[own]))
+    return Words(vectors, neighbours * (sentence[neighbours] == sentence[own]), capitals)
 
 
 def spans_of(spans: Sequence[Span] | np.ndarray) -> Spans:
@@ -62,6 +68,7 @@ class Tagger(SideHead):
         size, span_size = settings.size, settings.span_size
         self.standardise = Standardise(len(settings.layers), width)
         self.projection = Linear(len(settings.layers) * width, size)
+        self.capitals = Embedding(4, size) if settings.capitals else None
         self.convolutions = [Linear(3 * size, size) for _ in range(settings.convolutions)]
         self.classes = Linear(size, sum(WORD_LABELS))
         self.head_word, self.head_edges = Linear(size, span_size), Linear(2 * size, span_size)
@@ -73,7 +80,10 @@ class Tagger(SideHead):
     def call(self, words: Words, training: bool) -> Tensor:
         """Each word's state, [N, size]."""
         joined = ops.reshape(self.standardise(words.vectors), (-1, self.projection.kernel.shape[0]))
-        states = self.dropout(ops.relu(self.projection(self.input_dropout(joined, training))), training)
+        states = self.projection(self.input_dropout(joined, training))
+        if self.capitals:
+            states += self.capitals(words.capitals)
+        states = self.dropout(ops.relu(states), training)
         for convolution in self.convolutions:
             around = ops.gather(ops.prepend_zeros(states, 0), words.neighbours)  # [N, 2, size]
             window = ops.concat([states, ops.reshape(around, (-1, 2 * self.settings.size))], axis=1)
@@ -115,7 +125,8 @@ class Tagging:
     def read(self, features: Features) -> None:
         """The document's next sentences."""
         lengths = [len(sentence) for sentence in features.document.sentences]
-        states = self._tagger(words_of(self._tagger.own_layers(features.vectors), lengths), training=False)
+        vectors, capitals = self._tagger.own_layers(features.vectors), capitals_of(features.document.words)
+        states = self._tagger(words_of(vectors, capitals, lengths), training=False)
         scores = self._tagger.word_scores(states)
         for labels, names, own in zip(self._labels, (UPOS, XPOS, NUMBERS), scores, strict=False):
             labels.extend(names[index] for index in own.argmax(1).tolist())

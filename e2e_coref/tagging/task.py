@@ -8,7 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from e2e_coref.backend import Tensor, compiled, tf
-from e2e_coref.tagging.tagger import HEAD_WITHIN, PARENT_WITHIN, Spans, Tagger, Words, spans_of, words_of
+from e2e_coref.tagging.tagger import (
+    HEAD_WITHIN,
+    PARENT_WITHIN,
+    Spans,
+    Tagger,
+    Words,
+    capitals_of,
+    spans_of,
+    words_of,
+)
 from e2e_coref.training.trainer import Step, Verdict, steps_of
 from gapcoref.data_prep.grouping import groups_of
 from gapcoref.data_prep.tagged_corpora import TaggedDocument
@@ -20,6 +29,7 @@ _SAMPLE_SENTENCES = 1000
 
 class Sentence(NamedTuple):
     vectors: np.ndarray  # [N, L, D]
+    capitals: np.ndarray  # [N]
     word_labels: np.ndarray  # [N, 4] as WORD_LABELS
     spans: np.ndarray  # [K, 2]
     span_labels: np.ndarray  # [K, 2] the head, counted from the span's start; the type
@@ -51,14 +61,19 @@ def labelled_sentences(text: TaggedDocument, vectors: np.ndarray) -> Iterator[Se
             (*span, heads.get(span, UNKNOWN), types.get(span, UNKNOWN)) for span in begun if span[1] < stop
         ]
         table = np.array(rows, np.int32).reshape(-1, 4)
-        yield Sentence(vectors[start:stop], word_labels[start:stop], table[:, :2] - start, table[:, 2:])
+        own, capitals = slice(start, stop), capitals_of(document.words[start:stop])
+        yield Sentence(vectors[own], capitals, word_labels[own], table[:, :2] - start, table[:, 2:])
 
 
 def _batch_of(sentences: Sequence[Sentence]) -> _Batch:
     lengths = [len(sentence.vectors) for sentence in sentences]
     starts = accumulate(lengths, initial=0)
     return _Batch(
-        words_of(np.concatenate([sentence.vectors for sentence in sentences]), lengths),
+        words_of(
+            np.concatenate([sentence.vectors for sentence in sentences]),
+            np.concatenate([sentence.capitals for sentence in sentences]),
+            lengths,
+        ),
         spans_of(np.concatenate([own.spans + start for own, start in zip(sentences, starts, strict=False)])),
         np.concatenate([sentence.word_labels for sentence in sentences]),
         np.concatenate([sentence.span_labels for sentence in sentences]),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from e2e_coref.tagging.tagger import capitals_of
 from e2e_coref.training import trainer
 from gapcoref.data_prep.errors import GapcorefWarning, ModelError, SettingError
 from gapcoref.data_prep.tagged_corpora import load_tagged
@@ -23,6 +24,7 @@ def with_tagger(tiny, *overrides, file=FILE):
         "tagger.network.layers=[1, 2]",
         "tagger.network.size=24",
         "tagger.network.dropout=0",
+        "tagger.network.capitals=true",
         "tagger.schedule.epochs=80",
         "tagger.schedule.evaluate_every=80",
         *overrides,
@@ -53,6 +55,10 @@ def test_what_it_learned_in_tensorflow_it_says_in_numpy(trained):
     [(document, gold)] = load_tagged(str(FILE))
     [analysis] = load_model(trained).analyse_given([document], "ontonotes")
     assert analysis.decoded.tags == gold
+
+
+def test_capitals_are_told_by_the_first_letter_and_the_rest():
+    assert capitals_of(["it", "iPod", "It", "IT", "I", "3", "É"]).tolist() == [0, 1, 2, 3, 2, 0, 2]
 
 
 def test_the_ranker_is_untouched_and_a_model_without_a_tagger_has_no_tags(trained, tiny_model):
