@@ -59,8 +59,11 @@ class Ranker:
 
     def score_texts(self, texts: Iterable[Prepared], scheme: str) -> Iterator[tuple[Features, SpanScores]]:
         for group in groups_of(texts, WORDS_A_BATCH, word_count):
-            features = self.reader.read(group)
-            yield from zip(features, self.score([Item(feature, scheme) for feature in features]), strict=True)
+            yield from self.score_features(self.reader.read(group), scheme)
+
+    def score_features(self, texts: Sequence[Features], scheme: str) -> list[tuple[Features, SpanScores]]:
+        scores = self.score([Item(features, scheme) for features in texts]) if texts else []
+        return list(zip(texts, scores, strict=True))
 
     def score_given(self, features: Features, scheme: str, spans: Sequence[Span]) -> SpanScores:
         """Of these spans and no others. There must be one."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import compress, tee
+from itertools import tee
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from e2e_coref.linking.rules import Rules
 from e2e_coref.long_text.blocks import link_in_blocks
 from e2e_coref.long_text.stretches import BLOCK_WORDS, load_of
 from e2e_coref.ranker import WORDS_A_BATCH, Ranker
+from e2e_coref.runtime import one_ahead
 from e2e_coref.side_heads import SideHead
 from e2e_coref.speakers.attribution import Attribution
 from e2e_coref.speakers.head import SpeakerHead
@@ -67,19 +68,26 @@ class Model:
     ) -> Iterator[Analysis]:
         """One result a document, in order, read as a stream."""
         threshold = self.ranker.threshold_in(scheme)
-        for group in groups_of(documents, WORDS_A_BATCH, lambda document: load_of(document.words) + 1):
-            whole = [0 < load_of(document.words) <= self.block_words for document in group]
-            texts = map(self.ranker.reader.prepare, compress(group, whole))
-            scored = iter(self._revise(self.ranker.score_texts(texts, scheme), scheme))
-            for document, is_whole in zip(group, whole, strict=True):
+        groups = groups_of(documents, WORDS_A_BATCH, lambda document: load_of(document.words) + 1)
+        # Much of what follows the encoder has work for one core only.
+        for group, read in one_ahead(self._read_whole, groups):
+            scored = iter(self._revise(self.ranker.score_features(read, scheme), scheme))
+            for document in group:
                 tagging, linker = self._tagging(), self.linker(document, aliases)
-                if is_whole:
+                if self._is_whole(document):
                     features, scores, judgements = next(scored)
                     linker.add_whole(features, scores)
                     yield _tagged(Analysis(linker.decoded(threshold), scores, features, judgements), tagging)
                 else:
                     self._link_in_blocks(linker, scheme, tagging)
                     yield _tagged(Analysis(linker.decoded(threshold), None), tagging)
+
+    def _is_whole(self, document: Document) -> bool:
+        return 0 < load_of(document.words) <= self.block_words
+
+    def _read_whole(self, documents: Sequence[Document]) -> list[Features]:
+        reader = self.ranker.reader
+        return reader.read([reader.prepare(document) for document in filter(self._is_whole, documents)])
 
     def analyse_given(
         self, documents: Iterable[Document], scheme: str, aliases: Aliases = NO_ALIASES
@@ -107,9 +115,12 @@ class Model:
         attribution = Attribution(Speech(document), head if isinstance(head, SpeakerHead) else None)
         return Linker(attribution, self.rules, aliases)
 
+    @property
+    def _tagger(self) -> Tagger | None:
+        return tagger if isinstance(tagger := self.side_heads.get(Tagger.name), Tagger) else None
+
     def _tagging(self) -> Tagging | None:
-        tagger = self.side_heads.get(Tagger.name)
-        return Tagging(tagger) if isinstance(tagger, Tagger) else None
+        return Tagging(self._tagger) if self._tagger else None
 
     def _revise_block(
         self, scheme: str, given: bool, features: Features, scores: SpanScores, first_new: int
@@ -121,7 +132,7 @@ class Model:
         self, scored: Iterable[Scored], scheme: str, *, given: bool = False, first_new: int = 0
     ) -> list[tuple[Features, SpanScores, list[Judgement]]]:
         """Rescoring, then the second reading, whose own excerpts are rescored too."""
-        if isinstance(tagger := self.side_heads.get(Tagger.name), Tagger):
+        if tagger := self._tagger:
             scored = [(own, without_split_antecedents(own, scores, tagger)) for own, scores in scored]
         first = self._rescore_together(scored)
         if not self.second_reading:

@@ -17,7 +17,7 @@ from e2e_coref.encoder.pieces import PieceTokeniser
 from e2e_coref.encoder.session import Session, has_gpu
 from e2e_coref.encoder.weights import EncoderWeights
 from e2e_coref.precision import Precision
-from e2e_coref.runtime import thread_count
+from e2e_coref.runtime import once_a_process, thread_count
 from e2e_coref.settings import EncoderSettings
 from gapcoref.data_prep.atomic import atomic_path
 from gapcoref.data_prep.download import converted_folder
@@ -58,28 +58,29 @@ class Runner:
         precision: Precision,
         checksums: dict[str, str],
     ):
-        self._weights, self._settings, self._on_one_core = weights, settings, None
+        self._weights, self._settings, self._on_gpu = weights, settings, precision != "int8" and has_gpu()
         if precision == "int8":
-            self._session = Session(self._int8_graph(tokeniser, adapters, checksums))
-            return
-        from e2e_coref.encoder.graph import Graph
-        from e2e_coref.encoder.transformer import float32_products, transformer_graph
+            open_session = partial(Session, self._int8_graph(tokeniser, adapters, checksums))
+        else:
+            from e2e_coref.encoder.graph import Graph
+            from e2e_coref.encoder.transformer import float32_products, transformer_graph
 
-        graph = Graph(feed_weights=not has_gpu())
-        serialised = transformer_graph(graph, weights, settings, adapters, partial(float32_products, graph))
-        self._session = Session(serialised, graph.fed, gpu=has_gpu())
-        if graph.fed:  # A second session costs no memory.
-            self._on_one_core = Session(serialised, graph.fed, one_thread=True)
+            graph = Graph(feed_weights=not self._on_gpu)
+            written = transformer_graph(graph, weights, settings, adapters, partial(float32_products, graph))
+            open_session = partial(Session, written, graph.fed, gpu=self._on_gpu)
+        self._session = open_session()
+        # In int8 it holds the weights a second time, so it waits until there is work for it.
+        self._on_one_core = once_a_process(partial(open_session, one_thread=True))
 
     def __call__(self, requests: Sequence[Request]) -> Iterator[Reading]:
         cores = thread_count()
-        if not self._on_one_core or len(requests) < _WINDOWS_A_CORE * cores:
+        if self._on_gpu or cores == 1 or len(requests) < _WINDOWS_A_CORE * cores:
             yield from map(partial(self._read, self._session), requests)
             return
         with ThreadPoolExecutor(cores) as pool:
             pending = deque[Future[Reading]]()  # Few, since a reading can take hundreds of megabytes.
             for request in requests:
-                pending.append(pool.submit(self._read, self._on_one_core, request))
+                pending.append(pool.submit(self._read, self._on_one_core(), request))
                 if len(pending) > cores:
                     yield pending.popleft().result()
             yield from (future.result() for future in pending)

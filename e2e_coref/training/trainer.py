@@ -2,8 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from e2e_coref.backend import Tensor, tf
+from e2e_coref.runtime import one_ahead
 from e2e_coref.settings import NtAsgd, Schedule
 from e2e_coref.training.checkpoint import Progress, load_checkpoint, save_checkpoint
 from e2e_coref.training.optimiser import Optimiser
@@ -115,7 +115,7 @@ class Trainer:
             )
         saved_at = began_at = time.monotonic()
         with progress_bar(self._stage, total, unit=self._task.unit, initial=progress.units) as bar:
-            for step, batch in _prefetched(steps[progress.step :]):
+            for step, batch in one_ahead(lambda step: step.load(), steps[progress.step :]):
                 self._learn(step, batch, done=progress.units / total)
                 progress.seconds += time.monotonic() - began_at
                 bar.update(step.size)
@@ -195,12 +195,3 @@ class Trainer:
             self._task.unit,
         )
         return verdict
-
-
-def _prefetched(steps: Sequence[Step]) -> Iterator[tuple[Step, Any]]:
-    """Reads the next batch from the cache while this one trains."""
-    with ThreadPoolExecutor(1) as pool:
-        pending = [pool.submit(step.load) for step in steps[:1]]
-        for index, step in enumerate(steps):
-            pending += [pool.submit(following.load) for following in steps[index + 1 : index + 2]]
-            yield step, pending.pop(0).result()
