@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -149,6 +150,12 @@ class Encoder:
         )
         ids = np.concatenate([[self._tokeniser.opening], inner, [self._tokeniser.closing]])
         return Request(ids, text.pieces.first[pronouns] - window.start + 1)
+
+
+def lower_layers(settings: EncoderSettings, layers: Sequence[int], depth: int, **options: Any) -> Encoder:
+    """The first `depth` layers without adapters, cached, for what learns above them."""
+    below = replace(settings, depth=max(1, depth), layers=(*layers, depth), adapter_layers=(), adapter_rank=0)
+    return Encoder(below, cache=True, keep_states=True, **options)
 
 
 def _end_to_end(states: dict[Window, np.ndarray]) -> list[np.ndarray]:

@@ -1,14 +1,13 @@
 """The encoder while its adapters learn: a cache of the frozen layers, and the rest in TensorFlow."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from e2e_coref.backend import Tensor, compiled, tf
 from e2e_coref.encoder.adapters import Adapters
 from e2e_coref.encoder.cache import Encoding
-from e2e_coref.encoder.encoder import BAND, Encoder
+from e2e_coref.encoder.encoder import BAND, Encoder, lower_layers
 from e2e_coref.encoder.pieces import EncoderInput
 from e2e_coref.encoder.weights import Affine
 from e2e_coref.precision import Precision
@@ -27,14 +26,9 @@ class AdaptedLayers:
         settings, self._architecture = encoder.settings, encoder.architecture
         self._settings, self._frozen_depth = settings, min(settings.adapter_layers) - 1
         self._frozen_layers = [layer for layer in settings.layers if layer <= self._frozen_depth]
-        below = replace(
-            settings,
-            depth=max(1, self._frozen_depth),
-            layers=(*self._frozen_layers, self._frozen_depth),
-            adapter_layers=(),
-            adapter_rank=0,
+        self.frozen = lower_layers(
+            settings, self._frozen_layers, self._frozen_depth, folder=encoder.folder, precision=precision
         )
-        self.frozen = Encoder(below, folder=encoder.folder, precision=precision, cache=True, keep_states=True)
         self._layers = {
             index: {
                 name: Affine(*map(tf.constant, part)) for name, part in encoder.weights.layer(index).items()

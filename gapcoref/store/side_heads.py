@@ -2,11 +2,10 @@
 
 import shutil
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from e2e_coref.encoder.encoder import Encoder
+from e2e_coref.encoder.encoder import Encoder, lower_layers
 from e2e_coref.settings import EncoderSettings, RankerSettings
 from e2e_coref.side_heads import SideHead, why_unreadable
 from e2e_coref.speakers.head import SpeakerHead
@@ -55,14 +54,8 @@ def read_side_heads(manifest: Manifest, encoder: Encoder, ranker: RankerSettings
 
 def shallow_encoder(manifest: Manifest, layers: tuple[int, ...]) -> Encoder:
     """The model's encoder up to these layers, with the cache that serves the layers under adapters too."""
-    settings = replace(
-        manifest.settings["encoder"],
-        depth=max(1, *layers),
-        layers=(*layers, max(layers)),
-        adapter_layers=(),
-        adapter_rank=0,
-    )
-    return Encoder(settings, **manifest.bundled(settings), precision="int8", cache=True, keep_states=True)
+    settings = manifest.settings["encoder"]
+    return lower_layers(settings, layers, max(layers), **manifest.bundled(settings), precision="int8")
 
 
 def why_unfit(

@@ -17,8 +17,7 @@ def trimmed(weights: Arrays, stored_depth: int, encoder: EncoderSettings, ranker
     }
     if encoder.depth < stored_depth and _ATTENTION in kept:
         size = kept[_ATTENTION].shape[1]
-        by_layer = kept[_ATTENTION].reshape(
-            2, stored_depth, -1, size
-        )  # [paid and received, layers, heads, D]
+        # [paid and received, layers, heads, D]
+        by_layer = kept[_ATTENTION].reshape(2, stored_depth, -1, size)
         kept[_ATTENTION] = np.reshape(by_layer[:, : encoder.depth], (-1, size))
     return kept
