@@ -1,14 +1,15 @@
 """Datasets by name, such as `ontogum:dev` and `gap:test`. Loading one fetches it if need be."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.download import check_corpus, corpus_folder, fetch
+from gapcoref.data_prep.download import check_corpus, corpus_folder, fetch, manifest
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.everyday import everyday_documents
 from gapcoref.data_prep.gap import GapExample
+from gapcoref.data_prep.prose_files import passages_of
 from gapcoref.data_prep.reading import Contents, read, read_documents, read_examples
 from gapcoref.data_prep.text_files import FilePath, read_text
 
@@ -23,8 +24,11 @@ _SPLITS = {
     "litbank": _THREE_SPLITS,
     "ontonotes": _THREE_SPLITS,
     "everyday": ("train", "dev"),
+    "prose": ("news", "blog", "textbooks", "novels"),
     "gap": ("development", "validation", "test"),
 }
+_SHARED_WORDS = 12
+"""Two texts that have this many words in a row in common are taken to be the same."""
 DATASETS = tuple(f"{corpus}:{split}" for corpus, splits in _SPLITS.items() for split in splits)
 
 
@@ -49,6 +53,8 @@ def load_documents(name: FilePath) -> list[Document]:
         return _ontonotes(split)
     if corpus == "everyday":
         return everyday_documents(split)
+    if corpus == "prose":
+        return _prose(split)
     documents = _ontogum(split)
     if corpus == "gum":
         folder = fetch("gum")
@@ -73,6 +79,8 @@ def needed_by(name: str) -> tuple[str, ...]:
         return ("ontogum",)
     if corpus == "everyday":  # It comes with the package.
         return ()
+    if corpus == "prose":
+        return *(_parse_name(name)[1:] if ":" in name else _SPLITS[corpus]), "ontogum", "litbank"
     check_corpus(corpus)
     return ("ontogum", "gum") if corpus == "gum" else (corpus,)
 
@@ -117,6 +125,25 @@ def _litbank(split: str) -> list[Document]:
     folder = fetch("litbank")
     listed = read_text(folder / "data/litbank_tenfold_splits/0" / f"{split}.ids").split()
     return [read_documents(folder / "coref/conll" / Path(name).with_suffix(".conll"))[0] for name in listed]
+
+
+def _prose(split: str) -> list[Document]:
+    """Without the passages that share text with a dev or test document, as GUM drew on the same textbooks."""
+    folder = fetch(split)
+    listed = (folder / file.path for file in manifest()[split])
+    passages = passages_of([file for file in listed if not file.name.startswith("LICENSE")], folder)
+    held_out = _held_out_runs()
+    return [passage for passage in passages if held_out.isdisjoint(_runs(passage))]
+
+
+def _held_out_runs() -> set[int]:
+    documents = (own for split in ("dev", "test") for own in (*_ontogum(split), *_litbank(split)))
+    return {run for document in documents for run in _runs(document)}
+
+
+def _runs(document: Document) -> Iterator[int]:
+    words = [word.lower() for word in document.words if word.isalpha()]
+    return (hash(tuple(words[at : at + _SHARED_WORDS])) for at in range(len(words) - _SHARED_WORDS + 1))
 
 
 def _ontonotes(split: str) -> list[Document]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,6 +27,7 @@ from gapcoref.data_prep.text_files import (
     read_bytes,
     read_text,
     split_lines,
+    suffix_of,
 )
 
 Contents = list[Document] | list[GapExample] | list[GapAnswer] | list[TextClusters]
@@ -123,6 +125,19 @@ def files_below(folder: Path) -> list[Path]:
         folders[:] = sorted(name for name in folders if is_new and not name.startswith((".", "__MACOSX")))
         files += [Path(parent, name) for name in names if is_new and not name.startswith((".", "~$"))]
     return sorted(file for file in files if file.is_file() or not file.exists())
+
+
+def is_data_file(file: Path) -> bool:
+    """By its name or, under a name that prose may have too, by the sure signs of a corpus."""
+    if _DATA_FILE.search(file.name) or suffix_of(file.name) in (".json", ".ann"):
+        return True
+    if suffix_of(file.name) not in ("", ".txt", ".text"):
+        return False
+    with warnings.catch_warnings(action="ignore"):  # The reading that follows gives them.
+        text = read_text(file)[:_CHARACTERS_TO_JUDGE_BY]
+    head = split_lines(text)
+    has_documents = any(map(BEGIN.match, head)) or looks_like_conllu(head) or looks_like_conll(head)
+    return has_documents or bool(JSON_START.match(text))
 
 
 def _refuse_folder(error: OSError) -> None:

@@ -15,6 +15,8 @@ from gapcoref.data_prep.errors import InputError, warn
 
 FilePath = str | os.PathLike[str]
 
+PAGES = (".html", ".htm", ".xhtml")
+PROSE = ("", ".txt", ".text", ".md", ".markdown", ".rst", *PAGES)
 SIZE_LIMIT = 1_000_000_000
 """Bytes of one file or folder, after decompression."""
 
@@ -45,6 +47,10 @@ class Encoding(NamedTuple):
 
     mark: bytes
     codec: str
+
+
+def suffix_of(name: str) -> str:
+    return Path(name.lower().removesuffix(".gz")).suffix
 
 
 def read_text(path: FilePath) -> str:

@@ -150,6 +150,7 @@ class Corpus:
     scheme: Literal["ontonotes", "litbank", "auto"]
     extra_mentions: str
     teacher: str = ""
+    words: Count = 0
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,11 @@ from typing import Any, Literal, NamedTuple
 
 from e2e_coref.linking.aliases import Groups
 from e2e_coref.precision import Precision
-from gapcoref.batch.records import PAGES, STANDARD_INPUT_NAME, Record, read_records, suffix_of
+from gapcoref.batch.records import STANDARD_INPUT_NAME, Record, read_records
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.formats.jsonlines import json_line
 from gapcoref.data_prep.layout.blocks import TextFormat
+from gapcoref.data_prep.text_files import PAGES, suffix_of
 from gapcoref.data_prep.wording import without_controls
 from gapcoref.resolving import display
 from gapcoref.resolving.passages import Passage, passage_of, with_given_mentions

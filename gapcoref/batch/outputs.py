@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from gapcoref.batch.answers import Answer, Reject
-from gapcoref.batch.records import suffix_of
 from gapcoref.data_prep.atomic import atomic_path, reporting_full_disk
 from gapcoref.data_prep.errors import InputError, require_extra, warn
 from gapcoref.data_prep.formats.jsonlines import json_line
 from gapcoref.data_prep.progress import progress_bar
+from gapcoref.data_prep.text_files import suffix_of
 
 _WARNINGS_SHOWN = 10
 _BRAT = (".brat", ".ann")

@@ -18,18 +18,18 @@ from gapcoref.data_prep.formats.jsonlines import JSON_START, json_objects
 from gapcoref.data_prep.formats.turns import is_message
 from gapcoref.data_prep.reading import files_below
 from gapcoref.data_prep.text_files import (
+    PROSE,
     SIZE_LIMIT,
     Encoding,
     decode,
     decode_with_encoding,
     read_rest,
+    suffix_of,
     unpacked,
 )
 
 STANDARD_INPUT, STANDARD_INPUT_NAME = Path("-"), "standard input"
 _JSON = (".jsonl", ".ndjson", ".jsonlines", ".json")
-PAGES = (".html", ".htm", ".xhtml")
-_PROSE = ("", ".txt", ".text", ".md", ".markdown", ".rst", *PAGES)
 _TABLES = (".csv", ".tsv", ".conll", ".conllu")
 _BYTES_A_CHARACTER, _BYTES_AN_ESCAPE, _BYTES_OF_OTHER_FIELDS = 4, 12, 10_000_000
 _PARQUET_START = b"PAR1\x15"
@@ -66,7 +66,7 @@ def list_files(names: Sequence[Path], leave_out: Iterable[Path]) -> list[Path]:
             found = [file for file in found if file.suffix or not file.name.startswith("_")]
             if part := next((part for file in tables for part in file.parent.parts if "=" in part), None):
                 warn(f"{name}: a folder's name, such as {part}, does not become a column")
-        files += (known := [file for file in found if suffix_of(file.name) in (*_JSON, *_PROSE, ".parquet")])
+        files += (known := [file for file in found if suffix_of(file.name) in (*_JSON, *PROSE, ".parquet")])
         if not known:
             raise InputError("there is no text, JSON lines or Parquet file in this folder", name)
         if others := sorted(set(found) - set(known)):
@@ -117,10 +117,6 @@ def read_records(
         yield Record(source, error.line, error)
     except OSError as error:
         yield Record(source, None, InputError(f"cannot read this: {error.strerror or error}"))
-
-
-def suffix_of(name: str) -> str:
-    return Path(name.lower().removesuffix(".gz")).suffix
 
 
 def _with_chats_whole(records: Iterable[Record]) -> Iterator[Record]:

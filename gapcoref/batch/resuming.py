@@ -20,12 +20,13 @@ from e2e_coref.precision import VARIABLE
 from gapcoref import __version__
 from gapcoref.batch.answers import Answer, Options, Reject, answers_to, reject_of
 from gapcoref.batch.outputs import Output
-from gapcoref.batch.records import PAGES, Record, suffix_of
+from gapcoref.batch.records import Record
 from gapcoref.batch.saved_answers import with_entity_fields
 from gapcoref.data_prep.atomic import atomic_path, remove_partials
 from gapcoref.data_prep.errors import GapcorefError, GapcorefWarning, InputError, warn
 from gapcoref.data_prep.grouping import groups_of
 from gapcoref.data_prep.progress import log, progress_bar
+from gapcoref.data_prep.text_files import PAGES, suffix_of
 from gapcoref.resolving.resolver import Resolver
 from gapcoref.store import replaced
 from gapcoref.store.manifest import MANIFEST, find_model

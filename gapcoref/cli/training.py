@@ -92,11 +92,12 @@ def run(
 
     Ends with DIR/model, DIR/scores.json and DIR/report.html. Run it again to resume where it stopped.
     """
-    from gapcoref.training.rounds import load_as_begun, second_round
+    from gapcoref.training.rounds import load_as_begun, rounds_of
 
     out = out or Path("runs", experiment)
-    settings = load_as_begun(experiment, config, overrides or (), None, None if restart else out / "pretrain")
-    second = second_round(settings, experiment, config, overrides or ())
+    stopped = None if restart else out / "pretrain"
+    settings = load_as_begun(experiment, config, overrides or (), None, stopped)
+    settings, second = rounds_of(settings, experiment, config, overrides or (), stopped)
 
     from gapcoref.eval.tables import scores_text
     from gapcoref.training import run as job

@@ -1,5 +1,6 @@
 """Reads and checks the corpora that an experiment names, before any long work begins."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.errors import InputError, SettingError, warn
 from gapcoref.data_prep.gap import GapExample
 from gapcoref.data_prep.progress import log
+from gapcoref.data_prep.prose_files import is_prose, read_prose
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 SAMPLE_PREFIX = "sample:"
@@ -44,9 +46,9 @@ def load_corpora(sources: Sequence[Corpus]) -> list[LoadedCorpus]:
 
 
 def _load_corpus(source: Corpus) -> LoadedCorpus:
-    train, dev, extra = (
-        corpora.load_documents(locate(name)) if name else []
-        for name in (source.train, source.dev, source.extra_mentions)
+    train = _within(source.words, _training_documents(source))
+    dev, extra = (
+        corpora.load_documents(locate(own)) if own else [] for own in (source.dev, source.extra_mentions)
     )
     if not source.teacher and not any(document.clusters for document in train):
         raise InputError("there is nothing to learn from: no mention is marked", source.train)
@@ -67,6 +69,19 @@ def _load_corpus(source: Corpus) -> LoadedCorpus:
         )
     name = source.train.partition(":")[0] if ":" in public_name(source.train) else Path(source.train).stem
     return LoadedCorpus(source, name or "data", scheme, train, dev, extra_mentions)
+
+
+def _training_documents(source: Corpus) -> list[Document]:
+    place = locate(source.train)
+    if source.teacher and place and not corpora.is_dataset_name(place) and is_prose(Path(place)):
+        return read_prose(Path(place))
+    return corpora.load_documents(place) if place else []
+
+
+def _within(words: int, documents: list[Document]) -> list[Document]:
+    """An even spread of them that holds about this many words; all for 0."""
+    share = words / max(1, sum(len(document.words) for document in documents)) if words else 1
+    return [own for at, own in enumerate(documents) if math.ceil(share * (at + 1)) > math.ceil(share * at)]
 
 
 def warn_of_test_splits(*sources: str) -> None:

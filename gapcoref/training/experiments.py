@@ -39,6 +39,7 @@ class Experiment:
     ensemble: EnsembleSettings
     tagger: TaggerTraining
     speakers: SpeakerTraining
+    first_round: str = ""
     second_round: str = ""
 
 

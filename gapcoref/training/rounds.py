@@ -10,6 +10,8 @@ from gapcoref.store.replaced import as_begun
 from gapcoref.training.experiments import Experiment, is_ours, load_experiment
 from gapcoref.training.folder import StageFolder
 
+_ROUNDS = ("first_round", "second_round")
+
 
 def load_as_begun(
     name: str, config: Path | None, overrides: Sequence[str], start_from: str | None, stage: Path | None
@@ -28,25 +30,40 @@ def load_as_begun(
     return replace(experiment, training=replace(experiment.training, corpora=corpora))
 
 
-def second_round(
-    first: Experiment, name: str, config: Path | None, overrides: Sequence[str]
-) -> Experiment | None:
-    """A shipped recipe's second round is made for its first, so it does not follow another model or data."""
-    if not first.second_round:
-        return None
-    is_asked_for = any(text.partition("=")[0].strip() == "second_round" for text in overrides)
-    if is_ours(name) and not is_asked_for and _is_changed(first, load_experiment(name)):
-        warn(
-            f"{name} has another model or other corpora than it ships with, so its second round is left out; "
-            f"--set second_round={first.second_round} keeps it"
-        )
-        return None
-    second = load_experiment(first.second_round, config=config, overrides=overrides)
-    if first.system != "ranker" or second.system != "ranker":
-        raise SettingError("second_round is for the span ranker alone")
-    return second
+def rounds_of(
+    experiment: Experiment, name: str, config: Path | None, overrides: Sequence[str], stage: Path | None
+) -> tuple[Experiment, Experiment | None]:
+    """What `run` trains first and second. `stage` is the folder of any stopped first round."""
+    asked_for = {text.partition("=")[0].strip() for text in overrides}
+    named = {key: own for key in _ROUNDS if (own := getattr(experiment, key))}
+    if is_ours(name) and (unasked := sorted(named.keys() - asked_for)):
+        # A shipped recipe's rounds are made for each other, so they do not follow another model or data.
+        if _is_changed(experiment, load_experiment(name)):
+            cause = "has another model or other corpora than it ships with"
+        elif experiment.first_round and stage and _began_as(experiment, stage):
+            cause = "was begun with an earlier recipe"
+        else:
+            cause = ""
+        if cause:
+            flags = " ".join(f"--set {key}={named.pop(key)}" for key in unasked)
+            warn(f"{name} {cause}, so its further training is left out; {flags} keeps it")
+    rounds = {key: load_experiment(own, config=config, overrides=overrides) for key, own in named.items()}
+    if rounds and any(own.system != "ranker" for own in (experiment, *rounds.values())):
+        raise SettingError(f"{next(iter(rounds))} is for the span ranker alone")
+    first = rounds.get("first_round", experiment)
+    return replace(first, tagger=experiment.tagger, speakers=experiment.speakers), rounds.get("second_round")
+
+
+def _began_as(experiment: Experiment, stage: Path) -> bool:
+    """Whether the stopped work is this experiment's own, as before it had a first round."""
+    stored = StageFolder(stage).stored_recipe().get("training", {}).get("corpora", ())
+    return [corpus["train"] for corpus in stored] == [corpus.train for corpus in experiment.training.corpora]
 
 
 def _is_changed(experiment: Experiment, shipped: Experiment) -> bool:
-    parts = [(e.system, e.encoder, e.ranker, e.training.corpora) for e in (experiment, shipped)]
-    return experiment.second_round == shipped.second_round and parts[0] != parts[1]
+    def parts(own: Experiment) -> tuple[object, ...]:
+        corpora = [replace(corpus, teacher="") for corpus in own.training.corpora]  # `as_begun` renames them.
+        return own.system, own.encoder, own.ranker, corpora
+
+    has_its_rounds = all(getattr(experiment, key) == getattr(shipped, key) for key in _ROUNDS)
+    return has_its_rounds and parts(experiment) != parts(shipped)

@@ -71,8 +71,8 @@ def run(
     models |= {rule: load_any_model(out / rule, cache=True) for rule in baselines}
     last = second or experiment
     results = list(_score_corpora(model, last, test)) if experiment.system == "ranker" else []
-    # A second round starts from a ranker that has seen every row, so none is truly out of its folds.
-    results += _score_gap(models, last, None if second else done[-1], test)
+    # After a first round on GAP the ranker has seen every row, so none is truly out of the second's folds.
+    results += _score_gap(models, last, None if second and experiment.gap.train else done[-1], test)
 
     scores: dict[str, dict[str, object]] = {"clusters": {}, "gap_given": {}, "gap_detected": {}}
     for result in results:
@@ -91,9 +91,11 @@ def run(
 
 
 def _rounds(first: Experiment, second: Experiment | None, out: Path, restart: bool) -> list[StageFolder]:
-    for experiment in filter(None, (first, second)):  # A fault must not wait for hours of training to show.
-        stages.finetuning_rows(experiment)
+    # A fault must not wait for hours of training to show.
+    if is_first_tuned := bool(first.gap.train or not second):
+        stages.finetuning_rows(first)
     if second:
+        stages.finetuning_rows(second)
         load_corpora(second.training.corpora)
     require_start_kept(first.start_from, out)
     require_replaceable(out / "model")
@@ -102,27 +104,28 @@ def _rounds(first: Experiment, second: Experiment | None, out: Path, restart: bo
     if restart:  # Now, or resuming after a Ctrl-C would meet the old stages and ask for --restart again.
         for later in ("finetune", f"{SECOND_ROUND}/pretrain", f"{SECOND_ROUND}/finetune"):
             StageFolder(out / later).discard()
-    done = _train_and_finetune(first, out, restart)
+    done = [stages.train(first, out / "pretrain", restart=restart)]
+    if is_first_tuned:
+        done.append(_finetune(first, done[-1], out))
     if second:
         second = replace(second, start_from=str(done[-1].model))
         try:
-            done += _train_and_finetune(second, out / SECOND_ROUND, restart=False)
+            done.append(stages.train(second, out / SECOND_ROUND / "pretrain"))
+            done.append(_finetune(second, done[-1], out / SECOND_ROUND))
         except OtherRun as error:
             raise OtherRun(f"{error}\nTo keep the first round, delete {out / SECOND_ROUND}.") from None
     copy_model(done[-1].model, out / "model")
     return done
 
 
-def _train_and_finetune(experiment: Experiment, out: Path, restart: bool) -> list[StageFolder]:
-    pretrained = stages.train(experiment, out / "pretrain", restart=restart)
+def _finetune(experiment: Experiment, pretrained: StageFolder, out: Path) -> StageFolder:
     try:
-        tuned = stages.finetune(replace(experiment, start_from=str(pretrained.model)), out / "finetune")
+        return stages.finetune(replace(experiment, start_from=str(pretrained.model)), out / "finetune")
     except OtherRun as error:
         raise OtherRun(
             f"{error}\n"
             f"--restart discards {pretrained.path} too; to keep that, delete {out / 'finetune'} instead."
         ) from None
-    return [pretrained, tuned]
 
 
 def tables(results: Sequence[Result]) -> Iterator[Table]:

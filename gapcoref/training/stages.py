@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +23,6 @@ from gapcoref.data_prep.gap import GapExample
 from gapcoref.data_prep.progress import log
 from gapcoref.data_prep.writing import write_answers
 from gapcoref.eval.evaluation import HistoryPoint
-from gapcoref.evaluating.prediction import predict
 from gapcoref.model import Model
 from gapcoref.store.fingerprints import Records, summary, text_marks, warn_if_trained_on
 from gapcoref.store.manifest import read_manifest, require_replaceable
@@ -41,6 +40,7 @@ from gapcoref.training.data import (
 from gapcoref.training.excerpts import excerpts
 from gapcoref.training.experiments import Experiment
 from gapcoref.training.folder import StageFolder, require_start_kept
+from gapcoref.training.teaching import with_teacher_labels
 
 History = list[HistoryPoint]
 
@@ -174,7 +174,7 @@ def finetuning_rows(experiment: Experiment) -> dict[str, list[GapExample]]:
 
 
 def _recipe(experiment: Experiment, corpora: Sequence[LoadedCorpus], *, leave_out: str) -> dict[str, Any]:
-    unused = (leave_out, "system", "second_round", "ensemble", *KINDS)
+    unused = (leave_out, "system", "first_round", "second_round", "ensemble", *KINDS)
     recipe = {key: value for key, value in asdict(experiment).items() if key not in unused}
     if experiment.start_from:
         recipe["start_from"] = read_manifest(experiment.start_from).weights_mark
@@ -247,14 +247,3 @@ def _enough_to_replay(
         return [documents[index] for index in sorted(chosen)]
 
     return [replace(corpus, train=some(corpus.train), dev=some(corpus.dev)) for corpus in corpora]
-
-
-def with_teacher_labels(corpus: LoadedCorpus) -> LoadedCorpus:
-    """The teacher's clusters replace the training documents' own. Dev documents keep theirs."""
-    if not (teacher := corpus.source.teacher):
-        return corpus
-    name = public_name(corpus.source.train)
-    log.info("Labelling %s with %s, in the %s scheme.", name, public_name(teacher), corpus.scheme)
-    model = load_model(teacher, precision="float32", cache=True)
-    labelled = predict(model, corpus.train, scheme=corpus.scheme, cache_as=name).response
-    return replace(corpus, train=cast(list[Document], labelled))

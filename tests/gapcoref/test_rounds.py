@@ -11,7 +11,7 @@ from gapcoref.store.manifest import read_manifest
 from gapcoref.store.trimming import trimmed
 from gapcoref.training.excerpts import excerpts
 from gapcoref.training.experiments import load_experiment
-from gapcoref.training.rounds import second_round
+from gapcoref.training.rounds import rounds_of
 from gapcoref.training.run import _scored_splits
 
 TWO_ROUNDS = """
@@ -24,11 +24,13 @@ second = ${{first}} {{
   encoder {{ depth = 1, layers = [1, 1], adapter_layers = [1], adapter_rank = 2 }}
   ranker.refinements = 0
 }}
+untuned = ${{first}} {{ gap.train = "", seed = 7 }}
+led = ${{first}} {{ first_round = untuned }}
 """
 
 
 def second_of(name, *overrides):
-    return second_round(load_experiment(name, overrides=overrides), name, None, overrides)
+    return rounds_of(load_experiment(name, overrides=overrides), name, None, overrides, None)[1]
 
 
 def test_a_run_goes_on_with_its_second_round(cli, tiny_config, tmp_path):
@@ -41,6 +43,15 @@ def test_a_run_goes_on_with_its_second_round(cli, tiny_config, tmp_path):
     assert (last.settings["encoder"].depth, last.settings["ranker"].refinements) == (1, 0)
     began = json.loads((tmp_path / "run/second-round/pretrain/settings.json").read_text())
     assert began["start_from"] == first.weights_mark
+
+
+def test_a_first_round_takes_the_experiments_place_and_may_leave_gap_to_the_second(cli, tiny_config, tmp_path):
+    (tmp_path / "two.conf").write_text(TWO_ROUNDS.format(tiny=tiny_config))
+    outcome = cli("run", "led", "--config", tmp_path / "two.conf", "--out", tmp_path / "run")
+    assert outcome.code == 0, outcome.err
+    assert json.loads((tmp_path / "run/pretrain/settings.json").read_text())["seed"] == 7
+    assert not (tmp_path / "run/finetune").exists()
+    assert read_manifest(tmp_path / "run/model").fields["components"] == ["ranker", "adapters", "funnel"]
 
 
 def test_the_second_round_takes_the_users_settings():

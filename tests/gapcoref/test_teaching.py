@@ -5,8 +5,9 @@ from gapcoref.data_prep.reading import read_documents
 from gapcoref.data_prep.writing import write_documents
 from gapcoref.eval.metrics.cluster_scores import score_documents
 from gapcoref.store.manifest import read_manifest
+from gapcoref.training import teaching
 from gapcoref.training.data import load_corpora
-from gapcoref.training.stages import with_teacher_labels
+from gapcoref.training.teaching import with_teacher_labels
 
 
 def test_a_teacher_labels_bare_text_and_leaves_the_dev_labels(cli, tiny_config, samples, tmp_path):
@@ -23,3 +24,19 @@ def test_a_teacher_labels_bare_text_and_leaves_the_dev_labels(cli, tiny_config, 
     assert trained.code == 0, trained.err
     recorded = json.loads((tmp_path / "run/settings.json").read_text())["data"]["bare.teacher"]
     assert recorded == f"weights {read_manifest('base').fields['weights_sha256'][:12]}"
+
+
+def test_a_teacher_labels_a_folder_of_prose_once(tmp_path, monkeypatch):
+    (tmp_path / "a.md").write_text(f"# {tmp_path.parent.name}\n\nMaria lost **her** keys.\n")
+    [corpus] = load_corpora([Corpus(str(tmp_path), "", "ontonotes", "", teacher="base")])
+    [document] = with_teacher_labels(corpus).train
+    assert [list(map(document.text_of, cluster)) for cluster in document.clusters] == [["Maria", "her"]]
+    monkeypatch.delattr(teaching, "load_model")
+    assert with_teacher_labels(corpus).train == [document]
+
+
+def test_a_limit_of_words_takes_an_even_spread_of_the_documents(tmp_path):
+    for number in range(8):
+        (tmp_path / f"{number}.txt").write_text("It is five words.")
+    [corpus] = load_corpora([Corpus(str(tmp_path), "", "ontonotes", "", teacher="base", words=10)])
+    assert [document.name for document in corpus.train] == ["0.txt", "4.txt"]

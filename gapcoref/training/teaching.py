@@ -1,0 +1,52 @@
+"""A teacher's labels for a corpus. They are kept on disk, as a million words take half an hour."""
+
+import hashlib
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from gapcoref import __version__
+from gapcoref.data_prep.atomic import write_text
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.download import features_folder
+from gapcoref.data_prep.progress import log, progress_bar
+from gapcoref.store.fingerprints import summary
+from gapcoref.store.manifest import read_manifest
+from gapcoref.store.models import load_model
+from gapcoref.training.data import LoadedCorpus, public_name
+
+
+def with_teacher_labels(corpus: LoadedCorpus) -> LoadedCorpus:
+    """The teacher's clusters replace the training documents' own. Dev documents keep theirs."""
+    if not (teacher := corpus.source.teacher):
+        return corpus
+    folder = features_folder() / f"labels-{_key(__version__, read_manifest(teacher).weights_mark)[:12]}"
+    files = [
+        folder / f"{_key(corpus.scheme, summary([own]), own.paragraph_starts, own.speaker_names)}.json"
+        for own in corpus.train
+    ]
+    labelled = [_read(file, document) for file, document in zip(files, corpus.train, strict=True)]
+    if missing := [index for index, found in enumerate(labelled) if found is None]:
+        name, documents = public_name(corpus.source.train), [corpus.train[index] for index in missing]
+        log.info("Labelling %s with %s, in the %s scheme.", name, public_name(teacher), corpus.scheme)
+        model = load_model(teacher, precision="int8", second_reading=True)
+        analyses = model.analyse(documents, corpus.scheme)
+        with progress_bar(f"Labelling {name}", sum(len(own.words) for own in documents), unit="word") as bar:
+            for index, document, analysis in zip(missing, documents, analyses, strict=True):
+                write_text(files[index], json.dumps(analysis.decoded.clusters))
+                labelled[index] = document.with_clusters(analysis.decoded.clusters)
+                bar.update(len(document.words))
+    return replace(corpus, train=list(filter(None, labelled)))
+
+
+def _key(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
+
+
+def _read(file: Path, document: Document) -> Document | None:
+    """None for an entry that is absent or damaged."""
+    try:
+        clusters = json.loads(file.read_bytes())
+        return document.with_clusters(tuple(tuple((first, last) for first, last in own) for own in clusters))
+    except (OSError, ValueError, TypeError):
+        return None
