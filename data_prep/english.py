@@ -63,6 +63,7 @@ FUNCTION_WORDS = (
 )
 PREPOSITIONS = word_set("of in on at to for from with by")
 RELATIVES = word_set("who whom whose which that")
+WEEKDAYS = word_set("monday tuesday wednesday thursday friday saturday sunday")
 CONJUNCTIONS = ("and", "or")
 _POSSESSIVE_MARKS = word_set("'s ’s ' ’")
 _IRREGULAR_PLURALS = word_set("people children men women police mice geese teeth feet data media cattle")
@@ -77,13 +78,13 @@ _AFTER_A_HEAD = (
 
 TITLE_GENDERS = dict.fromkeys(word_set("mr mister sir lord master monsieur uncle king prince"), "masculine")
 TITLE_GENDERS |= dict.fromkeys(word_set("mrs ms miss lady madam madame mme aunt queen princess"), "feminine")
-_TITLES = TITLE_GENDERS.keys() | word_set("mx dr doctor prof professor captain colonel president senator")
+TITLES = TITLE_GENDERS.keys() | word_set("mx dr doctor prof professor captain colonel president senator")
 _RANKS = word_set(
     "dr doctor professor president senator governor mayor judge justice minister admiral general colonel "
     "major captain lieutenant sergeant commander officer inspector detective agent bishop cardinal pope "
     "reverend saint st miss madame"
 )
-"""Never first names. Unlike `_TITLES`, they may be part of a name, as in "General Motors"."""
+"""Never first names. Unlike `TITLES`, they may be part of a name, as in "General Motors"."""
 _NEVER_NAMES = (
     PERSONAL
     | DETERMINERS
@@ -247,16 +248,21 @@ class NameFinder:
         if not _NEVER_BEFORE_A_NAME.isdisjoint(word.lower() for word in self.words[first:start]):
             return None
         words = [word.lower().rstrip(".") for word in self.words[start : last + 1]]
-        rest = tuple(word for word in words if word not in _TITLES)
-        return Name(" ".join(word for word in words if word in _TITLES), rest) if rest else None
+        rest = tuple(word for word in words if word not in TITLES)
+        return Name(" ".join(word for word in words if word in TITLES), rest) if rest else None
 
     def is_whole_name(self, span: Span) -> bool:
         """Whether the words have a capital, and are not part of a longer name."""
         first, last = span
-        before = first not in self._sentence_starts and self._is_name_word(first - 1)
-        after = last + 1 not in self._sentence_starts and self._is_name_word(last + 1)
+
+        def is_part(at: int) -> bool:
+            return self._is_name_word(at) and self.words[at].lower() not in WEEKDAYS
+
+        before = first not in self._sentence_starts and is_part(first - 1)
+        after = last + 1 not in self._sentence_starts and is_part(last + 1)
+        before &= self.words[first].lower().rstrip(".") not in TITLES
         # A capital that only opens a sentence says nothing, as in "Poor Emma".
-        if before and self.opens(first - 1) and self.words[first - 1].lower().rstrip(".") not in _TITLES:
+        if before and self.opens(first - 1) and self.words[first - 1].lower().rstrip(".") not in TITLES:
             before = self.capital_evidence(first - 1) > 0
         return not (before or after) and any(word != word.lower() for word in self.words[first : last + 1])
 
@@ -271,4 +277,4 @@ class NameFinder:
         lower = word.lower()
         if word == lower or (lower in _NEVER_NAMES and word not in self._always_names):
             return False
-        return not self.opens(index) or lower in _TITLES or self.capital_evidence(index) >= 0
+        return not self.opens(index) or lower in TITLES or self.capital_evidence(index) >= 0

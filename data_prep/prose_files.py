@@ -37,7 +37,7 @@ def read_prose(path: Path) -> list[Document]:
 
 def passages_of(files: Sequence[Path], folder: Path) -> list[Document]:
     """Each is named by its file's path in `folder`, and numbered as a part."""
-    documents = []
+    documents: list[Document] = []
     for file in files:
         whole, _ = read_text(text_files.read_text(file), "html" if suffix_of(file.name) in PAGES else "auto")
         documents += _cut(whole.document, file.relative_to(folder).as_posix())

@@ -37,6 +37,10 @@ class _Open:
     """Its latest opening mark: speech of several paragraphs repeats it."""
     apostrophe: int | None = None
     """The first mark that may have closed it, or may only end "the boys'"."""
+    is_punctuated: bool = False
+    """Whether punctuation follows that mark. It then closes, unless another does within the sentence."""
+    may_go_on: bool = True
+    """False after a paragraph that did not open with a mark."""
 
 
 def find_quotations(document: Document) -> list[Span]:
@@ -59,6 +63,11 @@ class _Finder:
                 yield from self._give_up(0)
             if word in _FAMILIES:
                 yield from self._mark(at, _FAMILIES[word])
+            elif self._open and at in self._sentences:
+                for own in self._open:
+                    own.may_go_on &= at not in self._paragraphs
+                if self._open[-1].is_punctuated:
+                    yield from self._give_up(len(self._open) - 1)
         yield from self._give_up(0)
 
     def _is_cut_off(self, at: int) -> bool:
@@ -74,6 +83,9 @@ class _Finder:
             if depth is not None and not self._nests(depth):
                 yield from self._give_up(depth)
             self._open.append(_Open(family, at, at))
+        elif depth is not None and family == "single" and self._may_be_apostrophe(at):
+            yield from self._give_up(depth + 1)
+            self._open[depth].apostrophe, self._open[depth].is_punctuated = at, True
         elif depth is not None and (family != "single" or self._is_punctuated(at)):
             yield from self._give_up(depth + 1)
             yield self._open.pop().start, at
@@ -88,16 +100,20 @@ class _Finder:
         """Of those that were never surely closed, only a phrase in single marks was a quotation."""
         while len(self._open) > depth:
             own = self._open.pop()
-            if own.apostrophe is not None and own.apostrophe - own.start <= _MOST_WORDS_IN_PASSING:
+            if own.apostrophe and (own.is_punctuated or own.apostrophe - own.start <= _MOST_WORDS_IN_PASSING):
                 yield own.start, own.apostrophe
 
     def _goes_on(self, at: int, own: _Open) -> bool:
         """Whether the mark only begins another paragraph of the same speech."""
         first = at - (self._words[at - 1] in _FAMILIES and at - 1 == self._open[0].latest)
-        return own.apostrophe is None and first in (self._paragraphs or self._sentences)
+        return own.may_go_on and own.apostrophe is None and first in (self._paragraphs or self._sentences)
 
     def _is_punctuated(self, at: int) -> bool:
         return self._words[at - 1] in _BEFORE_A_CLOSER or self._after(at) in _AFTER_A_CLOSER
+
+    def _may_be_apostrophe(self, at: int) -> bool:
+        """Though punctuation follows, as in "I'm goin', Tom" and "the Joneses', I think"."""
+        return self._words[at - 1].endswith(("in", "s")) and self._after(at) in _AFTER_A_CLOSER
 
     def _ends_a_word(self, at: int) -> bool:
         return self._spaces is None or self._spaces[at] or not self._after(at)[:1].isalnum()
@@ -138,4 +154,6 @@ class _Finder:
         if after[0].isdigit() or after.lower() in ("tis", "twas"):
             return True
         own = self._open[-1] if is_open and after.islower() else None
-        return own is not None and (own.apostrophe is None or self._after(own.start)[0].isupper())
+        if own is None or own.is_punctuated:
+            return False
+        return own.apostrophe is None or self._after(own.start)[0].isupper()

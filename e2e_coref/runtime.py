@@ -10,7 +10,8 @@ from typing import TypeVar
 
 import joblib
 
-_Item, _Value = TypeVar("_Item"), TypeVar("_Value")
+_Item = TypeVar("_Item")
+_Value = TypeVar("_Value")
 _LIMITS = ("TF_NUM_INTRAOP_THREADS", "OMP_NUM_THREADS")
 
 

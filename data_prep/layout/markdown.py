@@ -123,7 +123,10 @@ def _without_false_marks(text: str) -> str:
         runs_on = before and not (in_list or has_sibling or before.endswith(tuple(".:!?*|=-/")))
         is_heading = marker["hashes"] and not line[marker.end() :].lstrip()[:1].islower()
         number = int(marker["number"] or 0)
-        if (runs_on and not is_heading) or numbers.isdisjoint((number - 1, number)):
+        is_counted = not numbers.isdisjoint((number - 1, number)) or any(
+            later and later["number"] == str(number + 1) for later in markers[index + 1 : index + 3]
+        )
+        if (runs_on and not is_heading) or not is_counted:
             lines[index] = ";" * marker.end() + line[marker.end() :]
         else:
             in_list = True

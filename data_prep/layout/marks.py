@@ -14,6 +14,7 @@ _RUN = re.compile(rb"\x00+|\x01+|\x02+|\x03+")
 _SIGN_OF_CODE = re.compile(r"[={}]|\w[(\[]|\w\.\w+\.\w|\w_\w| --?[a-z]|^\s*+(?:\$|>>>|//|import|def|return) ")
 _SIGN_OF_PROSE = re.compile(r"""\w[.?!]["'”’)]*\s*$|(?:\b[^\W\d_]++[,;]? ){6}""")
 _COMMENT_OR_STRING = re.compile(r"""(?:#|//) .*|(?<=[=(\[,:])\s?(?:"[^"]*"|'[^']*')""")
+_TAG_OR_FOOTNOTE = re.compile(r"</?[a-z][^<>]*>|(?<=[a-z]{3})\[\d{1,3}\](?= [a-z]|[,.;]?$)")
 
 
 class Break(NamedTuple):
@@ -55,6 +56,7 @@ class Marks:
 
 def looks_like_code(text: str) -> bool:
     """For a block that is only indented or ruled off, as prose may be too."""
-    lines = [_COMMENT_OR_STRING.sub("", line[:300]) for line in text.splitlines() if line.strip()]
+    lines = [_TAG_OR_FOOTNOTE.sub("", line[:300]) for line in text.splitlines() if line.strip()]
+    lines = [_COMMENT_OR_STRING.sub("", line) for line in lines]
     signs = sum(bool(_SIGN_OF_CODE.search(line)) for line in lines)
     return 3 * signs >= len(lines) and not any(map(_SIGN_OF_PROSE.search, lines))

@@ -16,7 +16,7 @@ from gapcoref.data_prep.layout.prose import Prose
 from gapcoref.data_prep.layout.transcripts import Label, find_labels, stamps_in
 from gapcoref.data_prep.tokenising import TokenisedText, tokenise
 
-_PAGE = re.compile(r"\ufeff?\s*+(?:<\?xml[^<>]*>\s*+)?<(?:!doctype html|html[\s>])", re.IGNORECASE)
+_PAGE = re.compile(r"\ufeff?\s*+(?:<(?:\?xml|!--)[^<>]*>\s*+)*+<(?:!doctype html|html[\s>])", re.IGNORECASE)
 _LINE_END = r"(?:\r\n|\r(?!\n)|\n)"
 _BLANK_LINE = re.compile(rf"{_LINE_END}(?:[^\S\r\n]|>)*+{_LINE_END}|\u2029")
 _TWO_BREAKS = re.compile(r"<br ?/?>\s*+<br", re.IGNORECASE)
@@ -28,7 +28,10 @@ def read_text(text: str, text_format: TextFormat = "auto") -> tuple[TokenisedTex
     """The words are those of the prose, and their offsets count `text`."""
     marks = _marks_of(text, text_format)
     prose = Prose(marks)
-    labels = [] if text_format == "plain" else find_labels(prose.text, is_sure=text_format == "transcript")
+    if text_format == "plain":
+        return _read(marks, prose)
+    items = [prose.offset_of(mark.at) for mark in marks.breaks if mark.kind == "item"]
+    labels = find_labels(prose.text, sorted(items), is_sure=text_format == "transcript")
     return _read_transcript(marks, prose, labels) if labels else _read(marks, prose)
 
 

@@ -1,23 +1,31 @@
 """Finds the turns of a transcript that was typed as text."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import regex
 
-from gapcoref.data_prep.english import FIRST_PERSON, FUNCTION_WORDS, PREPOSITIONS, SECOND_PERSON, word_set
+from gapcoref.data_prep.english import (
+    FIRST_PERSON,
+    FUNCTION_WORDS,
+    PREPOSITIONS,
+    SECOND_PERSON,
+    WEEKDAYS,
+    word_set,
+)
 
-_FIELDS = word_set(
+_FIELDS = WEEKDAYS | word_set(
     "note nb ps warning caution important tip hint example update edit correction error info debug warn todo "
     "summary abstract background context goal problem issue solution fix result conclusion reason cause "
     "ingredient method direction instruction step pro con option source reference credit photo figure table "
     "chapter section part day week phase rule lesson myth fact title subject re from to cc date time name "
     "address email phone location status description comment detail expected actual input output usage "
     "agenda attendee action decision disclaimer definition first second third finally http https "
-    "assumption finding am pm"
+    "assumption finding am pm exception"
 )
 """Labels of a form or a manual. Nothing in its shape tells "Note: I agree" from "Nate: I agree"."""
 
@@ -28,12 +36,17 @@ _STAMP = rf"(?:\[{_MOMENT}\]|\({_MOMENT}\)|{_MOMENT})"
 _CAPITALISED = r"\p{Lu}[\w'’.-]{0,30}+"
 _JOINER = "de|van|von|der|al|bin|la|and|&"
 _MORE_OF_A_NAME = rf"[ ][ ]?(?:(?:{_JOINER})[ ])?(?:{_CAPITALISED}|\#?\d{{1,3}}\b(?!:\d))"
+_NAME = rf"{_CAPITALISED}(?:{_MORE_OF_A_NAME}){{0,3}}"
+_ODD_NAME = rf"{_NAME}(?:,[ ]{_NAME}|[ ]\p{{Ll}}{{2,20}}+(?<!ed|s|said|wrote))|\+\d[\d ()-]{{6,20}}+"
+"""Such as "Li, Ada", "Support agent" or a phone number; not "Ada asked"."""
 _LABEL = regex.compile(
     rf"""(?<![^\r\n]) [ \t]*+
     (?: (?P<stamp>{_STAMP}) (?:[ ][-–|])? [ \t]*+ | (?P<line_number>\d\d?) [ \t]++ )?
-    (?: (?P<name> {_CAPITALISED} (?:{_MORE_OF_A_NAME}){{0,3}} | \p{{Ll}}[\w.-]{{1,30}}+ )
+    (?: From [ ]++ (?P<name>{_NAME}) [ ]++ [Tt]o [ ]++ [^:\r\n]{{1,60}}+ :(?=\s)      # as Zoom writes it
+      | (?P<name> {_NAME} | \p{{Ll}}[\w.-]{{1,30}}+ )
         (?: (?: [ \t]*+ (?P<stamp>{_STAMP}) | [ ]\([^()\n]{{1,40}}\) )? [ ]*+ :(?=\s)  # Ann (host):
           | [ \t]++ (?P<stamp>{_STAMP}) (?=[ \t]*+[\r\n]) )                           # Ann  0:03
+      | (?P<odd> (?P<name>{_ODD_NAME}) | \[(?P<name>{_NAME})\] ) [ ]*+ :(?=\s)
       | (?P<name>[QA]) (?:\.[ \t]|[ ][ ]|\t) )                                        # Q. in court
     """,
     regex.VERBOSE,
@@ -47,6 +60,8 @@ _ODD_SPACE = regex.compile(r"\x1b\[[0-9;]{0,20}m|[^\S \t\r\n]|\p{Cf}")
 """A terminal's colour code, a space that does not break, or a mark of direction."""
 _LINE_NUMBER = re.compile(r"(?<![^\r\n])[ \t]*+\d\d?(?=\s)")
 _PARAGRAPH = re.compile(r"\s*+(?:[^\r\n]++(?:\r\n|\r|\n)?(?![^\S\r\n]*+[\r\n]))*+[^\r\n]*+")
+_INNER_CAPITAL = re.compile(r"(?<=[a-z]{3})(?=[A-Z])")
+_WORD = re.compile(r"\b[^\W\d]{2,}\b")
 _PERSONS = "|".join(sorted(FIRST_PERSON | SECOND_PERSON))
 _SIGN_OF_SPEECH = re.compile(rf"\b(?:{_PERSONS})\b|[?!](?!\w)", re.IGNORECASE)
 
@@ -62,21 +77,29 @@ class Label(NamedTuple):
     is_numbered: bool
     is_alone: bool
     """On a line of its own, with a time stamp and no colon."""
+    is_odd: bool
+    """Of a shape that prose has too."""
 
 
-def find_labels(prose: str, *, is_sure: bool) -> list[Label]:
-    """Those of a transcript, or none if the text seems to be something else."""
+def find_labels(prose: str, items: Sequence[int], *, is_sure: bool) -> list[Label]:
+    """Those of a transcript, or none if the text seems to be something else. `items` of lists begin there."""
     prose = _with_plain_spaces(prose)
     found = (label for label in _LABEL.finditer(prose) if _may_speak(label["name"]))
     labels = _under_full_names(list(map(_label, found)))
     counts = Counter(label.speaker for label in labels)
     if "Q" not in counts:  # "A." also opens a list.
         labels = [label for label in labels if label.speaker != "A" or prose[label.end - 1] == ":"]
-    labels = [
-        label
-        for label, before in zip(labels, [None, *labels], strict=False)
-        if counts[label.speaker] > 1 or label.stamps or _opens_a_line(prose, label, before)
-    ]
+    listed = {own.start for own in labels if bisect_left(items, own.start) < bisect_right(items, own.name[0])}
+    if any(counts[label.speaker] > 1 and label.start in listed for label in labels):
+        listed.clear()  # The turns themselves are a list.
+
+    def is_turn(label: Label, before: Label | None) -> bool:
+        if counts[label.speaker] > 1 or label.stamps:
+            return True
+        is_doubtful = label.is_odd or label.start in listed or _gives_a_value(prose, label)
+        return (is_sure or not is_doubtful) and _opens_a_line(prose, label, before)
+
+    labels = [label for label, before in zip(labels, [None, *labels], strict=False) if is_turn(label, before)]
     return labels if is_sure or (len(labels) > 1 and _is_talk(prose, labels)) else []
 
 
@@ -98,23 +121,36 @@ def _label(found: regex.Match[str]) -> Label:
     name = found.span("name")
     stamps = [(start, name[0] if start < name[0] else end) for start, end in found.spans("stamp")]
     speaker, is_alone = " ".join(found["name"].split()), found.end() in found.ends("stamp")
-    return Label(speaker, found.start(), found.end(), name, stamps, bool(found["line_number"]), is_alone)
+    is_numbered, is_odd = bool(found["line_number"]), bool(found["odd"])
+    return Label(speaker, *found.span(), name, stamps, is_numbered, is_alone, is_odd)
 
 
 def _may_speak(name: str) -> bool:
-    *others, last = (word for word in name.lower().replace(".", "").split() if not word.lstrip("#").isdigit())
-    if name in ("A", "Me", "You") or last == "may" or (others and last == "day"):
+    parts = _INNER_CAPITAL.sub(" ", name).lower().replace(".", "").split()
+    *others, last = [word for word in parts if not word.lstrip("#").isdigit()] or [name]
+    if name in ("A", "I", "Me", "You") or last == "may" or (others and last == "day"):
         return True
-    return last not in FUNCTION_WORDS and _FIELDS.isdisjoint((last, last.removesuffix("s")))
+    if last in FUNCTION_WORDS:  # "Speaker A" and "Anh Do" may speak, and "What To Do" may not.
+        return len(others) == 1 and others[0] not in FUNCTION_WORDS | _FIELDS and name.split()[-1].istitle()
+    return _FIELDS.isdisjoint((last, last.removesuffix("s"))) and others[:1] != ["dear"]
+
+
+def _gives_a_value(prose: str, label: Label) -> bool:
+    """As in "Tracking: 1Z 55"."""
+    line = prose[label.end : label.end + 100].splitlines()[:1]
+    return any(map(str.isdigit, "".join(line))) and not _WORD.search("".join(line))
 
 
 def _under_full_names(labels: list[Label]) -> list[Label]:
     """An interview names "Ann Li" once, and then "Ann", "LI" or "AL"."""
     speakers: dict[str, str] = {}
     short_forms: dict[str, set[str]] = {}
+    answers = {frozenset((one.speaker, other.speaker)) for one, other in pairwise(labels)}
     for label in labels:
         if (key := label.speaker.casefold()) not in speakers:
             full = short_forms.get(key, set())
+            # "Customer" answers "Customer Service", and so is someone else.
+            full -= {own for own in full if key in own.casefold().split() and {own, label.speaker} in answers}
             speakers[key] = min(full) if len(full) == 1 else label.speaker
             if len(words := key.split()) > 1:
                 initials = "".join(word[0] for word in words)

@@ -117,10 +117,17 @@ class Clues:
     def _is_described(self, noun: int) -> bool:
         if self._plain(noun + 1) not in _DESCRIBES - {"'s"}:
             return False
+        # "A nurse called Ann" is Ann, but in "the nurse called Ann" the verb is likelier.
+        is_indefinite = not {"a", "an"}.isdisjoint(self.words[max(0, noun - 1 - _MOST_MODIFIERS) : noun])
+        if self._plain(noun + 1) == "called" and not is_indefinite:
+            return False
+        has_article = False
         for at in range(noun + 2, min(self.sentence(noun).stop, noun + 2 + _LONGEST_DESCRIPTION)):
-            if self.gives_gender(at):
-                return self._plain(at + 1) != "'s"
             word = self.words[at]
+            # After an article a capital only modifies, as in "a Toyota mechanic".
+            if has_gender(word) or (self.gives_gender(at) and not has_article):
+                return self._plain(at + 1) != "'s"
+            has_article = word in DETERMINERS or (has_article and word not in _DESCRIBES)
             is_object = word in DETERMINERS and self._plain(at - 1) not in _DESCRIBES
             if is_object or not (word in _DESCRIBES | DETERMINERS or self._may_be_noun(at, plural=True)):
                 break

@@ -66,6 +66,9 @@ class Linker:
         for span, group in aliases.uses(self.names):
             entity = groups.setdefault(group, Entity(given={"alias": group}))
             self._known.setdefault(span[1], (span, entity))[1].join(entity)
+        for label, speaker in self._voices.labelled.items():
+            if (own := aliases.group_of(label)) is not None:
+                speaker.join(groups.setdefault(own, Entity(given={"alias": own})))
         self._unmet = {span for span, _ in self._known.values()}
 
     def add_whole(self, features: Features, scores: SpanScores) -> None:

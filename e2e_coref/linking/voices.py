@@ -23,6 +23,8 @@ _WORDS_BETWEEN_TURNS = 15
 _KEEPS_THE_PARAGRAPH = 0.9
 """That a quotation with no tag of its own goes on from the one before it in its paragraph."""
 _SURE = 0.9
+_INSTRUCTING, _TOOLS = {"system", "developer"}, {"tool", "function"}
+"""The roles of a chat that take no part in the talk."""
 
 
 class _Choice(NamedTuple):
@@ -69,12 +71,22 @@ class Voices:
                 if (number, "you") in self._said:
                     you = self._gather(number, "you")
                     self._give(number, "you", self._choose(own.addressee, you, _LEAST_AS_ADDRESSEE))
-            if len(self.labelled) == 2:
-                for label, other in zip(self.labelled, reversed(self.labelled.values()), strict=True):
-                    self._gather(label, "you", other)
+            self._address_the_other()
         for span, links in self.waiting.items():
             entities.link(span, links)
         return quotations
+
+    def _address_the_other(self) -> None:
+        """Between two labelled speakers, "you" is the other. A system prompt speaks to the assistant."""
+        roles = {label.lower(): speaker for label, speaker in self.labelled.items()}
+        parties = {speaker.whole for speaker in self.labelled.values()}
+        if len(parties) > 2:
+            parties -= {roles[role].whole for role in roles.keys() & (_INSTRUCTING | _TOOLS)}
+        for label, speaker in self.labelled.items():
+            if label.lower() in _INSTRUCTING and "assistant" in roles:
+                self._gather(label, "you", roles["assistant"])
+            elif len(parties) == 2 and speaker.whole in (wholes := {party.whole for party in parties}):
+                self._gather(label, "you", *wholes - {speaker.whole})
 
     def _by_paragraph(self, number: int, beliefs: Beliefs) -> Beliefs:
         """LitBank marks no paragraphs, so the network trusts them less than they deserve."""

@@ -61,8 +61,8 @@ def labelled_sentences(text: TaggedDocument, vectors: np.ndarray) -> Iterator[Se
             (*span, heads.get(span, UNKNOWN), types.get(span, UNKNOWN)) for span in begun if span[1] < stop
         ]
         table = np.array(rows, np.int32).reshape(-1, 4)
-        own, capitals = slice(start, stop), capitals_of(document.words[start:stop])
-        yield Sentence(vectors[own], capitals, word_labels[own], table[:, :2] - start, table[:, 2:])
+        words, capitals = slice(start, stop), capitals_of(document.words[start:stop])
+        yield Sentence(vectors[words], capitals, word_labels[words], table[:, :2] - start, table[:, 2:])
 
 
 def _batch_of(sentences: Sequence[Sentence]) -> _Batch:

@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import Literal
 
 from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.english import FEMININE, GENDERED_FORMS, MASCULINE, PERSONAL, word_set
+from gapcoref.data_prep.english import FEMININE, GENDERED_FORMS, MASCULINE, PERSONAL, WEEKDAYS, word_set
 from gapcoref.data_prep.possessives import is_possessive_her
 from gapcoref.rewriting.agreement import CONTRACTIONS
 from gapcoref.rewriting.tagged_text import FINITE, NOUNS, QUOTATION_MARKS, VERBS, TaggedText, Word
@@ -21,10 +21,7 @@ _BE = word_set("is was are were 's 're am 'm be been being become becomes became
 _OPENS_AN_OBJECT = ("DT", "PRP", "PRP$", "JJ", "IN", *NOUNS)
 _OF_THINGS = word_set("going able unable likely unlikely ready due free trying starting planning working")
 """In "it is able to", "it" is something."""
-_TIMES = word_set(
-    "monday tuesday wednesday thursday friday saturday sunday "
-    "day night week weekend month year morning afternoon evening time"
-)
+_TIMES = WEEKDAYS | word_set("day night week weekend month year morning afternoon evening time")
 _TWO_COMPLEMENTS = word_set(
     " ".join(
         f"{verb} {verb}s {verb}es {verb.removesuffix('e')}ed {verb.removesuffix('e')}ing"

@@ -49,6 +49,9 @@ def parts(text, spans):
         ("<!DOCTYPE html><style>p {}</style><p>* a\n\nb<pre><code>it</code></pre><script>it", "* a b"),
         ("<pre>She came home late.</pre><p>Ann<sup>1</sup> won", "She came home late . | Ann 1 won"),
         ("• eggs\n• milk", "eggs | milk"),
+        ("## Steps\n\n4. Open it\n5. Close it", "Steps | Open it | Close it"),
+        ('<div>\n\n    Ann sent <a href="x">a link</a>.\n</div>', "Ann sent a link ."),
+        ("<!-- saved -->\n<!doctype html>\n\n    x = Ann", "x = Ann"),
     ],
 )
 def test_the_model_sees_the_prose(text, expected):
@@ -67,6 +70,7 @@ def test_the_model_sees_the_prose(text, expected):
         "One.\n\n~~~\n\nTwo came.\n\n~~~\n\nThree.",
         "``Hi,'' he said. ``Bye [sic](really).''",
         "[Laughter]: Yes.",
+        "    The curfew[1] tolls the knell,\n    The lowing herd wind slowly,",
         "---\nShe left.\n",
     ],
 )
@@ -145,10 +149,41 @@ def test_transcripts(text, expected, speakers):
         "10:00:01 INFO: started\n10:00:02 ERROR: stopped",
         "He turned and said to\nMary: I am off, and then to\nJohn: you stay.",
         "A. You go.\nB. I stay.",
+        "Monday: I went to the shop.\nTuesday: I stayed in.",
+        "- **Speed**: you get more.\n- **Price**: you pay less.",
+        "Ada asked: are you in?\nBo said: I am.\nAda asked: why?\nBo said: I like it.",
+        "What To Do: you wait.\nWhere To: you choose.",
     ],
 )
 def test_what_is_no_transcript(text):
     assert read_text(text)[0].document.speakers is None
+
+
+@pytest.mark.parametrize(
+    ("labels", "speakers"),
+    [
+        ("Speaker A|Speaker B", None),
+        ("I|R|I|R", None),
+        ("Anh Do|Bill He", None),
+        ("Customer Service|Customer", None),
+        ("Ann Li|AL|Bo|AL", "Ann Li|Ann Li|Bo|Ann Li"),
+        ("Support agent|Customer|Support agent", None),
+        ("Li, Ada|Wu, Bo|Li, Ada|Wu, Bo", None),
+        ("[Ada]|[Bo]|[Ada]|[Bo]", "Ada|Bo|Ada|Bo"),
+        ("- Ada|- Bo|- Ada", "Ada|Bo|Ada"),
+        ("10:32:01 From Ada Li to Everyone|10:32:09 From Bo to Ada Li", "Ada Li|Bo"),
+        ("1/2/23, 10:32 - +44 7700 900123|1/2/23, 10:33 - Bo", "+44 7700 900123|Bo"),
+    ],
+)
+def test_each_way_to_name_a_speaker(labels, speakers):
+    turns = read_text("\n".join(f"{label}: I have it." for label in labels.split("|")))[1].turns
+    assert "|".join(turn.speaker for turn in turns) == (speakers or labels)
+
+
+@pytest.mark.parametrize("line", ["TypeError: x is undefined", "Tracking: 1Z 55", "- **Restart**: you wait."])
+def test_a_label_inside_a_turn_does_not_take_it_over(line):
+    text = f"Agent: Can I help?\nCustomer: I get this:\n{line}\nI tried twice.\nAgent: I will call."
+    assert [turn.speaker for turn in read_text(text)[1].turns] == ["Agent", "Customer", "Agent"]
 
 
 def test_a_turn_ends_at_a_heading():

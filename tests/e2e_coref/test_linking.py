@@ -13,7 +13,7 @@ from e2e_coref.linking.rules import Rules
 from e2e_coref.speakers.attribution import Attribution
 from e2e_coref.speakers.speech import Speech
 from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.layout.reading import read_text
+from gapcoref.data_prep.layout.reading import read_text, read_turns
 
 
 def entities(markup, *, aliases=(), **rules):
@@ -105,11 +105,39 @@ def test_a_part_of_one_persons_name_joins_it_in_the_end(markup, expected):
         ("Miss Bennet|Lizzy Smith|Lizzy's aunt", "012"),
         ("the Firm|Acme|the firm", "000"),
         ("Will|Jane|a will", "001"),
+        ("Ms. Jane|Will", "00"),
+        ("Ms. Jane|Mr. Jane|Will", "012"),
     ],
 )
 def test_aliases(mentions, expected):
     aliases = (("Lizzy", "Miss Bennet"), ("Jane", "Will"), ("Acme", "the firm"))
     assert entities(seen(mentions), aliases=aliases) == expected
+
+
+def test_a_weekday_is_no_part_of_an_alias():
+    markup = "[Lizzy] sat. So on Monday [Miss Bennet] left, and on Friday [Lizzy] came."
+    assert entities(markup, aliases=(("Lizzy", "Miss Bennet"),)) == "000"
+
+
+def of_turns(turns, aliases=()):
+    """A digit for each I and you."""
+    document = read_turns(*zip(*turns, strict=True))[0].document
+    linker = Linker(Attribution(Speech(document), None), Rules(), Aliases(aliases))
+    spans = [(at, at) for at, word in enumerate(document.words) if word in ("I", "you")]
+    for span in spans:
+        linker.add(span, Links(1, {}), 0.9)
+    clusters = linker.decoded(0.5).clusters
+    return "".join(str(n) for span in spans for n, cluster in enumerate(clusters) if span in cluster)
+
+
+def test_a_system_prompt_and_a_tool_are_no_party_to_a_chat():
+    turns = [("system", "Now you help."), ("user", "I ask you."), ("tool", "7"), ("assistant", "I tell you.")]
+    assert of_turns(turns) == "01001"
+
+
+def test_aliases_join_the_labels_of_turns():
+    turns = [("Bob", "I ask you."), ("Ann", "I tell you."), ("Robert", "I see.")]
+    assert of_turns(turns, (("Bob", "Robert"),)) == "01100"
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)

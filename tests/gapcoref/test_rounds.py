@@ -45,7 +45,7 @@ def test_a_run_goes_on_with_its_second_round(cli, tiny_config, tmp_path):
     assert began["start_from"] == first.weights_mark
 
 
-def test_a_first_round_takes_the_experiments_place_and_may_leave_gap_to_the_second(cli, tiny_config, tmp_path):
+def test_a_first_round_takes_the_experiments_place_and_may_leave_out_gap(cli, tiny_config, tmp_path):
     (tmp_path / "two.conf").write_text(TWO_ROUNDS.format(tiny=tiny_config))
     outcome = cli("run", "led", "--config", tmp_path / "two.conf", "--out", tmp_path / "run")
     assert outcome.code == 0, outcome.err
