@@ -122,7 +122,7 @@ def _label(found: regex.Match[str]) -> Label:
     stamps = [(start, name[0] if start < name[0] else end) for start, end in found.spans("stamp")]
     speaker, is_alone = " ".join(found["name"].split()), found.end() in found.ends("stamp")
     is_numbered, is_odd = bool(found["line_number"]), bool(found["odd"])
-    return Label(speaker, *found.span(), name, stamps, is_numbered, is_alone, is_odd)
+    return Label(speaker, found.start(), found.end(), name, stamps, is_numbered, is_alone, is_odd)
 
 
 def _may_speak(name: str) -> bool:
