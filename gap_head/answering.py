@@ -9,6 +9,7 @@ import numpy as np
 from e2e_coref.batching import Item
 from e2e_coref.decoding import Decoded, SpanScores
 from e2e_coref.features import Features
+from e2e_coref.gender.stated_gender import penalties
 from e2e_coref.ranker import WORDS_A_BATCH, Ranker
 from gap_head.calibration import Calibration, logit
 from gap_head.evidence import same_entity
@@ -97,7 +98,9 @@ def judge_whole(
         else:
             beliefs = [same_entity(scores, pronoun, span, features.document.words) for span in candidates]
             logits = logit(np.clip(beliefs, 1e-3, 1 - 1e-3))
-        yield Judged(question, features, scores, logits)
+        scale = scorer.calibration.scale if scorer else 1
+        lost = penalties(features.document, pronoun, candidates) / scale
+        yield Judged(question, features, scores, logits - lost)
 
 
 def detected_answer(example: GapExample, text: TokenisedText, decoded: Decoded) -> GapAnswer:

@@ -11,6 +11,7 @@ from e2e_coref.decoding import Decoded, SpanScores
 from e2e_coref.features import Features
 from e2e_coref.gender.second_reading import Scored, SecondReading
 from e2e_coref.gender.several_people import without_split_antecedents
+from e2e_coref.gender.stated_gender import with_stated_genders
 from e2e_coref.given_mentions import restored, stand_ins
 from e2e_coref.linking.aliases import NO_ALIASES, Aliases
 from e2e_coref.linking.linker import Linker
@@ -153,7 +154,7 @@ class Model:
     def _rescore_together(
         self, scored: Iterable[tuple[Features, SpanScores]]
     ) -> list[tuple[Features, SpanScores, list[Judgement]]]:
-        texts = list(scored)
+        texts = [(features, with_stated_genders(features.document, scores)) for features, scores in scored]
         if not self.scorer or not (weight := self.scorer.rescoring_weight):
             return [(features, scores, []) for features, scores in texts]
         judged = judge_names(self.scorer, texts)

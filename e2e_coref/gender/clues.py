@@ -25,6 +25,9 @@ _OWNERS = word_set("my your his her him hers its our their 's '")
 _BEGINS_A_PHRASE = DETERMINERS | _OWNERS
 _NEVER_NAMES = (FUNCTION_WORDS | DETERMINERS | _ANYONE | NEOPRONOUNS) - {"may"}
 _DESCRIBES = word_set(", ( : — -- is was 's who named called")
+SEXES = dict.fromkeys(("male", "man", "boy"), "masculine") | dict.fromkeys(
+    ("female", "woman", "girl"), "feminine"
+)
 _MOST_MODIFIERS = 2
 _LONGEST_DESCRIPTION = 7
 
@@ -112,23 +115,36 @@ class Clues:
         # A name in a text without capitals shows only by having no article.
         opening = range(span[0] - _MOST_MODIFIERS, noun)
         is_bare = self.words[noun] not in _ANYONE and _BEGINS_A_PHRASE.isdisjoint(map(self._plain, opening))
-        return is_bare or self._is_described(noun)
+        return is_bare or self._description(noun) is not None
 
-    def _is_described(self, noun: int) -> bool:
+    def stated_gender(self, span: Span) -> str | None:
+        """Of "the male nurse", "the nurse, a tall man," and "the nurse" in "the nurse is a man"."""
+        noun = head(self.document.words, span)
+        if not self._may_be_noun(noun) or self.gives_gender(noun):
+            return None
+        if self._plain(noun - 1) in ("male", "female", "woman"):
+            return SEXES[self._plain(noun - 1)]
+        if (at := self._description(noun)) is None or self._may_be_noun(at + 1, plural=True):
+            return None
+        is_a_list = self._plain(noun + 1) == "," and self._plain(at + 1) not in (",", ".")
+        return None if is_a_list else SEXES.get(self.words[at])
+
+    def _description(self, noun: int) -> int | None:
+        """The word that gives the noun's gender in what follows it."""
         if self._plain(noun + 1) not in _DESCRIBES - {"'s"}:
-            return False
+            return None
         # "A nurse called Ann" is Ann, but in "the nurse called Ann" the verb is likelier.
         is_indefinite = not {"a", "an"}.isdisjoint(self.words[max(0, noun - 1 - _MOST_MODIFIERS) : noun])
         if self._plain(noun + 1) == "called" and not is_indefinite:
-            return False
+            return None
         has_article = False
         for at in range(noun + 2, min(self.sentence(noun).stop, noun + 2 + _LONGEST_DESCRIPTION)):
             word = self.words[at]
             # After an article a capital only modifies, as in "a Toyota mechanic".
             if has_gender(word) or (self.gives_gender(at) and not has_article):
-                return self._plain(at + 1) != "'s"
+                return None if self._plain(at + 1) == "'s" else at
             has_article = word in DETERMINERS or (has_article and word not in _DESCRIBES)
             is_object = word in DETERMINERS and self._plain(at - 1) not in _DESCRIBES
             if is_object or not (word in _DESCRIBES | DETERMINERS or self._may_be_noun(at, plural=True)):
                 break
-        return False
+        return None

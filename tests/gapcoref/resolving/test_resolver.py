@@ -86,7 +86,6 @@ def test_choose(resolver):
     assert resolver.choose(STORY, "She", []).none == 1
 
 
-@pytest.mark.xfail(strict=True, reason="a known failure of base: its funnel saw no names of the other gender")
 def test_choose_refuses_a_lone_name_of_the_other_gender(resolver):
     assert resolver.choose(STORY, "She", ["John"]).best is None
 

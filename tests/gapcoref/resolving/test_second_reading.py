@@ -116,6 +116,30 @@ def test_whether_the_text_gives_a_mentions_gender(text, mention, expected):
     assert clues.is_gendered((first, first + mention.count(" "))) is expected
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The male nurse left .", "masculine"),
+        ("The nurse , a tall woman , left .", "feminine"),
+        ("The nurse is a man and a poet .", "masculine"),
+        ("The nurse , a man and a dog left .", None),
+        ("The nurse is not a man .", None),
+        ("The nurse is a girl scout .", None),
+        ("The nurse is a man 's friend .", None),
+    ],
+)
+def test_the_gender_that_is_stated_of_a_noun(text, expected):
+    words = tuple(text.split())
+    assert Clues(Document("", (words,)), ()).stated_gender((0, words.index("nurse"))) == expected
+
+
+@pytest.mark.parametrize(("pronoun", "expected"), [("he", "the male cashier"), ("she", "The female roofer")])
+def test_a_stated_gender_decides(resolver, pronoun, expected):
+    text = f"The female roofer waited with the male cashier until {pronoun} was called."
+    assert resolver.choose(text, pronoun, ["The female roofer", "the male cashier"]).best.text == expected
+    assert resolver.resolve(text).cluster_at(text.index(f" {pronoun} ") + 1).main.text == expected
+
+
 PARTS = ["the nurse", "pilot", "Ann", "met", "gave", "and", "the keys", ".", "{he/she}", "{she/he}"]
 
 
