@@ -98,9 +98,9 @@ def judge_whole(
         else:
             beliefs = [same_entity(scores, pronoun, span, features.document.words) for span in candidates]
             logits = logit(np.clip(beliefs, 1e-3, 1 - 1e-3))
-        scale = scorer.calibration.scale if scorer else 1
-        lost = penalties(features.document, pronoun, candidates) / scale
-        yield Judged(question, features, scores, logits - lost)
+        if (lost := penalties(features.document, pronoun, candidates)).any():
+            logits = logits - lost / (scorer.calibration.scale if scorer else 1)
+        yield Judged(question, features, scores, logits)
 
 
 def detected_answer(example: GapExample, text: TokenisedText, decoded: Decoded) -> GapAnswer:

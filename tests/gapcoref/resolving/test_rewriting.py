@@ -277,7 +277,7 @@ def test_hard_cases_from_end_to_end(resolver):
     cases = list(map(json.loads, lines.splitlines()))
     rewritten = [result.rewrite() for result in resolver.resolve_many(case["text"] for case in cases)]
     wrong = [text for text, case in zip(rewritten, cases, strict=True) if text not in case["rewrite_any"]]
-    assert len(wrong) <= 4, wrong
+    assert len(wrong) <= 3, wrong
 
 
 def test_an_edit_is_no_surer_than_one_within_its_words(marked):
