@@ -25,6 +25,9 @@ NOUNS = _pairs("""
 """)
 """Where a word has two counterparts, the first listed is used."""
 
+NOUN_GENDERS = {his: "masculine" for his, _ in NOUNS} | {hers: "feminine" for _, hers in NOUNS}
+ALSO_OF_WOMEN = word_set("actor waiter hero heir chairman spokesman")
+
 NAMES = _pairs("""
     John/Mary James/Jane Robert/Susan Michael/Sarah William/Elizabeth David/Laura Richard/Barbara
     Joseph/Margaret Thomas/Anne Charles/Catherine Daniel/Emma Matthew/Alice Anthony/Helen Paul/Linda

@@ -9,7 +9,7 @@ import numpy as np
 from e2e_coref.batching import Item
 from e2e_coref.decoding import Decoded, SpanScores
 from e2e_coref.features import Features
-from e2e_coref.gender.stated_gender import penalties
+from e2e_coref.gender.stated_gender import ceilings
 from e2e_coref.ranker import WORDS_A_BATCH, Ranker
 from gap_head.calibration import Calibration, logit
 from gap_head.evidence import same_entity
@@ -98,8 +98,10 @@ def judge_whole(
         else:
             beliefs = [same_entity(scores, pronoun, span, features.document.words) for span in candidates]
             logits = logit(np.clip(beliefs, 1e-3, 1 - 1e-3))
-        if (lost := penalties(features.document, pronoun, candidates)).any():
-            logits = logits - lost / (scorer.calibration.scale if scorer else 1)
+        calibration = scorer.calibration if scorer else Calibration()
+        most = ceilings(features.document, pronoun, candidates)
+        for at in np.flatnonzero(calibration.apply(logits) > most):
+            logits[at] = (most[at] - calibration.shift) / calibration.scale
         yield Judged(question, features, scores, logits)
 
 

@@ -28,6 +28,8 @@ _INT8_RECIPE = 2
 """Raise it with any change to the conversion, so that older files are not used."""
 _WINDOWS_A_CORE = 2
 """With this many, each core reads windows of its own, and none waits for another within a layer."""
+_SHORT_PIECES = 256
+"""In int8 a longer window keeps every core busy by itself, and several at once would double the memory."""
 
 
 class Request(NamedTuple):
@@ -58,8 +60,9 @@ class Runner:
         precision: Precision,
         checksums: dict[str, str],
     ):
-        self._weights, self._settings, self._on_gpu = weights, settings, precision != "int8" and has_gpu()
-        if precision == "int8":
+        self._weights, self._settings, self._is_int8 = weights, settings, precision == "int8"
+        self._on_gpu = not self._is_int8 and has_gpu()
+        if self._is_int8:
             open_session = partial(Session, self._int8_graph(tokeniser, adapters, checksums))
         else:
             from e2e_coref.encoder.graph import Graph
@@ -74,7 +77,8 @@ class Runner:
 
     def __call__(self, requests: Sequence[Request]) -> Iterator[Reading]:
         cores = thread_count()
-        if self._on_gpu or cores == 1 or len(requests) < _WINDOWS_A_CORE * cores:
+        is_long = self._is_int8 and any(len(request.ids) > _SHORT_PIECES for request in requests)
+        if self._on_gpu or is_long or cores == 1 or len(requests) < _WINDOWS_A_CORE * cores:
             yield from map(partial(self._read, self._session), requests)
             return
         with ThreadPoolExecutor(cores) as pool:

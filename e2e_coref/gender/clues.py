@@ -16,7 +16,7 @@ from gapcoref.data_prep.english import (
     plain_form,
     word_set,
 )
-from gapcoref.data_prep.gendered_words import has_gender
+from gapcoref.data_prep.gendered_words import NOUN_GENDERS, has_gender
 from gapcoref.data_prep.pronoun_forms import HE_OR_SHE, neopronouns
 
 _ANYONE = word_set("someone somebody anyone anybody everyone everybody nobody")
@@ -25,9 +25,6 @@ _OWNERS = word_set("my your his her him hers its our their 's '")
 _BEGINS_A_PHRASE = DETERMINERS | _OWNERS
 _NEVER_NAMES = (FUNCTION_WORDS | DETERMINERS | _ANYONE | NEOPRONOUNS) - {"may"}
 _DESCRIBES = word_set(", ( : — -- is was 's who named called")
-SEXES = dict.fromkeys(("male", "man", "boy"), "masculine") | dict.fromkeys(
-    ("female", "woman", "girl"), "feminine"
-)
 _MOST_MODIFIERS = 2
 _LONGEST_DESCRIPTION = 7
 
@@ -118,16 +115,16 @@ class Clues:
         return is_bare or self._description(noun) is not None
 
     def stated_gender(self, span: Span) -> str | None:
-        """Of "the male nurse", "the nurse, a tall man," and "the nurse" in "the nurse is a man"."""
+        """Of "the nun", "a male cook", "the nurse, a tall man," and "the nurse" in "the nurse is a man"."""
         noun = head(self.document.words, span)
         if not self._may_be_noun(noun) or self.gives_gender(noun):
-            return None
+            return NOUN_GENDERS.get(self.document.words[noun]) if self._may_be_noun(noun) else None
         if self._plain(noun - 1) in ("male", "female", "woman"):
-            return SEXES[self._plain(noun - 1)]
+            return NOUN_GENDERS[self._plain(noun - 1)]
         if (at := self._description(noun)) is None or self._may_be_noun(at + 1, plural=True):
             return None
         is_a_list = self._plain(noun + 1) == "," and self._plain(at + 1) not in (",", ".")
-        return None if is_a_list else SEXES.get(self.words[at])
+        return None if is_a_list else NOUN_GENDERS.get(self.words[at])
 
     def _description(self, noun: int) -> int | None:
         """The word that gives the noun's gender in what follows it."""

@@ -20,7 +20,7 @@ _BEFORE_A_NEOPRONOUN = 60
 _LONGEST_JOINED = 150
 _LONGEST_SUBJECT = 7
 _ARTICLES = word_set("the a an my our your")
-_UNSURE = (-7.0, 0.5)
+UNSURE = (-7.0, 0.5)
 """Log odds of a link. Above, the ranker makes it by itself."""
 _RIVAL_WITHIN = 5.0
 _OF_SEVERAL = word_set("together both all each two three between among")
@@ -117,7 +117,7 @@ def _singular_antecedent(clues: Clues, scores: SpanScores, they: int) -> int | N
     """Where the one person begins whom the ranker would take for "they", were it not for the number."""
     odds, sentence = scores.links_of((they, they)), clues.sentence(they)
     best = max(odds, key=odds.__getitem__, default=None)
-    if not best or not _UNSURE[0] < odds[best] < _UNSURE[1] or best[0] < they - _WORDS_BEFORE:
+    if not best or not UNSURE[0] < odds[best] < UNSURE[1] or best[0] < they - _WORDS_BEFORE:
         return None
     nearby = clues.words[max(sentence.start, they - 3) : min(sentence.stop, they + 5)]
     if not clues.is_one_person(best) or has_gender(clues.noun_of(best)) or _OF_SEVERAL.intersection(nearby):

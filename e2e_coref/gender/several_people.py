@@ -7,6 +7,7 @@ from itertools import accumulate
 from e2e_coref.decoding import IMPOSSIBLE, SpanScores
 from e2e_coref.features import Features
 from e2e_coref.gender.clues import Clues
+from e2e_coref.gender.excerpts import UNSURE
 from e2e_coref.tagging.tagger import Tagger, Tagging
 from gapcoref.data_prep.documents import Span
 from gapcoref.data_prep.english import PLURAL
@@ -15,12 +16,12 @@ _MAY_BE_SEVERAL = PLURAL - {"themself"}
 
 
 def without_split_antecedents(features: Features, scores: SpanScores, tagger: Tagger) -> SpanScores:
-    """Where "they" would go to one named person, and that one's sentence has named another before it."""
+    """Where "they" may go to one named person, and that one's sentence has named another before it."""
     clues, barred = Clues(features.document, ()), list[tuple[int, int]]()
     for they in features.pronouns.tolist():
         odds = scores.links_of((they, they)) if clues.words[they] in _MAY_BE_SEVERAL else {}
         best = max(odds, key=odds.__getitem__, default=None)
-        if not best or odds[best] <= 0 or not clues.is_one_person(best):
+        if not best or odds[best] <= UNSURE[0] or not clues.is_one_person(best):
             continue
         sentence = clues.sentence(best[0])
         people = [span for span in _named_people(features, sentence, tagger) if span[1] < they]

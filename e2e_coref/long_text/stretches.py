@@ -7,7 +7,6 @@ from itertools import chain
 import numpy as np
 
 from e2e_coref.features import FeatureReader, Features, sentences_of
-from e2e_coref.runtime import one_ahead
 from gapcoref.data_prep.documents import Document, spaces_after
 from gapcoref.data_prep.english import MAX_WORD_LENGTH
 from gapcoref.data_prep.grouping import groups_of
@@ -49,14 +48,13 @@ def last_sentences(sentences: Sequence[Sequence[str]], stop: int, words: int) ->
 
 def read_in_runs(reader: FeatureReader, document: Document, words: int) -> Iterator[Features]:
     """The features of each run of about `words` words. The encoder also sees what leads into a run."""
-
-    def read(stretch: range) -> Features:
-        first = last_sentences(document.sentences, stretch.start, _LEAD_IN_WORDS)
-        return reader.read([reader.prepare(sentences_of(document, first, stretch.stop)[0])])[0]
-
-    for stretch, features in one_ahead(read, runs(document.sentences, BLOCK_WORDS)):
-        lead_in = len(features.document.sentences) - len(stretch)
-        for run in runs(features.document.sentences[lead_in:], words):
+    sentences = document.sentences
+    for stretch in runs(sentences, BLOCK_WORDS):
+        first = last_sentences(sentences, stretch.start, _LEAD_IN_WORDS)
+        text, _ = sentences_of(document, first, stretch.stop)
+        [features] = reader.read([reader.prepare(text)])
+        lead_in = stretch.start - first
+        for run in runs(text.sentences[lead_in:], words):
             yield features.crop(lead_in + run.start, lead_in + run.stop)
 
 

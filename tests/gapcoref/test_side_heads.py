@@ -120,8 +120,7 @@ def test_only_base_itself_asks_for_a_tagger(tmp_path):
 
 
 def test_the_shipped_tagger_has_the_settings_of_its_recipe():
-    stored = read_manifest("base").side_heads["tagger"]["settings"]
-    assert stored | {"layers": tuple(stored["layers"])} == vars(load_experiment("base").tagger.network)
+    assert load_model("base").side_heads["tagger"].settings == load_experiment("base").tagger.network
 
 
 def test_data_that_lacks_a_kind_of_label_is_refused(tiny, tmp_path):

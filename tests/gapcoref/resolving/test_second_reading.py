@@ -84,6 +84,7 @@ def test_a_long_text_is_read_again_only_around_the_pronoun(resolver, monkeypatch
     ("template", "man", "woman"),
     [
         ("The waiter chatted with the actress until {he/she} was called away.", "The waiter", "the actress"),
+        ("The monk chatted with the actress until {he/she} was called away.", "The monk", "the actress"),
         ("The nurse, the cook and Tom met Ann after {he/she} had finished work.", "Tom", "Ann"),
     ],
 )
