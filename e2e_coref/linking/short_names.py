@@ -37,6 +37,8 @@ def short_and_full(
         if not short.gender or name.title == "mrs" or any(len(own.words) > 1 for own in short.names):
             continue
         matches = [pair for pair in bearers[name.words[0]] if not differ(short.gender, pair[1].gender)]
+        if name.title:  # It goes with a surname, if there is one: "Miss Li of York" is no rival to "Ann Li".
+            matches = [pair for pair in matches if pair[0].words[-1] == name.words[0]] or matches
         if name.title and any(full.title and _are_relatives(name, full, sentences) for full, _ in matches):
             continue
         counts = Counter[Entity]()

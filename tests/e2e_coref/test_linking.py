@@ -90,6 +90,7 @@ def test_between_rare_names_the_ranker_decides():
         (seen("Mr. Jo Li" + "|Mr. Li" * 5), "011111"),
         (seen("Mr. Jo Li|Jo Li|Mrs. Jo Li"), "001"),
         (seen("Mr. Jo Li|Jo Li|+she"), "011"),
+        (seen("Ann Li|Miss Li of York" + "|Miss Li" * 5), "0100000"),
         (seen("Mr. Jo Li|Jo Li|Jo Li" + "|Mr. Li" * 5), "00000000"),
     ],
 )
