@@ -60,10 +60,7 @@ def edit(change):
         (lambda folder: (folder / "manifest.json").unlink(), "not a model folder"),
         (lambda folder: (folder / "manifest.json").write_text('{"format'), "manifest is damaged"),
         (lambda folder: (folder / "manifest.json").write_text("[]"), "no format_version"),
-        (
-            shutil.rmtree,
-            "no such model folder; the shipped models are base, base_frozen, base_open, fast, large",
-        ),
+        (shutil.rmtree, "no such model folder; the shipped models are base, .*fast, .*large"),
         (edit(lambda fields: fields.update(format_version=3)), "Upgrade gapcoref"),
         (edit(lambda fields: fields["feature_recipe"].update(version=2)), "Upgrade gapcoref"),
         (edit(lambda fields: fields["tuned"].pop("calibration")), "lacks 'calibration'"),

@@ -67,6 +67,21 @@ def test_the_shipped_second_round_does_not_follow_another_model_unless_asked():
     assert second_of("base", "ranker.lstm_size=8", "second_round=base_adapted").ranker.lstm_size == 8
 
 
+def test_fast_is_taught_first_and_meets_gap_only_in_its_second_round():
+    first, second = rounds_of(load_experiment("fast"), "fast", None, [], None)
+    assert {corpus.teacher for corpus in first.training.corpora} == {"base"}
+    assert (first.gap.train, second.gap.train) == ("", "gap:development")
+    assert first.tagger.schedule.epochs
+    assert first.speakers.schedule.epochs
+
+
+@pytest.mark.parametrize("name", ["base", "base_frozen", "base_open", "fast", "fast_frozen", "large"])
+def test_a_shipped_model_has_the_sizes_of_its_recipes_last_round(name):
+    first, second = rounds_of(load_experiment(name), name, None, [], None)
+    last, shipped = second or first, read_manifest(name).settings
+    assert (shipped["encoder"], shipped["ranker"]) == (last.encoder, last.ranker)
+
+
 def test_a_dataset_with_no_test_split_is_scored_on_dev_alone():
     assert _scored_splits("everyday:dev", test=True) == ["everyday:dev"]
     assert _scored_splits("litbank:dev", test=True) == ["litbank:dev", "litbank:test"]

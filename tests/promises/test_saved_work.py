@@ -17,6 +17,10 @@ from . import observing as see
 from .observing import RELEASE, differences
 
 FOLDERS, PICKLES = see.recorded("folders"), see.recorded("pickles")
+RELEASED_MANIFESTS = {
+    "base": "27,574 bytes, checksum 7698ba13f4836a84",
+    "fast": "27,546 bytes, checksum c99f0a251dc2da1b",
+}
 needs_a_parser = pytest.mark.skipif(not find_spec("en_core_web_sm"), reason="needs spaCy's English pipeline")
 
 
@@ -62,16 +66,17 @@ def test_a_stopped_batch_resumes_and_keeps_its_finished_records(cli, tmp_path, m
     assert not Path(".out.jsonl.progress").exists()
 
 
-def test_a_batch_that_was_begun_with_the_releases_base_is_finished_with_it(cli, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("model", "manifest"), RELEASED_MANIFESTS.items())
+def test_a_batch_that_was_begun_with_a_released_model_is_finished_with_it(
+    cli, tmp_path, monkeypatch, model, manifest
+):
     monkeypatch.chdir(tmp_path)
     shutil.unpack_archive(RELEASE / "stopped-batch.zip")
     see.write_batch_input(tmp_path)
     job = Path(".out.jsonl.progress/job.json")
-    job.write_text(
-        json.dumps(json.loads(job.read_text()) | {"--model": "27,574 bytes, checksum 7698ba13f4836a84"})
-    )
-    outcome = cli("resolve", "-i", "in.jsonl", "-o", "out.jsonl", "--rewrite")
-    assert "now called base_frozen" in outcome.err
+    job.write_text(json.dumps(json.loads(job.read_text()) | {"--model": manifest}))
+    outcome = cli("resolve", "-i", "in.jsonl", "-o", "out.jsonl", "--rewrite", "--model", model)
+    assert f"now called {model}_frozen" in outcome.err
     assert "Resuming: 2 of 6" in outcome.err
     assert [result["id"] for result in see.lines_of(Path("out.jsonl"))] == [0, 2, 3, 4, 5]
 
@@ -91,6 +96,20 @@ def test_a_training_that_was_begun_with_the_releases_base_goes_on_with_it(tmp_pa
     (stage / "settings.json").write_text(json.dumps(stored | {"data": {"litbank-3.teacher": mark}}))
     with pytest.warns(gapcoref.GapcorefWarning, match="base_frozen"):
         assert load_as_begun("fast", None, [], None, stage).training.corpora[-1].teacher == "base_frozen"
+
+
+def test_a_run_of_the_releases_fast_goes_on_with_its_one_round(tmp_path):
+    from gapcoref.training.experiments import load_experiment
+    from gapcoref.training.rounds import rounds_of
+
+    shutil.unpack_archive(RELEASE / "stopped-train.zip", tmp_path)
+    settings = tmp_path / "run/settings.json"
+    stored = json.loads(settings.read_text())
+    stored["training"]["corpora"] = [{"train": f"{name}:train"} for name in ("ontogum", "litbank", "litbank")]
+    settings.write_text(json.dumps(stored))
+    with pytest.warns(gapcoref.GapcorefWarning, match="begun with an earlier recipe"):
+        first, second = rounds_of(load_experiment("fast"), "fast", None, [], settings.parent)
+    assert (first.encoder.layers, first.encoder.adapter_rank, second) == ((2, 4, 6, 8), 0, None)
 
 
 @pytest.mark.parametrize("name", PICKLES)
