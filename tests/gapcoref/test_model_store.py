@@ -33,8 +33,8 @@ def test_a_shipped_model_is_small_float16_pinned_and_never_saw_a_held_out_split(
     assert sum(path.stat().st_size for path in (SHIPPED / name).iterdir()) <= 20e6
     assert set(fields["components"]) - {"adapters"} == {"ranker", "funnel"}
     assert len(fields["settings"]["encoder"]["revision"]) == 40
-    labelled = [dataset for dataset in fields["trained_on"] if not dataset.startswith("prose:")]
-    assert {dataset.partition(":")[2] for dataset in labelled} == {"train", "development"}
+    prose = {"news", "blog", "textbooks", "novels"} if name == "fast" else set()
+    assert {dataset.partition(":")[2] for dataset in fields["trained_on"]} == {"train", "development"} | prose
     with h5py.File(SHIPPED / name / "weights.h5") as file:
         assert {array.dtype for group in file.values() for array in group.values()} == {np.dtype("float16")}
 
@@ -61,7 +61,11 @@ def edit(change):
         (lambda folder: (folder / "manifest.json").unlink(), "not a model folder"),
         (lambda folder: (folder / "manifest.json").write_text('{"format'), "manifest is damaged"),
         (lambda folder: (folder / "manifest.json").write_text("[]"), "no format_version"),
-        (shutil.rmtree, "no such model folder; the shipped models are base, .*fast, .*large"),
+        (
+            shutil.rmtree,
+            "no such model folder; the shipped models are "
+            "base, base_frozen, base_open, fast, fast_frozen, large",
+        ),
         (edit(lambda fields: fields.update(format_version=3)), "Upgrade gapcoref"),
         (edit(lambda fields: fields["feature_recipe"].update(version=2)), "Upgrade gapcoref"),
         (edit(lambda fields: fields["tuned"].pop("calibration")), "lacks 'calibration'"),
