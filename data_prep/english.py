@@ -104,6 +104,8 @@ _PLAIN_QUOTES = str.maketrans("“”„‘’ʼ", "\"\"\"'''", "\N{SOFT HYPHEN}
 
 def plain_form(word: str) -> str:
     """The word as the model reads it: one spelling for quotes and accents, and never blank."""
+    if word.isascii() and word.isalnum():  # Most words, and each is asked for several times.
+        return word[:MAX_WORD_LENGTH]
     word = unicodedata.normalize("NFC", word[: 4 * MAX_WORD_LENGTH])[:MAX_WORD_LENGTH]
     word = '"' if word in ("``", "''") else word.translate(_PLAIN_QUOTES)
     return word.encode("utf-8", "replace").decode().strip() or "_"

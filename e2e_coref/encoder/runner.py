@@ -24,7 +24,7 @@ from gapcoref.data_prep.download import converted_folder
 from gapcoref.data_prep.errors import GapcorefError, warn
 from gapcoref.data_prep.progress import log
 
-_INT8_RECIPE = 2
+_INT8_RECIPE = 3
 """Raise it with any change to the conversion, so that older files are not used."""
 _WINDOWS_A_CORE = 2
 """With this many, each core reads windows of its own, and none waits for another within a layer."""

@@ -32,11 +32,17 @@ def transformer_graph(
         layer = adapters.merged(index, weights.layer(index)) if adapters else weights.layer(index)
         dense = products(layer)
         shares, values = blocks.attend(states[-1], dense)
-        attention += [graph.apply("Gather", shares, focus, axis=axis) for axis in (1, 2)]
+        attention += [graph.apply("Gather", shares, focus, axis=1), _columns(graph, shares, focus)]
         # Of the last layer, often only the attention is used.
         if index + 1 < settings.depth or settings.depth in settings.layers:
             states.append(blocks.update(states[-1], shares, values, dense, layer))
     return graph.serialised([*(states[layer] for layer in settings.layers), *attention])
+
+
+def _columns(graph: Graph, shares: Value, focus: Value) -> Value:
+    """`Gather` on the last axis copies one number a call, and takes over twice as long."""
+    shape = graph.apply("Concat", graph.apply("Shape", shares, end=2), graph.apply("Shape", focus), axis=0)
+    return graph.apply("GatherElements", shares, graph.apply("Expand", focus, shape), axis=2)
 
 
 def float32_products(graph: Graph, layer: Layer) -> Dense:

@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 
 from e2e_coref.features import FeatureReader, Features, sentences_of
+from e2e_coref.runtime import one_ahead
 from gapcoref.data_prep.documents import Document, spaces_after
 from gapcoref.data_prep.english import MAX_WORD_LENGTH
 from gapcoref.data_prep.grouping import groups_of
@@ -49,12 +50,16 @@ def last_sentences(sentences: Sequence[Sequence[str]], stop: int, words: int) ->
 def read_in_runs(reader: FeatureReader, document: Document, words: int) -> Iterator[Features]:
     """The features of each run of about `words` words. The encoder also sees what leads into a run."""
     sentences = document.sentences
-    for stretch in runs(sentences, BLOCK_WORDS):
+
+    def read(stretch: range) -> Features:
         first = last_sentences(sentences, stretch.start, _LEAD_IN_WORDS)
         text, _ = sentences_of(document, first, stretch.stop)
         [features] = reader.read([reader.prepare(text)])
-        lead_in = stretch.start - first
-        for run in runs(text.sentences[lead_in:], words):
+        return features
+
+    for stretch, features in one_ahead(read, runs(sentences, BLOCK_WORDS)):
+        lead_in = len(features.document.sentences) - len(stretch)
+        for run in runs(features.document.sentences[lead_in:], words):
             yield features.crop(lead_in + run.start, lead_in + run.stop)
 
 
