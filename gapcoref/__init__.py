@@ -8,7 +8,7 @@ from gapcoref.old_pickles import MovedModules
 
 sys.meta_path.append(MovedModules())
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Candidate",

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from gapcoref.data_prep.errors import warn
 
-_EARLIER = {"base": ("base_frozen",), "fast": ("fast_frozen",)}
+_EARLIER = {name: (f"{name}_frozen",) for name in ("base", "fast", "large")}
 
 
 def as_begun(model: str, began_with: Callable[[str], bool]) -> str:

@@ -44,6 +44,13 @@ def test_base_open_trained_only_on_texts_that_allow_commercial_use():
     assert set(trained_on) == {"ontogum_open:train", "litbank:train", "gap:development"}
 
 
+@pytest.mark.parametrize("name", ["base", "fast", "large"])
+def test_each_main_model_has_adapters_a_tagger_and_a_speaker_head(name):
+    fields = read_manifest(name).fields
+    assert "adapters" in fields["components"]
+    assert set(fields["side_heads"]) == {"tagger", "speakers"}
+
+
 def edit(change):
     def apply(folder):
         fields = json.loads((folder / "manifest.json").read_text())
@@ -64,7 +71,7 @@ def edit(change):
         (
             shutil.rmtree,
             "no such model folder; the shipped models are "
-            "base, base_frozen, base_open, fast, fast_frozen, large",
+            "base, base_frozen, base_open, fast, fast_frozen, large, large_frozen",
         ),
         (edit(lambda fields: fields.update(format_version=3)), "Upgrade gapcoref"),
         (edit(lambda fields: fields["feature_recipe"].update(version=2)), "Upgrade gapcoref"),

@@ -7,7 +7,7 @@ import pytest
 
 import gapcoref
 from gapcoref.data_prep.documents import Document
-from gapcoref.store.manifest import read_manifest
+from gapcoref.store.manifest import read_manifest, shipped_models
 from gapcoref.store.trimming import trimmed
 from gapcoref.training.excerpts import excerpts
 from gapcoref.training.experiments import load_experiment
@@ -75,7 +75,7 @@ def test_fast_is_taught_first_and_meets_gap_only_in_its_second_round():
     assert first.speakers.schedule.epochs
 
 
-@pytest.mark.parametrize("name", ["base", "base_frozen", "base_open", "fast", "fast_frozen", "large"])
+@pytest.mark.parametrize("name", shipped_models())
 def test_a_shipped_model_has_the_sizes_of_its_recipes_last_round(name):
     first, second = rounds_of(load_experiment(name), name, None, [], None)
     last, shipped = second or first, read_manifest(name).settings

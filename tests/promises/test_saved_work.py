@@ -20,6 +20,7 @@ FOLDERS, PICKLES = see.recorded("folders"), see.recorded("pickles")
 RELEASED_MANIFESTS = {
     "base": "27,574 bytes, checksum 7698ba13f4836a84",
     "fast": "27,546 bytes, checksum c99f0a251dc2da1b",
+    "large": "27,578 bytes, checksum a6b83f8094b67010",
 }
 needs_a_parser = pytest.mark.skipif(not find_spec("en_core_web_sm"), reason="needs spaCy's English pipeline")
 
