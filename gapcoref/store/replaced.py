@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from gapcoref.data_prep.errors import warn
 
-_EARLIER = {name: (f"{name}_frozen",) for name in ("base", "fast", "large")}
+_EARLIER = {name: (f"{name}_frozen",) for name in ("base", "base_open", "fast", "large")}
 
 
 def as_begun(model: str, began_with: Callable[[str], bool]) -> str:

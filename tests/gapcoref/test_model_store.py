@@ -41,10 +41,13 @@ def test_a_shipped_model_is_small_float16_pinned_and_never_saw_a_held_out_split(
 
 def test_base_open_trained_only_on_texts_that_allow_commercial_use():
     trained_on = read_manifest("base_open").fields["trained_on"]
-    assert set(trained_on) == {"ontogum_open:train", "litbank:train", "gap:development"}
+    assert set(trained_on) == {"ontogum_open:train", "litbank:train", "everyday:train", "gap:development"}
+    heads = load_experiment("base_open")
+    assert [corpus.train for corpus in heads.tagger.corpora] == ["ontogum_open:train", "litbank:train"]
+    assert heads.speakers.train == "litbank:train"
 
 
-@pytest.mark.parametrize("name", ["base", "fast", "large"])
+@pytest.mark.parametrize("name", ["base", "base_open", "fast", "large"])
 def test_each_main_model_has_adapters_a_tagger_and_a_speaker_head(name):
     fields = read_manifest(name).fields
     assert "adapters" in fields["components"]
@@ -71,7 +74,7 @@ def edit(change):
         (
             shutil.rmtree,
             "no such model folder; the shipped models are "
-            "base, base_frozen, base_open, fast, fast_frozen, large, large_frozen",
+            "base, base_frozen, base_open, base_open_frozen, fast, fast_frozen, large, large_frozen",
         ),
         (edit(lambda fields: fields.update(format_version=3)), "Upgrade gapcoref"),
         (edit(lambda fields: fields["feature_recipe"].update(version=2)), "Upgrade gapcoref"),

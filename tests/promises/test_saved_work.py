@@ -19,6 +19,7 @@ from .observing import RELEASE, differences
 FOLDERS, PICKLES = see.recorded("folders"), see.recorded("pickles")
 RELEASED_MANIFESTS = {
     "base": "27,574 bytes, checksum 7698ba13f4836a84",
+    "base_open": "26,557 bytes, checksum 48829f2fbb7061cf",
     "fast": "27,546 bytes, checksum c99f0a251dc2da1b",
     "large": "27,578 bytes, checksum a6b83f8094b67010",
 }
