@@ -1,8 +1,9 @@
 """The package's own corpus of short everyday texts, model-written and model-labelled."""
 
 import re
+import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from gapcoref.data_prep.raw_text import TextClusters, as_documents
 from gapcoref.data_prep.tokenising import tokenise
 
 FOLDER = Path(__file__).with_name("everyday_texts")
-_DEV_EVERY = 10
+_DEV_ONE_IN = 10
 _WITH_TWINS = "roles"
 """In this file only pronouns have a gender, and all are masculine."""
 _BRACKET = re.compile(r"(\[|\]\d)")
@@ -21,17 +22,24 @@ _FEMININE = {"he": "she", "him": "her", "his": "hers", "himself": "herself"}
 
 
 def everyday_documents(split: str) -> list[Document]:
-    """Every tenth line is dev. A text and its feminine twin are in one split."""
+    """A text and its feminine twin are in one split."""
     documents = []
     for path in sorted(FOLDER.glob("*.txt")):
-        lines = enumerate(path.read_text(encoding="utf-8").splitlines(), 1)
+        lines = enumerate(with_splits(path.read_text(encoding="utf-8").splitlines()), 1)
         own = as_documents(
-            labelled(f"{path.stem}-{number}", line)
-            for number, line in lines
-            if (number % _DEV_EVERY == 0) == (split == "dev")
+            labelled(f"{path.stem}-{number}", line) for number, (line, its) in lines if its == split
         )
         documents += [*own, *map(feminine_twin, own)] if path.stem == _WITH_TWINS else own
     return documents
+
+
+def with_splits(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """An indented line goes with the line above. Any other goes by its own hash, so new lines move none."""
+    split = "train"
+    for line in lines:
+        if not line.startswith(" "):
+            split = "train" if zlib.crc32(line.encode()) % _DEV_ONE_IN else "dev"
+        yield line.strip(), split
 
 
 def labelled(name: str, line: str) -> TextClusters:
