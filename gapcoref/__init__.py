@@ -1,12 +1,7 @@
 """Coreference resolution for English. The names in `__all__` are the public API."""
 
-import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
-
-from gapcoref.old_pickles import MovedModules
-
-sys.meta_path.append(MovedModules())
 
 __version__ = "0.2.0"
 

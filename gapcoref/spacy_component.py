@@ -48,16 +48,10 @@ def make_component(
 class CorefComponent:
     """Writes each cluster to `doc.spans["coref_clusters_1"]`, and so on, and `doc._.coref_quotes`."""
 
-    _text_format: Any = "auto"
-
     def __init__(self, prefix: str, *, name: str = "gapcoref", text_format: str = "auto", **options: Any):
         self.name, self._prefix, self._resolver = name, prefix, gapcoref.load(**options)
-        self._text_format = text_format
+        self._text_format: Any = text_format
         self._error_handler: _ErrorHandler = raise_error
-
-    def __setstate__(self, state: dict[str, Any] | tuple[str, dict[str, Any]]) -> None:
-        """Release 0.1.0 pickled the prefix and the options."""
-        vars(self).update(state if isinstance(state, dict) else vars(CorefComponent(state[0], **state[1])))
 
     def set_error_handler(self, error_handler: _ErrorHandler) -> None:
         self._error_handler = error_handler

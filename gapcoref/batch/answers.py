@@ -162,7 +162,7 @@ def _passage(record: Record, options: Options) -> Passage:
     return with_given_mentions(passage) if options.mentions == "given" else passage
 
 
-def json_of(data: dict[str, Any], options: Options) -> bytes:
+def _json_of(data: dict[str, Any], options: Options) -> bytes:
     if options.output_format == "parquet":
         return f"{json.dumps(data)}\n".encode()  # Parquet can hold NaN.
     return json_line(data, ensure_ascii=options.output_format == "ascii_json").encode()
@@ -170,9 +170,9 @@ def json_of(data: dict[str, Any], options: Options) -> bytes:
 
 def _rendered(record: Record, result: Resolution, options: Options) -> bytes:
     if options.output_format in ("json", "ascii_json"):
-        return json_of(result.to_json(**options.for_json), options)
+        return _json_of(result.to_json(**options.for_json), options)
     if options.output_format == "parquet":
-        return json_of(_for_parquet(result, options), options)
+        return _json_of(_for_parquet(result, options), options)
     terminal, is_batch = options.output_format == "terminal", options.is_batch(record)
     if options.rewrite and not options.chunks and not terminal and not is_batch and record.source != ARGUMENT:
         mark, codec = record.encoding

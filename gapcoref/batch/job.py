@@ -11,7 +11,7 @@ from gapcoref.batch.answers import ARGUMENT, Answer, Options, answers_to
 from gapcoref.batch.csv_writing import save_csv
 from gapcoref.batch.outputs import Output
 from gapcoref.batch.records import STANDARD_INPUT, Record, list_files
-from gapcoref.batch.resuming import Engine, ResumableBatch, as_begun, in_this_process, model_as_begun
+from gapcoref.batch.resuming import Engine, ResumableBatch, in_this_process
 from gapcoref.data_prep.errors import InputError, warn
 from gapcoref.resolving.resolver import load
 
@@ -26,9 +26,6 @@ def run_job(
         paths, records = [], iter([Record(ARGUMENT, None, given)])
     else:
         paths = list_files(given, filter(None, (output.file, output.rejects)))
-        if output.file and not restart:
-            paths = as_begun(paths, output.file)
-            options = replace(options, model=model_as_begun(options.model, output.file))
         options = replace(options, several=len(given) > 1 or given[0].is_dir())
         records = _warning_of_replaced(options.records(paths), options)
     can_resume = output.file and paths and not any(map(_is_pipe_or_device, [*paths, output.file]))

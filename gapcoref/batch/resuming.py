@@ -21,16 +21,14 @@ from gapcoref import __version__
 from gapcoref.batch.answers import Answer, Options, Reject, answers_to, reject_of
 from gapcoref.batch.outputs import Output
 from gapcoref.batch.records import Record
-from gapcoref.batch.saved_answers import with_entity_fields
 from gapcoref.data_prep.atomic import atomic_path, remove_partials
 from gapcoref.data_prep.errors import GapcorefError, GapcorefWarning, InputError, warn
 from gapcoref.data_prep.grouping import groups_of
 from gapcoref.data_prep.progress import log, progress_bar
-from gapcoref.data_prep.text_files import PAGES, suffix_of
 from gapcoref.resolving.resolver import Resolver
-from gapcoref.store import replaced
 from gapcoref.store.manifest import MANIFEST, find_model
 from gapcoref.store.resumable import Recipe, ResumableFolder, differences
+from gapcoref.store.upgrades import names_of
 
 CHUNK_BYTES, _RECORDS_A_CHUNK = 64_000, 500
 _CHUNK, _VERSION = ".chunk.gz", "gapcoref"
@@ -40,7 +38,7 @@ _NAMES = {
     "precision": VARIABLE,
     "second_reading": switch.VARIABLE,
 }
-_HAS_ENTITY_FIELDS, _ORDER = "entity_fields", "the order of the inputs"
+_ORDER = "the order of the inputs"
 _OTHER_RECORDS = "  the records are not those that were counted at the start"
 
 Save = Callable[[str, bytes], None]
@@ -60,12 +58,8 @@ class Chunk(NamedTuple):
             (source, line, data.decode("utf-8", "surrogateescape"))
             for source, line, data in answers_to(self.records, options, resolver, rejects.append)
         ]
-        saved = {
-            "answers": answers,
-            "rejects": rejects,
-            _HAS_ENTITY_FIELDS: True,
-            "precision": resolver().precision if answers else None,
-        }
+        precision = resolver().precision if answers else None
+        saved = {"answers": answers, "rejects": rejects, "precision": precision}
         return gzip.compress(json.dumps(saved).encode(), 6)
 
 
@@ -91,7 +85,9 @@ class ResumableBatch:
 
     def __init__(self, paths: Sequence[Path], options: Options, out: Path):
         self._paths, self.options = paths, options
-        self._folder = _folder_of(out)
+        self._folder = ResumableFolder(
+            out.with_name(f".{out.name}.progress"), "job.json", (f"*{_CHUNK}",), out
+        )
         self._recipe = _recipe_of(paths, options)
         self._sizes: dict[str, int] = {}
         """The number of records in each chunk."""
@@ -101,9 +97,8 @@ class ResumableBatch:
 
     def run(self, records: Iterable[Record], engine: Engine, output: Output, *, restart: bool) -> None:
         """Resolves what an earlier run left, and writes it all."""
-        defaults = {_shown(f.name): f.default for f in fields(Options) if f.default is not MISSING}
         with self._folder.locked(temporary=True):
-            self._folder.begin(self._recipe, restart=restart, defaults=defaults, ignored=(_VERSION,))
+            self._begin(restart)
             out = self._folder.out.resolve()
             remove_partials(out.parent, of=out.name)
             self._sizes = {name: len(group) for name, group in chunks_of(_checked(records, self.options))}
@@ -128,6 +123,19 @@ class ResumableBatch:
                 return
             if chunk.name in self.left or chunk.name not in self._sizes:  # `_save` refuses a new one.
                 yield chunk
+
+    def _begin(self, restart: bool) -> None:
+        """Says so if the saved answers are not those that this version would give."""
+        folder = self._folder
+        version = folder.stored_recipe().get(_VERSION) if folder.saved_work() and not restart else __version__
+        defaults = {_shown(f.name): f.default for f in fields(Options) if f.default is not MISSING}
+        replaced = folder.begin(self._recipe, restart=restart, defaults=defaults, ignored=(_VERSION,))
+        if replaced or version != __version__:
+            changed = self.options.model if replaced else "gapcoref"
+            warn(
+                f"{folder.out} was begun with an earlier {changed}. The records that are done stay as they "
+                f"are, and the rest come from the newer {changed}; --restart would resolve them all again"
+            )
 
     def _is_saved(self, name: str) -> bool:
         try:
@@ -165,8 +173,7 @@ class ResumableBatch:
         for name in self._sizes:
             saved = self._unpack(self._path(name).read_bytes())
             for source, line, data in saved["answers"]:
-                answer = Answer(source, line, data.encode("utf-8", "surrogateescape"))
-                yield answer if _HAS_ENTITY_FIELDS in saved else with_entity_fields(answer, self.options)
+                yield Answer(source, line, data.encode("utf-8", "surrogateescape"))
             for reject in saved["rejects"]:
                 output.reject(Reject(*reject))
         if changes := differences(self._recipe, _recipe_of(self._paths, self.options)):
@@ -189,25 +196,6 @@ class ResumableBatch:
 
     def _records_done(self) -> int:
         return sum(size for name, size in self._sizes.items() if name not in self.left)
-
-
-def as_begun(paths: list[Path], out: Path) -> list[Path]:
-    """Without the pages, if a stopped batch was begun so: release 0.1.0 passed over those in a folder."""
-    folder, others = _folder_of(out), [path for path in paths if suffix_of(path.name) not in PAGES]
-    if others != paths and folder.saved_work() and folder.stored_recipe().get(_ORDER) == _order(others):
-        warn(f"{out} was begun without the HTML files, and is finished without them; --restart takes them in")
-        return others
-    return paths
-
-
-def model_as_begun(model: str, out: Path) -> str:
-    folder = _folder_of(out)
-    begun = folder.stored_recipe().get("--model") if folder.saved_work() else None
-    return replaced.as_begun(model, lambda earlier: software_of(earlier)["--model"] == begun)
-
-
-def _folder_of(out: Path) -> ResumableFolder:
-    return ResumableFolder(out.with_name(f".{out.name}.progress"), "job.json", (f"*{_CHUNK}",), out)
 
 
 def _order(paths: Sequence[Path]) -> str:
@@ -233,7 +221,9 @@ def _recipe_of(paths: Sequence[Path], options: Options) -> Recipe:
     """What the saved chunks depend on, by the names that the user knows."""
     settings = {_shown(name): value for name, value in asdict(options).items() if name != "model"}
     inputs = {f"input {path}": _summary(path) for path in paths}
-    return software_of(options.model) | settings | inputs | {_ORDER: _order(paths)}
+    software = software_of(options.model)
+    shipped = names_of({options.model: software["--model"]})
+    return software | shipped | settings | inputs | {_ORDER: _order(paths)}
 
 
 def software_of(model: str) -> dict[str, Any]:

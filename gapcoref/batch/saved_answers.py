@@ -5,12 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from gapcoref.batch.answers import ARGUMENT, Answer, Options, json_of
+from gapcoref.batch.answers import ARGUMENT, Answer, Options
 from gapcoref.batch.records import STANDARD_INPUT_NAME
 from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.quotations import find_quotations
-from gapcoref.resolving.mentions import Cluster, Mention, head_of
+from gapcoref.resolving.mentions import Cluster, Mention
 from gapcoref.resolving.passages import Passage, passage_of
 from gapcoref.resolving.quotes import Quote
 from gapcoref.resolving.results import Resolution
@@ -35,25 +33,6 @@ def name_of(answer: Answer, result: Resolution) -> str:
         return str(given)
     source = "text" if answer.source in (ARGUMENT, STANDARD_INPUT_NAME) else answer.source
     return source if answer.line is None else f"{source}, line {answer.line}"
-
-
-def with_entity_fields(answer: Answer, options: Options) -> Answer:
-    """An answer that release 0.1.0 saved, with today's keys. What only a model could say is null."""
-    if options.output_format in ("text", "terminal"):
-        return answer
-    data = json.loads(answer.data)
-    passage = _passage(data, answer, options)
-
-    def with_head(mention: Mention) -> Mention:
-        span = passage.tokenised.word_span(TextSpan(mention.start, mention.end))
-        head, start = head_of(span, passage) if span else (mention.text, mention.start)
-        return replace(mention, head=head, head_start=start)
-
-    clusters = (Cluster(with_head(c.main), tuple(map(with_head, c))) for c in map(_cluster, data["clusters"]))
-    places = sorted(map(passage.tokenised.text_span, find_quotations(passage.tokenised.document)))
-    quotes = [Quote(start, end, passage.text[start:end], None, None, 0.0).to_json() for start, end in places]
-    added = {"clusters": [cluster.to_json() for cluster in clusters], "quotes": quotes}
-    return answer._replace(data=json_of(data | added, options))
 
 
 def _cluster(saved: dict[str, Any]) -> Cluster:

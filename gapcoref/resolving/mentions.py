@@ -29,16 +29,8 @@ _PRONOUNS = PERSONAL | DETERMINERS | word_set("who whom whose which what there h
 _BEFORE_A_VERB = word_set("i we he she they to n't not will would could should can may might must did")
 
 
-class _Pickled:
-    def __setstate__(self, state: list[Any] | dict[str, Any]) -> None:
-        """Release 0.1.0 pickled a list of fewer fields. The others take their defaults."""
-        vars(self).update(
-            state if isinstance(state, dict) else zip(self.__annotations__, state, strict=False)
-        )
-
-
 @dataclass(frozen=True)
-class Mention(_Pickled):
+class Mention:
     """`text` is the code points `start:end` of the text, and the words `word_start:word_end`."""
 
     start: int
@@ -61,7 +53,7 @@ class Mention(_Pickled):
 
 
 @dataclass(frozen=True)
-class Cluster(_Pickled):
+class Cluster:
     """The mentions of one entity, in the order of the text."""
 
     main: Mention

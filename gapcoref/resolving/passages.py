@@ -36,7 +36,7 @@ class Passage:
     fields: Mapping[str, Any] = field(default_factory=dict)
     tags: Tags | None = None
     """Of the words of `tokenised.document`, once a model that has a tagger has read them."""
-    layout: Layout = Layout()  # noqa: RUF009 (frozen, and a pickle that has none finds it on the class)
+    layout: Layout = field(default_factory=Layout)
     """Empty for words that were given in sentences."""
     turns_field: str = "turns"
     """Which of `fields` holds the turns."""

@@ -93,9 +93,7 @@ class Resolver:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         source, precision = state["_source"], state["_model"]
-        model = _reload(
-            source, read_manifest(source).weights_mark, precision, state.pop("_reads_twice", True)
-        )
+        model = _reload(source, read_manifest(source).weights_mark, precision, state.pop("_reads_twice"))
         vars(self).update(state, _model=model)
 
     def __repr__(self) -> str:

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from gapcoref.data_prep.atomic import remove_partials, write_text
 from gapcoref.data_prep.errors import GapcorefError, InputError, ModelError
+from gapcoref.store.upgrades import NAMES, as_begun
 
 _LOCK = ".lock"
 _FORMAT_VERSION = 1
@@ -59,21 +60,29 @@ class ResumableFolder:
                     (self.path / _LOCK).unlink(missing_ok=True)
                     self.path.rmdir()
 
-    def begin(self, recipe: Recipe, *, restart: bool, defaults: Recipe, ignored: tuple[str, ...]) -> None:
-        """Refuses work of another recipe, or with `restart` deletes it. Call it with the lock held."""
+    def begin(
+        self, recipe: Recipe, *, restart: bool, defaults: Recipe, ignored: tuple[str, ...]
+    ) -> dict[str, str]:
+        """Refuses work of another recipe, or with `restart` deletes it. Call it with the lock held.
+
+        A newer shipped model is no reason to refuse. Gives the name of each, by its key in the recipe.
+        """
+        replaced: dict[str, str] = {}
         if restart:
             self.discard()
-        elif self.saved_work() and (
-            changes := differences(self.stored_recipe(), recipe, defaults=defaults, ignored=ignored)
-        ):
-            raise OtherRun(
-                f"{self.out} was begun with other settings or data:\n{changes}\n"
-                "Use --restart to discard that work, or name another --out."
-            )
+        elif self.saved_work():
+            stored = self.stored_recipe()
+            recipe, replaced = as_begun(recipe, stored)
+            if changes := differences(stored, recipe, defaults=defaults, ignored=(*ignored, f"{NAMES}.*")):
+                raise OtherRun(
+                    f"{self.out} was begun with other settings or data:\n{changes}\n"
+                    "Use --restart to discard that work, or name another --out."
+                )
         for folder in (self.path, *filter(Path.is_dir, self.saved_work())):
             remove_partials(folder)
         fields = {"format_version": _FORMAT_VERSION, **recipe}
         write_text(self.path / self.recipe_name, json.dumps(fields, indent=2) + "\n")
+        return replaced
 
     def discard(self) -> None:
         for path in self.saved_work():

@@ -61,9 +61,17 @@ def _field_defaults(kind: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def load_experiment(
-    name: str, *, config: Path | None = None, overrides: Sequence[str] = (), start_from: str | None = None
+    name: str,
+    *,
+    config: Path | None = None,
+    overrides: Sequence[str] = (),
+    start_from: str | None = None,
+    start_settings: Mapping[str, Any] | None = None,
 ) -> Experiment:
-    """`overrides` are `key=value` texts. With a model to start from, the architecture is its own."""
+    """`overrides` are `key=value` texts. With a model to start from, the architecture is its own.
+
+    `start_settings` stand in for those of that model's manifest.
+    """
     blocks = _read_blocks(config)
     names = [block for block in blocks if block not in _NOT_EXPERIMENTS]
     if name not in names:
@@ -78,7 +86,7 @@ def load_experiment(
     }
     values = known | blocks["defaults"] | blocks[name] | own
     if start_from := start_from or (values | given)["start_from"]:
-        stored = _stored_settings(str(start_from))
+        stored = _stored_settings(str(start_from), start_settings)
         # The experiment's own architecture yields to the model's; only `--set` can change that.
         architecture = {key: value for key, value in stored.items() if _is_architecture(key)}
         values |= blocks["from_model"] | stored | blocks[name] | architecture
@@ -118,10 +126,10 @@ def _is_architecture(key: str) -> bool:
     return of_a_member or key.startswith(("encoder.", "ranker."))
 
 
-def _stored_settings(model: str) -> Flat:
+def _stored_settings(model: str, settings: Mapping[str, Any] | None) -> Flat:
     manifest = read_any_manifest(model)
     stored: Flat = {}
-    for name, own in manifest.settings.items():
+    for name, own in (settings or manifest.settings).items():
         key = "gap.funnel" if name == "funnel" else name
         stored.update(flattened({key: own if manifest.is_rule else asdict(own)}))
     if not stored.get("encoder.adapter_rank"):  # Adapters may be added to a model that has none.

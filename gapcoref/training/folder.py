@@ -2,17 +2,22 @@
 
 import json
 import re
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
+from e2e_coref.settings import EncoderSettings, RankerSettings
 from gapcoref.data_prep.atomic import write_text
-from gapcoref.data_prep.errors import InputError, ModelError
+from gapcoref.data_prep.errors import InputError, ModelError, warn
 from gapcoref.data_prep.progress import log
 from gapcoref.eval.evaluation import HistoryPoint
-from gapcoref.store.manifest import MANIFEST, absolute, find_model
+from gapcoref.store.manifest import MANIFEST, absolute, find_model, read_manifest
 from gapcoref.store.resumable import Recipe, ResumableFolder
+from gapcoref.store.upgrades import name_of
+from gapcoref.store.validation import validated
 from gapcoref.training.experiments import default_settings
 
 _SETTINGS, _HISTORY = "settings.json", "history.json"
@@ -36,6 +41,11 @@ class StageFolder:
         return self.path / "model"
 
     @property
+    def start_copy(self) -> Path:
+        """Of a shipped model to start from, which an upgrade may replace before the stage is finished."""
+        return self.path / ".start"
+
+    @property
     def finished(self) -> bool:
         return (self.path / _HISTORY).exists() and (self.model / MANIFEST).exists()
 
@@ -50,6 +60,7 @@ class StageFolder:
 
     def finish(self, history: Sequence[HistoryPoint]) -> None:
         write_text(self.path / _HISTORY, json.dumps([asdict(point) for point in history], indent=1) + "\n")
+        shutil.rmtree(self.start_copy, ignore_errors=True)
 
     def history(self) -> list[HistoryPoint]:
         try:
@@ -62,13 +73,38 @@ class StageFolder:
         """Holds the folder for one process, after checking that what is there was made by `recipe`."""
         folder = self._resumable()
         with folder.locked():
-            folder.begin(recipe, restart=restart, defaults=default_settings(), ignored=_MAY_CHANGE)
+            replaced = folder.begin(recipe, restart=restart, defaults=default_settings(), ignored=_MAY_CHANGE)
+            if start := replaced.pop("start_from", None):
+                warn(
+                    f"{self.path} was begun from an earlier {start}; --restart would begin from the newer one"
+                )
+            for teacher in sorted(set(replaced.values())):
+                warn(
+                    f"{self.path} was begun with an earlier {teacher} as its teacher. What it has learned is "
+                    f"kept, and any further training takes its labels from the newer {teacher}"
+                )
             yield
 
     def stored_recipe(self) -> Recipe:
         """Of the work that is saved here, if any."""
         folder = self._resumable()
         return folder.stored_recipe() if folder.saved_work() else {}
+
+    def began_from_earlier(self, model: str) -> bool:
+        """Whether the saved work started from a shipped `model` that an upgrade has since replaced."""
+        stored = self.stored_recipe()
+        begun = stored.get("start_from")
+        return name_of(begun, stored) == model and begun != read_manifest(model).weights_mark
+
+    def model_settings(self) -> dict[str, Any]:
+        """As a manifest has them, of the span ranker that is trained here."""
+        stored = self.stored_recipe()
+        models = [folder for folder in (self.start_copy, self.model) if (folder / MANIFEST).exists()]
+        with_funnel = read_manifest(models[0]).settings if models else {}
+        return with_funnel | {
+            "encoder": validated(EncoderSettings, stored["encoder"], "encoder"),
+            "ranker": validated(RankerSettings, stored["ranker"], "ranker"),
+        }
 
     def discard(self) -> None:
         """Deletes the run's progress. Its model stays until a new one replaces it."""

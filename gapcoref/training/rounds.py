@@ -1,12 +1,11 @@
-"""Which experiments a command really trains: its rounds, and the models that stopped work began with."""
+"""Which experiments a command really trains: its rounds, and the sizes that stopped work began with."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from gapcoref.data_prep.errors import SettingError, warn
-from gapcoref.store.manifest import read_any_manifest
-from gapcoref.store.replaced import as_begun
 from gapcoref.training.experiments import Experiment, is_ours, load_experiment
 from gapcoref.training.folder import StageFolder
 
@@ -16,18 +15,12 @@ _ROUNDS = ("first_round", "second_round")
 def load_as_begun(
     name: str, config: Path | None, overrides: Sequence[str], start_from: str | None, stage: Path | None
 ) -> Experiment:
-    """With the shipped models that the stopped work in the folder `stage` began with, if there is any."""
-    experiment = load_experiment(name, config=config, overrides=overrides, start_from=start_from)
-    stored = StageFolder(stage).stored_recipe() if stage else {}
-    marks = {stored.get("start_from"), *stored.get("data", {}).values()}
-
-    def begun(model: str) -> str:
-        return as_begun(model, lambda earlier: read_any_manifest(earlier).weights_mark in marks)
-
-    if (start := begun(experiment.start_from)) != experiment.start_from:
-        experiment = load_experiment(name, config=config, overrides=overrides, start_from=start)
-    corpora = tuple(replace(corpus, teacher=begun(corpus.teacher)) for corpus in experiment.training.corpora)
-    return replace(experiment, training=replace(experiment.training, corpora=corpora))
+    """Work in the folder `stage` keeps the architecture of its model, though an upgrade has replaced that."""
+    load = partial(load_experiment, name, config=config, overrides=overrides, start_from=start_from)
+    experiment = load()
+    if stage and StageFolder(stage).began_from_earlier(experiment.start_from):
+        return load(start_settings=StageFolder(stage).model_settings())
+    return experiment
 
 
 def rounds_of(
@@ -62,8 +55,7 @@ def _began_as(experiment: Experiment, stage: Path) -> bool:
 
 def _is_changed(experiment: Experiment, shipped: Experiment) -> bool:
     def parts(own: Experiment) -> tuple[object, ...]:
-        corpora = [replace(corpus, teacher="") for corpus in own.training.corpora]  # `as_begun` renames them.
-        return own.system, own.encoder, own.ranker, corpora
+        return own.system, own.encoder, own.ranker, own.training.corpora
 
     has_its_rounds = all(getattr(experiment, key) == getattr(shipped, key) for key in _ROUNDS)
     return has_its_rounds and parts(experiment) != parts(shipped)

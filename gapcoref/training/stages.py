@@ -9,10 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from e2e_coref.backend import device_name, keras
-from e2e_coref.encoder.encoder import Encoder
-from e2e_coref.ranker import Ranker
-from e2e_coref.training.adapted_layers import AdaptedLayers
 from e2e_coref.training.ranker_task import RankerTask, TrainingCorpus
 from e2e_coref.training.trainer import Trainer
 from gap_head.finetuning import FineTuning
@@ -26,9 +22,10 @@ from gapcoref.eval.evaluation import HistoryPoint
 from gapcoref.model import Model
 from gapcoref.store.fingerprints import Records, summary, text_marks, warn_if_trained_on
 from gapcoref.store.manifest import read_manifest, require_replaceable
-from gapcoref.store.models import load_model, save_model
+from gapcoref.store.models import save_model
 from gapcoref.store.resumable import OtherRun, Recipe
 from gapcoref.store.side_heads import KINDS
+from gapcoref.store.upgrades import names_of
 from gapcoref.training.data import (
     LoadedCorpus,
     load_corpora,
@@ -40,6 +37,7 @@ from gapcoref.training.data import (
 from gapcoref.training.excerpts import excerpts
 from gapcoref.training.experiments import Experiment
 from gapcoref.training.folder import StageFolder, require_start_kept
+from gapcoref.training.starting import starting_model
 from gapcoref.training.teaching import with_teacher_labels
 
 History = list[HistoryPoint]
@@ -68,7 +66,7 @@ def train(experiment: Experiment, out: Path, *, restart: bool = False) -> StageF
         raise SettingError("training.corpora is empty; name a corpus there, or pass --train")
 
     def work(stage: StageFolder) -> History:
-        model = _starting_model(experiment, experiment.training.adapter_learning_rate)
+        model = starting_model(experiment, stage, experiment.training.adapter_learning_rate)
         for corpus in corpora:
             warn_of_long_documents(corpus, cropped=experiment.training.crop_sentences > 0)
             _note_training_data(model, corpus.source.train, corpus.train)
@@ -136,7 +134,7 @@ def _finetune_ranker(experiment: Experiment, out: Path, restart: bool) -> StageF
     del recipe["training"]["schedule"]
 
     def work(stage: StageFolder) -> History:
-        model = _starting_model(experiment, settings.ranker.adapter_learning_rate)
+        model = starting_model(experiment, stage, settings.ranker.adapter_learning_rate)
         warn_if_trained_on(model.trained_on, examples["train"], "the funnel will trust the ranker too much")
         warn_if_trained_on(model.trained_on, examples["dev"], "the dev scores are too high")
         if not examples["dev"] and not model.scorer:
@@ -176,8 +174,9 @@ def finetuning_rows(experiment: Experiment) -> dict[str, list[GapExample]]:
 def _recipe(experiment: Experiment, corpora: Sequence[LoadedCorpus], *, leave_out: str) -> dict[str, Any]:
     unused = (leave_out, "system", "first_round", "second_round", "ensemble", *KINDS)
     recipe = {key: value for key, value in asdict(experiment).items() if key not in unused}
-    if experiment.start_from:
-        recipe["start_from"] = read_manifest(experiment.start_from).weights_mark
+    models = (experiment.start_from, *(corpus.source.teacher for corpus in corpora))
+    marks = {model: read_manifest(model).weights_mark for model in models if model}
+    recipe["start_from"] = marks.get(experiment.start_from, "")
     recipe["data"] = {
         f"{corpus.name}.{split}": summary(documents)
         for corpus in corpora
@@ -189,27 +188,8 @@ def _recipe(experiment: Experiment, corpora: Sequence[LoadedCorpus], *, leave_ou
     }
     for corpus in corpora:
         if corpus.source.teacher:
-            recipe["data"][f"{corpus.name}.teacher"] = read_manifest(corpus.source.teacher).weights_mark
-    return recipe
-
-
-def _starting_model(experiment: Experiment, adapter_rate: float) -> Model:
-    log.info("Device: %s", device_name())
-    keras.utils.set_random_seed(experiment.seed)
-    if experiment.start_from:
-        model = load_model(
-            experiment.start_from,
-            encoder=experiment.encoder,
-            ranker=experiment.ranker,
-            precision="float32",
-            cache=True,
-        )
-    else:
-        model = Model(Ranker(Encoder(experiment.encoder, cache=True), experiment.ranker))
-    reader = model.ranker.reader
-    if reader.encoder.adapters and adapter_rate and experiment.ranker.language_model:
-        reader.source = AdaptedLayers(reader.encoder)
-    return model
+            recipe["data"][f"{corpus.name}.teacher"] = marks[corpus.source.teacher]
+    return recipe | names_of(marks)
 
 
 def _note_training_data(model: Model, source: str, records: Records) -> None:

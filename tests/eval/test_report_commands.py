@@ -9,7 +9,7 @@ import pytest
 from .test_report import cells, focused, go_back, is_on_screen, menu, shown, texts
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-RELEASE = FIXTURES / "release-0.1.0"
+ANSWERS = FIXTURES / "answers"
 
 
 @pytest.fixture
@@ -111,7 +111,7 @@ def test_saved_reasons_are_never_shown_for_other_answers_or_texts(cli, tiny_mode
 
 
 def test_the_comparison_draws_its_intervals_and_leads_to_each_systems_row(cli, visit, tmp_path):
-    files, html = (RELEASE / name for name in ("gap-key.tsv", "first.csv", "second.tsv")), tmp_path / "c.html"
+    files, html = (ANSWERS / name for name in ("gap-key.tsv", "first.csv", "second.tsv")), tmp_path / "c.html"
     found = json.loads(cli("compare", *files, "--html", html, "--json").out)
     page, difference = visit(html), found["differences"][0]
     low, high = difference["interval"]
@@ -136,7 +136,7 @@ def test_the_comparison_draws_its_intervals_and_leads_to_each_systems_row(cli, v
 
 
 def test_a_comparison_of_clusters_leads_to_each_systems_document(cli, visit, tmp_path):
-    files = (RELEASE / name for name in ("key.jsonl", "first.jsonl", "second.jsonl"))
+    files = (ANSWERS / name for name in ("key.jsonl", "first.jsonl", "second.jsonl"))
     assert cli("compare", *files, "--html", tmp_path / "c.html").code == 0
     page = visit(tmp_path / "c.html", width=375)
     assert page.evaluate("document.documentElement.scrollWidth") == 375
@@ -147,7 +147,7 @@ def test_a_comparison_of_clusters_leads_to_each_systems_document(cli, visit, tmp
 
 def test_the_audit_draws_each_figure_and_lists_the_flips(cli, visit, tmp_path):
     files, html = (
-        (RELEASE / name for name in ("gap-key.tsv", "first.csv", "swapped.csv")),
+        (ANSWERS / name for name in ("gap-key.tsv", "first.csv", "swapped.csv")),
         tmp_path / "b.html",
     )
     found = json.loads(cli("bias", *files, "--html", html, "--json").out)

@@ -143,7 +143,8 @@ def test_an_included_file_is_found_beside_the_one_that_names_it(tmp_path):
     written(tmp_path, '\ufeffmine = ${fast}\r\nmine { include required(file("seed.json")) }', "parts/a.conf")
     written(tmp_path, '{"seed": 5}', "parts/seed.json")
     config = written(tmp_path, '# include "not this.conf"\ninclude "parts/a.conf"\nother {}')
-    assert load_experiment("mine", config=config) == replace(load_experiment("fast_frozen"), seed=5)
+    plain = load_experiment("mine", config=written(tmp_path, "mine = ${fast}", "plain.conf"))
+    assert load_experiment("mine", config=config) == replace(plain, seed=5)
 
 
 @pytest.mark.parametrize(

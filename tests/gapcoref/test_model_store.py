@@ -73,8 +73,7 @@ def edit(change):
         (lambda folder: (folder / "manifest.json").write_text("[]"), "no format_version"),
         (
             shutil.rmtree,
-            "no such model folder; the shipped models are "
-            "base, base_frozen, base_open, base_open_frozen, fast, fast_frozen, large, large_frozen",
+            "no such model folder; the shipped models are base, base_open, fast, large",
         ),
         (edit(lambda fields: fields.update(format_version=3)), "Upgrade gapcoref"),
         (edit(lambda fields: fields["feature_recipe"].update(version=2)), "Upgrade gapcoref"),

@@ -60,8 +60,7 @@ def test_evaluate_warns_of_text_that_the_model_trained_on(cli, samples, tiny_mod
             "dev.conll",
             "out.conll",
             ["--model", "bsae"],
-            "the shipped models are "
-            "base, base_frozen, base_open, base_open_frozen, fast, fast_frozen, large, large_frozen",
+            "the shipped models are base, base_open, fast, large",
         ),
     ],
 )

@@ -57,8 +57,8 @@ def test_a_first_round_takes_the_experiments_place_and_may_leave_out_gap(cli, ti
 def test_the_second_round_takes_the_users_settings():
     second = second_of("base", "training.schedule.epochs=1")
     assert (second.encoder.adapter_rank, second.training.schedule.epochs) == (16, 1)
-    assert second_of("base_frozen") is None
-    assert load_experiment("base", start_from="base_frozen").second_round == ""
+    assert second_of("paper") is None
+    assert load_experiment("base", start_from="base").second_round == ""
 
 
 def test_the_shipped_second_round_does_not_follow_another_model_unless_asked():

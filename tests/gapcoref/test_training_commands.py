@@ -36,7 +36,7 @@ def test_the_demo_does_the_whole_job_and_a_second_run_trains_nothing(cli, demo):
     assert scores["clusters"]["sample:dev.conll"]["conll_f1"] > 60
     assert scores["gap_given"]["sample:gap-dev.tsv"]["overall"]["f1"] > 60
     assert scores["gap_detected"]["sample:gap-dev.tsv"]["log_loss"] is None
-    assert set(observing.recorded("interface")["keys of a run"]) <= set(observing.keys_of_a_run(folder))
+    assert set(observing.interface()["keys of a run"]) <= set(observing.keys_of_a_run(folder))
     assert "Okafor" in (folder / "report.html").read_text()
     assert read_manifest(folder).fields["weights_sha256"] != read_manifest("base").fields["weights_sha256"]
 

@@ -1,46 +1,29 @@
-"""What a user can see of gapcoref, as JSON. `record.py` ran these on release 0.1.0; the tests run them now.
+"""What a user can see of gapcoref, as JSON. `record.py` ran these on the releases; the tests run them now.
 
 Only the public package and the command line may be used here. `cli` is the fixture of that name.
 """
 
+import contextlib
 import dataclasses
-import functools
-import hashlib
 import inspect
 import json
 import re
+import shutil
 from pathlib import Path
+from unittest import mock
 
 import gapcoref
 
-from .texts import FICTION, QUESTIONS, TEXTS, TURNS, long_text
-
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-RELEASE = FIXTURES / "release-0.1.0"
-TINY_MODEL = FIXTURES / "model-v1"
-KEY, GAP_KEY = RELEASE / "key.jsonl", RELEASE / "gap-key.tsv"
+ANSWERS, TINY_MODEL = FIXTURES / "answers", FIXTURES / "model-v1"
+KEY, GAP_KEY = ANSWERS / "key.jsonl", ANSWERS / "gap-key.tsv"
+CONFIG = FIXTURES / "small.conf"
+TEXT = 'Mary met John at the station. "I lost my ticket," she told him.'
 
 
-def recorded(name):
-    return json.loads((RELEASE / f"{name}.json").read_text(encoding="utf-8"))
-
-
-def differences(old, new, tolerance=1e-9, at=""):
-    """Where `new` fails to hold `old`. It may have more keys, and its fractions may be a little off."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        gone = [f"{at}/{key} is gone" for key in old if key not in new]
-        pairs = [(key, old[key], new[key]) for key in old if key in new]
-    elif isinstance(old, list) and isinstance(new, list | tuple) and len(old) == len(new):
-        gone, pairs = [], zip(range(len(old)), old, new, strict=True)
-    else:
-        is_near = isinstance(old, float) and isinstance(new, int | float) and abs(old - new) <= tolerance
-        return [] if is_near or old == new else [f"{at} was {old!r:.500}, is now {new!r:.500}"]
-    return gone + [found for key, a, b in pairs for found in differences(a, b, tolerance, f"{at}/{key}")]
-
-
-@functools.cache
-def shared_resolver(model):
-    return gapcoref.load(model, precision="float32")
+def interface():
+    """Of the latest release."""
+    return json.loads((FIXTURES / "release-0.2.0/interface.json").read_text(encoding="utf-8"))
 
 
 def output_of(cli, *arguments):
@@ -53,78 +36,15 @@ def json_of(cli, *arguments):
     return json.loads(output_of(cli, *arguments, "--json"))
 
 
-# Answers
-
-
-def answer(result):
-    return {
-        "clusters": [
-            {
-                "main": cluster.main.start,
-                "mentions": [
-                    [m.start, m.end, m.text, m.word_start, m.word_end, m.kind, m.confidence] for m in cluster
-                ],
-            }
-            for cluster in result.clusters
-        ],
-        "edits": [[edit.start, edit.end, edit.replacement, edit.confidence] for edit in result.edits()],
-        "rewritten": result.rewrite(),
-        "words": " ".join(result.words),
-    }
-
-
-def answers(resolver):
-    return {name: answer(resolver.resolve(text)) for name, text in TEXTS.items()}
-
-
-def links(resolver, names):
-    """Without confidences, which int8 rounds differently on each kind of processor."""
-    results = resolver.resolve_many(TEXTS[name] for name in names)
-    return {name: [spans(result), result.rewrite()] for name, result in zip(names, results, strict=True)}
-
-
-def spans(result):
-    return [" ".join(f"{m.start}-{m.end}" for m in cluster) for cluster in result.clusters]
-
-
-def choices(resolver):
-    return {name: resolver.choose(*question).to_json() for name, question in QUESTIONS.items()}
-
-
-def fiction(model):
-    return answer(gapcoref.load(model, scheme="litbank", precision="float32").resolve(FICTION))
-
-
-def one_answer(model):
-    resolver = gapcoref.load(model, precision="float32")
-    return [answer(resolver.resolve(TEXTS["things"])), resolver.choose(*QUESTIONS["offsets"]).to_json()]
-
-
-def long_answer(resolver):
-    result = resolver.resolve(long_text())
-    return {
-        "words": len(result.words),
-        "main": [cluster.main.text for cluster in result.clusters],
-        "clusters": spans(result),
-        "rewritten": hashlib.sha256(result.rewrite().encode()).hexdigest(),
-    }
-
-
-def evaluations(cli, model):
-    """Needs GAPCOREF_PRECISION=float32. Each call loads the model, so the two models split the three."""
-    asked = {"clusters": [KEY], "given": [GAP_KEY], "detected": [GAP_KEY, "--spans", "detected"]}
-    names = {"base": ["clusters", "given"], "fast": ["detected"]}[model]
-    return {name: json_of(cli, "evaluate", *asked[name], "--model", model) for name in names}
-
-
 def gap_probabilities(cli, model, folder):
     output_of(cli, "predict", GAP_KEY, "--model", model, "-o", folder / "answers.csv")
-    header, *rows = (line.split(",") for line in (folder / "answers.csv").read_text().splitlines())
-    return [header, *([name, *map(float, shares)] for name, *shares in rows)]
+    _, *rows = (folder / "answers.csv").read_text().splitlines()
+    return [float(share) for row in rows for share in row.split(",")[1:]]
 
 
-# Scores of answer files, named from inside RELEASE
+# The interface
 
+# Run from inside ANSWERS.
 SCORINGS = [
     "score key.jsonl first.jsonl --per-document --intervals",
     "score key.jsonl second.jsonl --drop-singletons",
@@ -138,20 +58,17 @@ SCORINGS = [
 ]
 
 
-# The interface
-
-
 def public_objects():
     """One of each kind of thing that the public functions hand out."""
-    resolver = shared_resolver(TINY_MODEL)
-    clusters = gapcoref.score(KEY, RELEASE / "first.jsonl", per_document=True, intervals=True)
+    resolver = gapcoref.load(TINY_MODEL)
+    clusters = gapcoref.score(KEY, ANSWERS / "first.jsonl", per_document=True, intervals=True)
     return {
         "Resolver": resolver,
-        "Resolution": resolver.resolve(TEXTS["plain"]),
-        "Choice": resolver.choose(*QUESTIONS["names"]),
+        "Resolution": resolver.resolve(TEXT),
+        "Choice": resolver.choose(TEXT, "she", ["Mary", "John"]),
         "ClusterScores": clusters,
         "Score": clusters.muc,
-        "GapScores": gapcoref.score(GAP_KEY, RELEASE / "first.csv"),
+        "GapScores": gapcoref.score(GAP_KEY, ANSWERS / "first.csv"),
     }
 
 
@@ -219,8 +136,9 @@ def lines_of(path):
 
 
 def written_keys(cli, folder):
-    """Of the JSON that no recorded score covers."""
-    records = [{"id": 1, "text": TEXTS["plain"]}, {"turns": TURNS}, TEXTS["sentences"], {"text": 7}]
+    """Of the JSON that the commands print and write."""
+    turns = [{"speaker": "Priya", "text": "I sent Daniel the contract. Did he sign it?"}]
+    records = [{"id": 1, "text": TEXT}, {"turns": turns}, {"sentences": [["Rain", "fell"]]}, {"text": 7}]
     (folder / "in.jsonl").write_text("\n".join(map(json.dumps, records)))
     resolve = ["resolve", "-i", folder / "in.jsonl", "-o", folder / "out.jsonl", "--model", "fast"]
     assert cli(*resolve, "--rewrite").code == 2
@@ -231,6 +149,8 @@ def written_keys(cli, folder):
         "convert": lines_of(folder / "converted.jsonl"),
         "bias --export": json_of(cli, "bias", GAP_KEY, "--export", folder / "sets"),
     }
+    with contextlib.chdir(ANSWERS):
+        written |= {command: json_of(cli, *command.split()) for command in SCORINGS}
     return {name: sorted(keys_of(value)) for name, value in written.items()}
 
 
@@ -248,32 +168,55 @@ def settings(*overrides):
     return [part for override in overrides for part in ("--set", override)]
 
 
-# The release's own experiments.conf fixes every other setting, whatever the defaults become.
-SMALL_EXPERIMENT = [
-    *("demo", "--config", RELEASE / "experiments.conf"),
-    *settings("start_from=", "encoder.depth=1", "encoder.layers=[1]", "gap.funnel.layer=1"),
-    *settings("gap.funnel.sizes=[4, 3]", "ranker.static_vectors=[]", "ranker.layer_mix=scalar"),
-    *settings(*(f"ranker.{part}_size=3" for part in ("char", "word", "lstm", "span", "ffnn", "feature"))),
-    *settings("ranker.char_filters=2", "ranker.char_widths=[3]", "ranker.max_span_width=5"),
-    # Without dropout, the steps that are left do not depend on a generator of random numbers.
-    *settings(*(f"ranker.{part}_dropout=0" for part in ("word", "lstm", "ffnn"))),
-]
-TRAIN = [
-    *("train", *SMALL_EXPERIMENT, "--train", KEY.name, "--out", "run"),
-    *settings("training.schedule.learning_rate=0.02", "training.schedule.evaluate_every=1"),
-]
-BATCH = ["resolve", "-i", "in.jsonl", "-o", "out.jsonl", "--model", TINY_MODEL, "--rewrite"]
+def training(experiment, *overrides):
+    """The command that trains in `run/`, with a checkpoint after each step."""
+    every_step = settings("training.schedule.checkpoint_seconds=0", *overrides)
+    return ["train", experiment, "--config", CONFIG, "--out", "run", *every_step]
 
 
-def write_batch_input(folder):
+def batch(output, model="base"):
+    rewriting = [] if output.endswith((".csv", ".html")) else ["--rewrite"]
+    return ["resolve", "-i", "in.jsonl", "-o", output, "--model", model, *rewriting]
+
+
+def write_batch_input():
     """Padding makes a chunk of every two records. The second record is bad."""
-    records = [{"id": n, "text": f"Mary left gate {n}. She ran.", "pad": "x" * 25_000} for n in range(6)]
+    records = [{"id": n, "text": TEXT, "pad": "x" * 25_000} for n in range(6)]
     records[1]["text"] = 7
-    (folder / "in.jsonl").write_bytes("\n".join(map(json.dumps, records)).encode())
+    Path("in.jsonl").write_bytes("\n".join(map(json.dumps, records)).encode())
+
+
+def stopping_training(steps):
+    """Ctrl-C, just after this many checkpoints."""
+    from e2e_coref.training import trainer
+
+    save, left = trainer.save_checkpoint, iter(range(steps - 1, -1, -1))
+
+    def saving(*arguments):
+        save(*arguments)
+        if not next(left):
+            raise KeyboardInterrupt
+
+    return mock.patch.object(trainer, "save_checkpoint", saving)
+
+
+def stopping_batch():
+    """Ctrl-C, just after one chunk."""
+    resolve_many, calls = gapcoref.Resolver.resolve_many, []
+
+    def resolving(*arguments, **options):
+        if calls:
+            raise KeyboardInterrupt
+        calls.append(arguments)
+        return resolve_many(*arguments, **options)
+
+    return mock.patch.object(gapcoref.Resolver, "resolve_many", resolving)
+
+
+def copy_training_data():
+    for file in (KEY, GAP_KEY):
+        shutil.copy(file, file.name)
 
 
 def losses(folder):
-    return [
-        [point["step"], point["values"]["loss"]]
-        for point in json.loads((folder / "history.json").read_text())
-    ]
+    return [point["values"]["loss"] for point in json.loads((folder / "history.json").read_text())]

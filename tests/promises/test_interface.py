@@ -1,12 +1,17 @@
-"""What was written for release 0.1.0 still runs: later releases may add names, and never remove one."""
+"""A program that follows the latest release's docs still runs, or the changelog has its upgrade step."""
 
 import json
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 from . import observing as see
 
-OLD = see.recorded("interface")
+OLD = see.interface()
+WITHDRAWN = {"base_frozen", "base_open_frozen", "fast_frozen", "large_frozen"}
+"""Experiments and settings."""
 pytestmark = pytest.mark.filterwarnings("ignore:the response has . singletons")
 
 
@@ -22,7 +27,8 @@ def accepts_old_calls(old, new):
 
 def test_public_names_keep_their_arguments_and_attributes():
     old, new = OLD["python"], see.python_interface()
-    assert see.differences(old["bases"], new["bases"]) == []
+    for name, bases in old["bases"].items():
+        assert bases.keys() <= new["bases"][name].keys(), name
     for name, parameters in old["functions"].items():
         assert accepts_old_calls(parameters, new["functions"][name]), name
     for owner, members in old["members"].items():
@@ -56,16 +62,30 @@ def settings_are_accepted(cli, tmp_path):
 
 
 def test_every_setting_keeps_its_key(settings_are_accepted):
-    every = see.settings(*(f"{key}={json.dumps(value)}" for key, value in OLD["settings"].items()))
+    kept = {key: value for key, value in OLD["settings"].items() if key not in WITHDRAWN}
+    every = see.settings(*(f"{key}={json.dumps(value)}" for key, value in kept.items()))
     assert settings_are_accepted("train", "base", *every)
     assert not settings_are_accepted("train", "base", *see.settings("ranker.no_such_key=1"))
 
 
-@pytest.mark.parametrize("config", [[], ["--config", see.RELEASE / "experiments.conf"]], ids=["ours", "old"])
-def test_every_experiment_is_still_known(settings_are_accepted, config):
-    refused = [
+def test_every_experiment_is_still_known(settings_are_accepted):
+    refused = {
         name
         for name, system in OLD["experiments"].items()
-        if not settings_are_accepted("train" if system == "ranker" else "finetune", name, *config)
-    ]
-    assert refused == []
+        if not settings_are_accepted("train" if system == "ranker" else "finetune", name)
+    }
+    assert refused <= WITHDRAWN
+
+
+def test_the_changelog_names_what_is_withdrawn():
+    changelog = (Path(__file__).parents[2] / "CHANGELOG.md").read_text(encoding="utf-8")
+    assert [name for name in WITHDRAWN if f"`{name}`" not in changelog] == []
+
+
+def test_importing_gapcoref_leaves_the_names_of_the_users_modules_alone(tmp_path):
+    code = (
+        "import gapcoref, importlib.util as u, sys; sys.path[:] = []; print(*map(u.find_spec, sys.argv[1:]))"
+    )
+    command = [sys.executable, "-S", "-c", code, "eval", "data_prep"]
+    process = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert process.stdout == "None None\n", process.stderr

@@ -1,9 +1,7 @@
 """Entities' fields, chat messages, and the table and page that show them."""
 
 import csv
-import gzip
 import json
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +9,6 @@ import pytest
 
 import gapcoref
 from e2e_coref.decoding import Decoded
-from gapcoref.batch import resuming
 from gapcoref.data_prep.formats.tables import unguard_formula
 from gapcoref.data_prep.tags import Tags
 from gapcoref.resolving.mentions import clusters_of
@@ -102,25 +99,3 @@ def test_the_page_steps_through_an_entity_and_keeps_text_as_text(resolve, visit)
     page.click("li button")
     page.keyboard.press("n")
     assert (page.inner_text("mark.current"), page.inner_text("output")) == ("her", "2 of 2")
-
-
-def test_a_batch_of_the_first_release_gets_today_s_keys(resolve, monkeypatch):
-    """It was begun with the earlier `base`, in a folder whose pages that release passed over."""
-    Path("texts").mkdir()
-    Path("texts/a.txt").write_text('The old dog lost its "bone".')
-    with monkeypatch.context() as patch:
-        patch.setattr(resuming.ResumableFolder, "discard", lambda _: None)
-        resolve("-i", "texts", "-o", "out.jsonl")
-    expected = json.loads(Path("out.jsonl").read_text())
-    [chunk], recipe = Path().glob(".out*/*.gz"), Path(".out.jsonl.progress/job.json")
-    recipe.write_text(json.dumps(json.loads(recipe.read_text()) | resuming.software_of("base_frozen")))
-    mentions = [{k: v for k, v in m.items() if "head" not in k} for m in expected["clusters"][0]["mentions"]]
-    old = {"id": "kept", "text": expected["text"], "clusters": [{"main": mentions[0], "mentions": mentions}]}
-    saved = {"answers": [["texts/a.txt", None, json.dumps(old)]], "rejects": [], "precision": "int8"}
-    chunk.write_bytes(gzip.compress(json.dumps(saved).encode()))
-    shutil.copy("texts/a.txt", "texts/b.html")
-    code, _, err = resolve("-i", "texts", "-o", "out.jsonl")
-    assert (code, "now called base_frozen" in err, "without the HTML files" in err) == (0, True, True)
-    answer = json.loads(Path("out.jsonl").read_text())
-    assert (answer["id"], answer["clusters"]) == ("kept", [expected["clusters"][0] | {"type": None}])
-    assert [quote["text"] for quote in answer["quotes"]] == ['"bone"']

@@ -1,0 +1,67 @@
+"""The model that a stage starts from. A stopped stage goes on from the same one, even after an upgrade."""
+
+from pathlib import Path
+
+from e2e_coref.backend import device_name, keras
+from e2e_coref.encoder.encoder import Encoder
+from e2e_coref.ranker import Ranker
+from e2e_coref.training.adapted_layers import AdaptedLayers
+from e2e_coref.training.checkpoint import load_checkpoint
+from gapcoref.data_prep.errors import ModelError, warn
+from gapcoref.data_prep.progress import log
+from gapcoref.model import Model
+from gapcoref.store.manifest import MANIFEST, find_model, read_manifest, shipped_models
+from gapcoref.store.models import copy_model, load_model
+from gapcoref.store.side_heads import read_side_heads
+from gapcoref.training.experiments import Experiment
+from gapcoref.training.folder import StageFolder
+
+
+def starting_model(experiment: Experiment, stage: StageFolder, adapter_rate: float) -> Model:
+    """Ready to train. The trainer then puts in the weights of any checkpoint."""
+    log.info("Device: %s", device_name())
+    keras.utils.set_random_seed(experiment.seed)
+    start = experiment.start_from
+    if not start:
+        model = _untrained(experiment)
+    elif stage.began_from_earlier(start):
+        model = _as_begun(experiment, stage)
+    else:
+        model = _loaded(start, experiment)
+        if start in shipped_models():
+            copy_model(find_model(start), stage.start_copy)
+    reader = model.ranker.reader
+    if reader.encoder.adapters and adapter_rate and experiment.ranker.language_model:
+        reader.source = AdaptedLayers(reader.encoder)
+    return model
+
+
+def _untrained(experiment: Experiment) -> Model:
+    return Model(Ranker(Encoder(experiment.encoder, cache=True), experiment.ranker))
+
+
+def _loaded(model: str | Path, experiment: Experiment) -> Model:
+    return load_model(
+        model, encoder=experiment.encoder, ranker=experiment.ranker, precision="float32", cache=True
+    )
+
+
+def _as_begun(experiment: Experiment, stage: StageFolder) -> Model:
+    """The earlier shipped model. Releases up to 0.2.0 kept no copy, but `train` saved all that it needs."""
+    name, copy = experiment.start_from, stage.start_copy
+    if (copy / MANIFEST).exists() and read_manifest(copy).weights_mark == stage.stored_recipe()["start_from"]:
+        return _loaded(copy, experiment)
+    if (checkpoint := stage.path / "checkpoints" / "ranker.h5").exists():
+        progress, arrays = load_checkpoint(checkpoint)
+        if progress.history:  # Before the first evaluation, a model there is an earlier run's.
+            return _loaded(stage.model, experiment)
+        if not experiment.encoder.adapter_rank or any(key.startswith("adapters.") for key in arrays["best"]):
+            warn(f"the checkpoint has no funnel, and the newer {name}'s does not fit; `finetune` trains one")
+            model, newer = _untrained(experiment), read_manifest(name)
+            model.trained_on = newer.trained_on
+            model.side_heads = read_side_heads(newer, model.ranker.reader.encoder, experiment.ranker)
+            return model
+    raise ModelError(
+        f"{stage.path}: this work cannot go on without the weights of the earlier {name}. Name its folder "
+        f"with --from; it is gapcoref/models/{name} in the release that began the work. Or use --restart."
+    )
