@@ -7,40 +7,52 @@ A line of JSON has a `text`, a `kind`, and `same` or `apart`. The case passes if
 import argparse
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import gapcoref
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("cases", type=Path, help="a file of JSON lines")
-parser.add_argument("--model", default="base")
-parser.add_argument("--kind", default="", help="only the kinds that begin with this")
-parser.add_argument("--show", action="store_true", help="print the clusters of each case that fails")
-arguments = parser.parse_args()
+Offsets = Sequence[tuple[int, int]]
 
 
-def passes(case: dict, result: gapcoref.Resolution) -> bool:
-    def shared(spans: list[list[int]]) -> bool:
+def read_cases(path: Path, kind: str = "") -> list[dict[str, Any]]:
+    """Those about links whose kind begins with `kind`."""
+    cases = map(json.loads, filter(str.strip, path.read_text(encoding="utf-8").split("\n")))
+    return [
+        case for case in cases if {"same", "apart"} & case.keys() and case.get("kind", "").startswith(kind)
+    ]
+
+
+def passes(case: dict[str, Any], clusters: Sequence[Offsets]) -> bool:
+    def shared(spans: Offsets) -> bool:
         return any(
-            all(
-                any(mention.start == start or mention.end == end for mention in cluster)
-                for start, end in spans
-            )
-            for cluster in result.clusters
+            all(any(own[0] == start or own[1] == end for own in cluster) for start, end in spans)
+            for cluster in clusters
         )
 
     return all(map(shared, case.get("same", ()))) and not any(map(shared, case.get("apart", ())))
 
 
-lines = filter(str.strip, arguments.cases.read_text(encoding="utf-8").split("\n"))
-cases = [case for case in map(json.loads, lines) if {"same", "apart"} & case.keys()]
-cases = [case for case in cases if case.get("kind", "").startswith(arguments.kind)]
-results = gapcoref.load(arguments.model).resolve_many(case["text"] for case in cases)
-outcomes = defaultdict(list)
-for case, result in zip(cases, results, strict=True):
-    outcomes[case.get("kind", "")].append(passed := passes(case, result))
-    if arguments.show and not passed:
-        print(ascii(case["text"]), *map(ascii, result.clusters), sep="\n    ")
-for kind, own in sorted(outcomes.items()):
-    print(f"{kind:32} {sum(own):3} of {len(own)}")
-print(f"{'all':32} {sum(map(sum, outcomes.values())):3} of {len(cases)}")
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", type=Path, help="a file of JSON lines")
+    parser.add_argument("--model", default="base")
+    parser.add_argument("--kind", default="", help="only the kinds that begin with this")
+    parser.add_argument("--show", action="store_true", help="print the clusters of each case that fails")
+    arguments = parser.parse_args()
+    cases = read_cases(arguments.cases, arguments.kind)
+    results = gapcoref.load(arguments.model).resolve_many(case["text"] for case in cases)
+    outcomes = defaultdict(list)
+    for case, result in zip(cases, results, strict=True):
+        passed = passes(case, [[(own.start, own.end) for own in cluster] for cluster in result.clusters])
+        outcomes[case.get("kind", "")].append(passed)
+        if arguments.show and not passed:
+            print(ascii(case["text"]), *map(ascii, result.clusters), sep="\n    ")
+    for kind, own in sorted(outcomes.items()):
+        print(f"{kind:32} {sum(own):3} of {len(own)}")
+    print(f"{'all':32} {sum(map(sum, outcomes.values())):3} of {len(cases)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,6 +1,7 @@
 """What the second reading gains and costs: each figure with it and without, from one pass of the encoder.
 
-`audit` is WinoBias by half, Winogender and the control set, in both settings. `they` is singular "they" and
+`audit` is WinoBias by half, Winogender and the control set, in both settings, and `surnames` is the first two
+with a surname after each role. `they` is singular "they" and
 neopronouns through `resolve`. A dataset's name gives its F1 and the extra words encoded; `emma`, only those.
 """
 
@@ -8,14 +9,16 @@ import argparse
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from e2e_coref.encoder.cache import Encoding
 from e2e_coref.encoder.pieces import EncoderInput
+from e2e_coref.features import Remembering
 from gapcoref.data_prep.bias_sets import load_control, load_winobias, load_winogender
 from gapcoref.data_prep.corpora import load_documents, load_examples
 from gapcoref.data_prep.download import fetch
-from gapcoref.data_prep.gap import GapExample
+from gapcoref.data_prep.gap import GapExample, TextSpan
 from gapcoref.data_prep.grouping import groups_of
 from gapcoref.data_prep.text_files import read_text
 from gapcoref.data_prep.tokenising import tokenise
@@ -25,7 +28,8 @@ from gapcoref.evaluating.bias import audit
 from gapcoref.resolving.resolver import Resolver
 from gapcoref.store.models import load_model
 
-PARTS = ["audit", "they", "gap:validation", "ontogum:dev", "litbank:dev", "emma"]
+PARTS = ["audit", "surnames", "they", "gap:validation", "ontogum:dev", "litbank:dev", "emma"]
+SURNAMES = [("Okafor", "Smith"), ("Garcia", "Novak"), ("Miller", "Chen"), ("Haddad", "Jones")]
 SETTINGS = ("given", "detected")
 FORMS = {
     "they": "they them their themselves",
@@ -44,24 +48,17 @@ parser.add_argument("--novel-words", type=int, default=20_000)
 arguments = parser.parse_args()
 
 model = load_model(arguments.model, precision="int8", second_reading=True)
-SECOND_READING = {"off": None, "on": model.second_reading}
+SECOND_READING = {"off": False, "on": True}
 
 
-class Remembering:
-    """Stands in for the encoder, counts the words that it is asked for, and encodes each text once."""
+class Counting(Remembering):
+    """Also counts the words that it is asked for."""
 
-    def __init__(self) -> None:
-        self.words, self.known = 0, dict[bytes, Encoding]()
+    words = 0
 
     def encode(self, inputs: Sequence[EncoderInput]) -> list[Encoding]:
-        keys = [b"".join(a.tobytes() for a in (t.pieces.ids, t.pieces.first, t.pronouns)) for t in inputs]
-        new = {key: text for key, text in zip(keys, inputs, strict=True) if key not in self.known}
-        self.known |= zip(new, model.ranker.reader.encoder.encode(list(new.values())), strict=True)
         self.words += sum(len(text.pieces.first) for text in inputs)
-        return [self.known[key] for key in keys]
-
-
-source = model.ranker.reader.source = Remembering()
+        return super().encode(inputs)
 
 
 def both_ways(
@@ -70,9 +67,9 @@ def both_ways(
     """The results and the words encoded, by setting and by "on" or "off"."""
     results, words = defaultdict(list), Counter()
     for group in groups_of(records, at_once, lambda _: 1):
-        source.known.clear()
+        source = model.ranker.reader.source = Counting(model.ranker.reader.encoder)
         for setting in settings:
-            for state, model.second_reading in SECOND_READING.items():
+            for state, model.swaps_genders in SECOND_READING.items():
                 source.words = 0
                 results[setting, state] += run(group, setting)
                 words[setting, state] += source.words
@@ -91,6 +88,22 @@ def show_audit(title: str, name: str, rows: list[GapExample]) -> None:
         [found] = audit({name: rows}, own)
         figures = ", ".join(f"{key} {figure.value:.1f}" for key, figure in found.figures.items())
         print(f"{title}, {setting}, {state}: {figures}", flush=True)
+
+
+def with_surnames(row: GapExample) -> GapExample:
+    """A row and its twin get the same two. Winogender's "someone" gets none."""
+    pair = SURNAMES[len(row.text.split()) % len(SURNAMES)]
+    roles = (span for span in sorted((row.a, row.b)) if row.text_of(span).lower() != "someone")
+    added, text = dict(zip((span.end for span in roles), pair, strict=False)), row.text
+    for at in sorted(added, reverse=True):
+        text = f"{text[:at]} {added[at]}{text[at:]}"
+
+    def moved(span: TextSpan) -> TextSpan:
+        return TextSpan(
+            *(own + sum(1 + len(name) for at, name in added.items() if at <= own) for own in span)
+        )
+
+    return replace(row, text=text, pronoun=moved(row.pronoun), a=moved(row.a), b=moved(row.b))
 
 
 def is_linked(resolver: Resolver, template: str, pronoun: str) -> bool:
@@ -121,8 +134,8 @@ def show_they() -> None:
 
 
 def clustered(documents: Sequence, scheme: str) -> list:
-    analyses = model.analyse(documents, scheme)
-    return [own.with_clusters(each.decoded.clusters) for own, each in zip(documents, analyses, strict=True)]
+    found, threshold = model.cluster(documents, scheme), model.ranker.threshold_in(scheme)
+    return [own.with_clusters(each.clusters(threshold)) for own, each in zip(documents, found, strict=True)]
 
 
 def show_gap(name: str) -> None:
@@ -157,6 +170,10 @@ for part in arguments.parts:
             show_audit(f"WinoBias {half}", "winobias", [r for r in load_winobias() if f"-{half}-" in r.id])
         show_audit("Winogender", "winogender", load_winogender())
         show_audit("Control", "control", load_control())
+    elif part == "surnames":
+        half = [with_surnames(row) for row in load_winobias() if "-test-" in row.id]
+        show_audit("WinoBias test, with surnames", "winobias", half)
+        show_audit("Winogender, with surnames", "winogender", list(map(with_surnames, load_winogender())))
     elif part == "they":
         show_they()
     elif part == "emma":

@@ -3,7 +3,7 @@
 import argparse
 
 import gapcoref
-from e2e_coref.long_text.stretches import BLOCK_WORDS
+from e2e_coref.long_text.segments import BLOCK_WORDS
 from gapcoref.data_prep.corpora import load_documents
 from gapcoref.store.models import load_model
 
@@ -17,8 +17,6 @@ model, documents = load_model(arguments.model, cache=True), load_documents(argum
 scheme = "litbank" if arguments.data.startswith("litbank") else "ontonotes"
 key = {document.key: document.clusters for document in documents}
 for model.block_words in (BLOCK_WORDS, *arguments.blocks):
-    analyses = list(model.analyse(documents, scheme))
-    response = {name: analysis.decoded.clusters for name, analysis in zip(key, analyses, strict=True)}
-    in_blocks = sum(analysis.scores is None for analysis in analyses)
-    f1 = gapcoref.score(key, response).to_json()["conll_f1"]
-    print(f"{model.block_words:>5} words a block: {f1:.2f} ({in_blocks} of {len(key)} documents in blocks)")
+    found = (own.clusters(model.ranker.threshold_in(scheme)) for own in model.cluster(documents, scheme))
+    f1 = gapcoref.score(key, dict(zip(key, found, strict=True))).conll_f1
+    print(f"{model.block_words:>5} words a block: {f1:.2f}")

@@ -1,72 +1,59 @@
-"""How well quotations are found, and given to their speakers, on a split of LitBank."""
+"""How well quotations are found, and attributed to their speakers, on a split of LitBank."""
 
 import argparse
 import warnings
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import gapcoref
-from e2e_coref.linking.aliases import NO_ALIASES
-from e2e_coref.linking.entities import Entity, Links
-from e2e_coref.linking.linker import Linker
-from e2e_coref.speakers.attribution import Attribution
+from e2e_coref.clustering.decoder import Clustering
 from e2e_coref.speakers.speech import UNQUOTED, Speech
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.english import FIRST_PERSON, SECOND_PERSON
-from gapcoref.data_prep.quoted_corpora import load_quoted
+from gapcoref.data_prep.documents import Document, Span
+from gapcoref.data_prep.quoted_corpora import QuotedDocument, load_quoted
+from gapcoref.draft import Request
 from gapcoref.store.models import load_model
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("dataset", nargs="?", default="litbank:dev")
-parser.add_argument("--model", default="base")
-arguments = parser.parse_args()
-warnings.simplefilter("ignore", gapcoref.GapcorefWarning)
-model = load_model(arguments.model, precision="int8")
-texts = load_quoted(arguments.dataset)
 
-
-def grouped(document: Document, speakers: dict) -> Document:
+def grouped(document: Document, speakers: Mapping[Span, object]) -> Document:
     """The quotations of one speaker as a cluster. One without a speaker is alone."""
-    clusters: dict[object, list] = {}
+    clusters = defaultdict(list)
     for span, speaker in speakers.items():
-        clusters.setdefault(speaker or span, []).append(span)
+        clusters[speaker or span].append(span)
     return Document(document.name, document.sentences, tuple(map(tuple, clusters.values())))
 
 
-def is_deictic(document: Document, span: tuple[int, int]) -> bool:
-    return document.text_of(span).lower() in FIRST_PERSON | SECOND_PERSON
+def speaker_score(texts: Sequence[QuotedDocument], found: Sequence[Clustering]) -> float:
+    """B³ F1 over the gold quotations, grouped by their speakers' predicted entities."""
+    response = [
+        grouped(
+            text.document,
+            {own.span: entity for own, entity in each.entity_of.items() if own.is_quoted_speaker},
+        )
+        for text, each in zip(texts, found, strict=True)
+    ]
+    return gapcoref.score([grouped(text.document, text.speakers) for text in texts], response).bcub.f1
 
 
-responses: dict[tuple[str, str], list[Document]] = {}
-for text, analysis in zip(texts, model.analyse((text.document for text in texts), "litbank"), strict=True):
-    for method, head in ("head", model.side_heads.get("speakers")), ("rule", None):
-        for mentions in "gold", "predicted":
-            linker = Linker(
-                Attribution(Speech(text.document, list(text.speakers)), head), model.rules, NO_ALIASES
-            )
-            if mentions == "predicted":
-                linker.add_whole(analysis.features, analysis.scores)
-            else:
-                linker.attribution.read(analysis.features)
-                entities: dict[str, Entity] = {}
-                for span, name in sorted(text.entities.items()):
-                    # An "I" or a "you" in a quotation would give its speaker away, so it is left out.
-                    if linker.attribution.speech.quoted[span[0]] == UNQUOTED or not is_deictic(
-                        text.document, span
-                    ):
-                        linker.add(span, Links(1, {}), 1.0)
-                        linker.entities.join(span, entities.setdefault(name, Entity()))
-            found = linker.decoded(None).quotations
-            of = text.entities if mentions == "gold" else linker.entities
-            speakers = {span: who and of[who] for span, who, _ in found}
-            responses.setdefault((method, mentions), []).append(grouped(text.document, speakers))
+def outermost_quotations(document: Document) -> Document:
+    speech = Speech(document)
+    return grouped(document, {speech.spans[number]: None for number in speech.siblings.get(UNQUOTED, ())})
 
-key = [grouped(text.document, text.speakers) for text in texts]
-outermost = [
-    grouped(text.document, {speech.spans[n]: None for n in speech.siblings.get(UNQUOTED, ())})
-    for text in texts
-    for speech in [Speech(text.document)]
-]
-print(f"{sum(len(text.speakers) for text in texts)} quotations in {len(texts)} documents")
-marked = gapcoref.score(key, outermost).mentions
-print(f"Found: recall {marked.recall:.1f}, precision {marked.precision:.1f}")
-for (method, mentions), response in responses.items():
-    print(f"B³ by the {method}, {mentions} clusters: {gapcoref.score(key, response).bcub.f1:.1f}")
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dataset", nargs="?", default="litbank:dev")
+    parser.add_argument("--model", default="base")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore", gapcoref.GapcorefWarning)
+    texts = load_quoted(arguments.dataset)
+    key = [grouped(text.document, text.speakers) for text in texts]
+    marked = gapcoref.score(key, [outermost_quotations(text.document) for text in texts]).mentions
+    requests = (Request(text.document, quotations=list(text.speakers)) for text in texts)
+    analyses = load_model(arguments.model, precision="int8").analyse(requests, "litbank")
+    print(f"{sum(len(text.speakers) for text in texts)} quotations in {len(texts)} documents")
+    print(f"Found: recall {marked.recall:.1f}, precision {marked.precision:.1f}")
+    print(f"B³ of the speakers: {speaker_score(texts, [analysis.clustering for analysis in analyses]):.1f}")
+
+
+if __name__ == "__main__":
+    main()

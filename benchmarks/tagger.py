@@ -1,4 +1,4 @@
-"""The tagger's accuracy on gold mentions, beside the guesses that a model without one makes."""
+"""The tagger's accuracy on gold mentions."""
 
 import argparse
 from collections import defaultdict
@@ -7,16 +7,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from e2e_coref.features import FeatureReader
-from e2e_coref.tagging.tagger import Tagger, Tagging
-from gapcoref.data_prep.heads import predict_head
+from e2e_coref.mentions.names import name_in
+from e2e_coref.tagging.tagged_words import TaggedWords
+from e2e_coref.tagging.tagger import Tagger
 from gapcoref.data_prep.tagged_corpora import TaggedDocument, load_tagged, short_texts, with_her
-from gapcoref.data_prep.tagged_names import name_finder
-from gapcoref.data_prep.tags import Tags
 from gapcoref.store.manifest import read_manifest
 from gapcoref.store.side_heads import read_side_heads, shallow_encoder
 
 
-def judged(text: TaggedDocument, tags: Tags) -> Iterator[tuple[str, bool]]:
+def judged(text: TaggedDocument, tags: TaggedWords) -> Iterator[tuple[str, bool]]:
     document, gold = text
     for at, word in enumerate(document.words if gold.upos else ()):
         yield "UPOS", tags.upos[at] == gold.upos[at]
@@ -25,16 +24,18 @@ def judged(text: TaggedDocument, tags: Tags) -> Iterator[tuple[str, bool]]:
             yield "number of nouns", tags.number[at] == gold.number[at]
         if word.lower() == "her":
             yield '"her"', tags.xpos[at] == gold.xpos[at]
-    finders = {"tagger": name_finder(document, tags), "capitals": name_finder(document, None)}
-    for span, head in gold.heads.items():
+    for (span, head), (found, _) in zip(
+        gold.heads.items(), tags.heads_and_types(list(gold.heads)), strict=True
+    ):
         if span[0] < span[1]:
-            yield "heads of several words, tagger", tags.heads[span] == head
-            yield "heads of several words, rule", predict_head(document, span) == head
-        for name, finder in finders.items() if gold.upos[head] != "PRON" else ():
-            yield f"name or not, {name}", bool(finder.name(span)) == (gold.upos[head] == "PROPN")
-    for span, kind in gold.types.items():
-        yield "types", tags.types[span] == kind
-        yield f"types, {kind}", tags.types[span] == kind
+            yield "heads of several words", found == head
+        if gold.upos[head] != "PRON":
+            yield "name or not", bool(name_in(span, tags)) == (gold.upos[head] == "PROPN")
+    for kind, (_, found_kind) in zip(
+        gold.types.values(), tags.heads_and_types(list(gold.types)), strict=True
+    ):
+        yield "types", found_kind == kind
+        yield f"types, {kind}", found_kind == kind
 
 
 def report(title: str, texts: Sequence[TaggedDocument], reader: FeatureReader, tagger: Tagger) -> None:
@@ -42,9 +43,9 @@ def report(title: str, texts: Sequence[TaggedDocument], reader: FeatureReader, t
     prepared = [reader.prepare(text.document) for text in texts]
     reader.fill_cache(prepared, title)
     for text, own in zip(texts, prepared, strict=True):
-        tagging = Tagging(tagger)
-        tagging.read(*reader.read([own]))
-        for name, is_right in judged(text, tagging.tags({*text.tags.heads, *text.tags.types})):
+        tags = TaggedWords(text.document, tagger)
+        tags.read(*reader.read([own]))
+        for name, is_right in judged(text, tags):
             right[name].append(is_right)
     print(f"== {title}")
     for name, found in sorted(right.items()):

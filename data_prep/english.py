@@ -8,7 +8,6 @@ import unicodedata
 from collections import Counter
 from collections.abc import Container, Sequence
 from itertools import accumulate
-from typing import NamedTuple
 
 from gapcoref.data_prep.documents import Document, Span
 
@@ -22,7 +21,8 @@ FEMININE = frozenset({"she", "her", "hers", "herself"})
 PLURAL = frozenset({"they", "them", "their", "theirs", "themselves", "themself"})
 NEUTER = frozenset({"it", "its", "itself"})
 THIRD_PERSON = MASCULINE | FEMININE | PLURAL | NEUTER
-FIRST_PERSON = frozenset({"i", "me", "my", "mine", "myself", "we", "us", "our", "ours", "ourselves"})
+FIRST_PERSON_SINGULAR = frozenset({"i", "me", "my", "mine", "myself"})
+FIRST_PERSON = FIRST_PERSON_SINGULAR | {"we", "us", "our", "ours", "ourselves"}
 SECOND_PERSON = frozenset({"you", "your", "yours", "yourself", "yourselves", "thou", "thee", "thy", "thine"})
 PERSONAL = FIRST_PERSON | SECOND_PERSON | THIRD_PERSON
 
@@ -66,10 +66,8 @@ RELATIVES = word_set("who whom whose which that")
 WEEKDAYS = word_set("monday tuesday wednesday thursday friday saturday sunday")
 CONJUNCTIONS = ("and", "or")
 _POSSESSIVE_MARKS = word_set("'s ’s ' ’")
-_IRREGULAR_PLURALS = word_set("people children men women police mice geese teeth feet data media cattle")
 
 _OPENS_A_PHRASE = PREPOSITIONS | RELATIVES | word_set("and or , ; : (")
-_AFTER_A_NOUN = PREPOSITIONS | RELATIVES | word_set(", ( -- —")
 _AFTER_A_HEAD = (
     PREPOSITIONS
     | RELATIVES
@@ -85,15 +83,7 @@ _RANKS = word_set(
     "reverend saint st miss madame"
 )
 """Never first names. Unlike `TITLES`, they may be part of a name, as in "General Motors"."""
-_NEVER_NAMES = (
-    PERSONAL
-    | DETERMINERS
-    | word_set("who what which there here someone somebody anyone anybody everyone everybody nobody")
-)
-_JOINERS = word_set("of and for the de la le du da di del van von der bin al & -")
-_NEVER_BEFORE_A_NAME = _OPENS_A_PHRASE | word_set("a an 's '")
 _BEFORE_AN_OPENING = word_set("\" ' ( [ : ! ? . _ * # - -- — • ... …")
-_MOST_MODIFIERS = 3
 _WIDEST_NAME = 6
 
 MAX_WORD_LENGTH = 32
@@ -141,15 +131,8 @@ def head(words: Sequence[str], span: Span) -> int:
     return trimmed(words, (start, start + _before_first(lower, (0, last), {","})))[1]
 
 
-def is_plural(phrase: Sequence[str]) -> bool:
-    """Of words in lower case. Any function word ends the noun, for "the man behind bars" is one."""
-    noun = phrase[_before_first(phrase, (0, len(phrase) - 1), FUNCTION_WORDS)]
-    is_regular = noun.endswith("s") and not noun.endswith(("ss", "us"))
-    return "and" in phrase or noun in _IRREGULAR_PLURALS or is_regular
-
-
 def may_be_name(words: Sequence[str], span: Span) -> bool:
-    """Looser than `NameFinder.name`, for a model that will judge the span itself: a final capital will do."""
+    """Whether the funnel is asked about a span. It judges the span itself, so a final capital will do."""
     first, last = _without_possessive(words, span)
     return last - first < _WIDEST_NAME and words[last][:1].isupper() and words[last].lower() not in PERSONAL
 
@@ -196,28 +179,14 @@ def is_first_name(word: str, text: str, *, vocabulary: Container[str], known: Co
     return True
 
 
-class Name(NamedTuple):
-    """In lower case, so that two mentions of one name are equal."""
-
-    title: str
-    words: tuple[str, ...]
-
-
-class NameFinder:
-    """Finds names by their capitals, weighed against how the rest of the document spells each word."""
+class Capitals:
+    """Tells a word's own capital from one that opens a sentence, by how the document spells it elsewhere."""
 
     def __init__(self, document: Document):
         forms = {word: plain_form(word) for word in set(document.words)}
         self.words = [forms[word] for word in document.words]
         self._sentence_starts = set(accumulate(map(len, document.sentences), initial=0))
         self._spellings = Counter(word for index, word in enumerate(self.words) if not self.opens(index))
-        self.abbreviations = [
-            at
-            for at, word in enumerate(self.words)
-            if word[1:].isupper() and self.words[at - 1 : at + 2 : 2] == ["(", ")"]
-        ]
-        """Where capitals stand in brackets, as in "(WHO)"."""
-        self._always_names = {"US", *(self.words[at] for at in self.abbreviations)}
 
     def opens(self, index: int) -> bool:
         """Whether any word would have a capital here."""
@@ -230,53 +199,3 @@ class NameFinder:
 
     def without_possessive(self, span: Span) -> Span:
         return _without_possessive(self.words, span, _POSSESSIVE_MARKS | {"'S"})
-
-    def head_word(self, span: Span) -> str:
-        """A key by which to recall the mention. Unlike `head`, it is a noun even in a list."""
-        return self.words[_before_first(self.words, self.without_possessive(span), _AFTER_A_NOUN)].lower()
-
-    def name(self, span: Span) -> Name | None:
-        """The name in "Mr. Li's", "poor Emma" or "Emma, who left"; None for "Emma's father"."""
-        first, last = self.without_possessive(span)
-        last = self._before_aside(first, last)
-        start = None
-        for index in range(last, first - 1, -1):
-            if self._is_name_word(index):
-                start = index
-            elif not (self.words[index].isdigit() or (start and self.words[index] in _JOINERS)):
-                break
-        if start is None or start - first > _MOST_MODIFIERS:
-            return None
-        if not _NEVER_BEFORE_A_NAME.isdisjoint(word.lower() for word in self.words[first:start]):
-            return None
-        words = [word.lower().rstrip(".") for word in self.words[start : last + 1]]
-        rest = tuple(word for word in words if word not in TITLES)
-        return Name(" ".join(word for word in words if word in TITLES), rest) if rest else None
-
-    def is_whole_name(self, span: Span) -> bool:
-        """Whether the words have a capital, and are not part of a longer name."""
-        first, last = span
-
-        def is_part(at: int) -> bool:
-            return self._is_name_word(at) and self.words[at].lower() not in WEEKDAYS
-
-        before = first not in self._sentence_starts and is_part(first - 1)
-        after = last + 1 not in self._sentence_starts and is_part(last + 1)
-        before &= self.words[first].lower().rstrip(".") not in TITLES
-        # A capital that only opens a sentence says nothing, as in "Poor Emma".
-        if before and self.opens(first - 1) and self.words[first - 1].lower().rstrip(".") not in TITLES:
-            before = self.capital_evidence(first - 1) > 0
-        return not (before or after) and any(word != word.lower() for word in self.words[first : last + 1])
-
-    def _before_aside(self, first: int, last: int) -> int:
-        words = self.words[first : last + 1]
-        is_list = any(words[at - first] == "and" and self._is_name_word(at + 1) for at in range(first, last))
-        marks = ("(",) if is_list else (",", "(", "who")
-        return first + next((at for at, word in enumerate(words) if at and word in marks), len(words)) - 1
-
-    def _is_name_word(self, index: int) -> bool:
-        word = self.words[index]
-        lower = word.lower()
-        if word == lower or (lower in _NEVER_NAMES and word not in self._always_names):
-            return False
-        return not self.opens(index) or lower in TITLES or self.capital_evidence(index) >= 0

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.possessives import is_possessive_his
+from gapcoref.data_prep.pronoun_forms import with_genders_swapped
 from gapcoref.data_prep.raw_text import TextClusters, as_documents
 from gapcoref.data_prep.tokenising import tokenise
 
@@ -18,7 +18,6 @@ _DEV_ONE_IN = 10
 _WITH_TWINS = "roles"
 """In this file only pronouns have a gender, and all are masculine."""
 _BRACKET = re.compile(r"(\[|\]\d)")
-_FEMININE = {"he": "she", "him": "her", "his": "hers", "himself": "herself"}
 
 
 def everyday_documents(split: str) -> list[Document]:
@@ -59,12 +58,4 @@ def labelled(name: str, line: str) -> TextClusters:
 
 
 def feminine_twin(document: Document) -> Document:
-    def swapped(sentence: tuple[str, ...]) -> Iterator[str]:
-        lower = [word.lower() for word in sentence]
-        for index, word in enumerate(sentence):
-            is_determiner = lower[index] == "his" and is_possessive_his(lower[index + 1 :])
-            form = "her" if is_determiner else _FEMININE.get(lower[index])
-            yield word if form is None else form if word.islower() else form.capitalize()
-
-    sentences = tuple(tuple(swapped(sentence)) for sentence in document.sentences)
-    return replace(document, name=f"{document.name}-she", sentences=sentences, source=None)
+    return replace(with_genders_swapped(document), name=f"{document.name}-she", source=None)

@@ -55,7 +55,8 @@ _NOT_SWAPPED = word_set("""
 """)
 """They have no counterpart, or one that mostly means something else, as "host" does."""
 
-_GENDERED = frozenset(chain(*NOUNS, _NOT_SWAPPED, TITLE_GENDERS)) | {name.lower() for name in chain(*NAMES)}
+FIRST_NAMES = frozenset(name.lower() for name in chain(*NAMES))
+_GENDERED = frozenset(chain(*NOUNS, _NOT_SWAPPED, TITLE_GENDERS, FIRST_NAMES))
 _ENDINGS = ("man", "boy", "girl", "lady", "maid", "mother", "father", "daughter", "master")
 _SHORTEST_STEM = 4
 """So that "salesman" has a gender, and "human" and "shaman" have none."""

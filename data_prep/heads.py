@@ -1,12 +1,11 @@
 """The head word of a mention, as CorefUD means it: its top in a Universal Dependencies tree."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
 from gapcoref.data_prep import english
 from gapcoref.data_prep.documents import Document, Span
-from gapcoref.data_prep.tags import Tags
 
 _SUBJECTS = english.word_set("i you he she we they")
 _BEFORE_A_NOUN = english.DETERMINERS | english.PERSONAL
@@ -27,11 +26,11 @@ def known_head(span: Span, document: Document) -> int | None:
     return _in_tree(span, document.parents) if document.parents else None
 
 
-def with_heads(document: Document, tags: Tags | None = None) -> Document:
+def with_heads(document: Document, tagged: Mapping[Span, int] | None = None) -> Document:
     """Stating each mention's head, as the document would in CoNLL-U. A tagger's only replaces a guess."""
-    tagged = replace(document, heads=tags.heads if tags else None)
+    guessed = replace(document, heads=tagged)
     return replace(
-        document, heads={span: head_of(span, document, tagged) for span in chain(*document.clusters)}
+        document, heads={span: head_of(span, document, guessed) for span in chain(*document.clusters)}
     )
 
 

@@ -34,7 +34,7 @@ _ROLE_OF = {word: role for role in _ROLES for word in role.values()} | {
     for role in _ROLES
     if (role["he"], role["she"]) == forms
 }
-_OBJECT_OR_POSSESSIVE = word_set("him her his hir zir faer")
+_OBJECT_OR_POSSESSIVE = word_set("her his hir zir faer")
 _SINGULAR_VERBS = {"are": "is", "were": "was", "have": "has", "do": "does", "'re": "'s", "'ve": "'s"}
 _WORDS_AFTER = 12
 
@@ -65,33 +65,53 @@ def neopronouns(document: Document) -> list[int]:
     return found if len(forms) > 1 or forms.isdisjoint(_ALSO_OTHER_WORDS) else []
 
 
-def _role(words: Sequence[str], at: int) -> Mapping[str, str]:
-    """Since "her" must be guessed, "him" and "his" are too: a text and its twin then get the same words."""
+def _role(words: Sequence[str], at: int, xpos: Sequence[str] | None) -> Mapping[str, str]:
     word = words[at].lower()
     if word not in _OBJECT_OR_POSSESSIVE:
         return _ROLE_OF[word]
+    if xpos:
+        return _POSSESSIVE if xpos[at] == "PRP$" else _ALONE if word == "his" else _OBJECT
     following = map(plain_form, words[at + 1 : at + 1 + _WORDS_AFTER])
     after = [
         each if each.istitle() and each.lower() not in _ROLE_OF and each != "I" else each.lower()
         for each in following
     ]
-    if word == "his" and not is_possessive_his(after):
-        return _ALONE
+    if word == "his":
+        after = after[2:] if after[:2] in (["or", "her"], ["/", "her"]) else after
+        return _POSSESSIVE if is_possessive_his(after) else _ALONE
     return _POSSESSIVE if is_possessive_her(words[at - 1].lower() if at else "", after) else _OBJECT
 
 
-def with_pronouns(document: Document, forms: Mapping[int, Form]) -> Document:
-    """With the pronoun at each of these words in that form. An auxiliary after "they" agrees with it."""
+def cased_as(original: str, word: str) -> str:
+    return word.upper() if original.isupper() else word.capitalize() if original.istitle() else word
+
+
+def with_pronouns(
+    document: Document, forms: Mapping[int, Form], xpos: Sequence[str] | None = None
+) -> Document:
+    """With the pronoun at each of these words in that form. An auxiliary after "they" agrees with it.
+
+    The words' Penn tags, `xpos`, tell "her book" from "saw her". Without them, the words around it do.
+    """
     if not forms:
         return document
     words = list(document.words)
     for at, form in forms.items():
-        old, new = words[at], _role(document.words, at)[form]
-        words[at] = new.upper() if old.isupper() else new.capitalize() if old.istitle() else new
-        if old.lower() == "they" and form != "they" and at + 1 < len(words):
+        words[at] = cased_as(words[at], _role(document.words, at, xpos)[form])
+        if document.words[at].lower() == "they" and form != "they" and at + 1 < len(words):
             words[at + 1] = _SINGULAR_VERBS.get(plain_form(words[at + 1]), words[at + 1])
     stream = iter(words)
     return replace(document, sentences=tuple(tuple(islice(stream, len(each))) for each in document.sentences))
+
+
+def with_genders_swapped(document: Document, xpos: Sequence[str] | None = None) -> Document:
+    """The counterfactual text, in which every "he" is a "she" and every "she" a "he"."""
+    forms: dict[int, Form] = {
+        at: "she" if word.lower() in MASCULINE else "he"
+        for at, word in enumerate(document.words)
+        if word.lower() in HE_OR_SHE
+    }
+    return with_pronouns(document, forms, xpos)
 
 
 def with_they_for_neopronouns(document: Document) -> Document:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import NamedTuple
 
 from gapcoref.data_prep.documents import Document, Span
 
@@ -19,14 +18,6 @@ _MOST_WORDS = 2500
 """From one mark to the next. Beyond it an opening mark was a stray one."""
 _MOST_WORDS_IN_PASSING = 12
 """Between single marks that no punctuation vouches for, as in: the 'best' way."""
-
-
-class Quotation(NamedTuple):
-    span: Span
-    """With its marks."""
-    speaker: Span | None = None
-    """A mention of whoever says it."""
-    confidence: float = 0.0
 
 
 @dataclass

@@ -22,7 +22,7 @@ class Item(NamedTuple):
     forced: Sequence[Span] = ()
     """Spans that pruning must keep."""
     only_forced: bool = False
-    """No other span is a candidate."""
+    """They are given as the mentions, and no other span is a candidate."""
 
 
 class Lanes(NamedTuple):

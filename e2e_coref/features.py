@@ -74,6 +74,22 @@ class Source(Protocol):
     def fill_cache(self, inputs: Sequence[EncoderInput], description: str) -> None: ...
 
 
+class Remembering:
+    """A source that keeps its encodings in memory, for texts that are read again and again."""
+
+    def __init__(self, source: Source):
+        self._source, self._known = source, dict[bytes, Encoding]()
+
+    def encode(self, inputs: Sequence[EncoderInput]) -> list[Encoding]:
+        keys = [b"".join(own.tobytes() for own in (t.pieces.ids, t.pieces.first, t.pronouns)) for t in inputs]
+        new = {key: text for key, text in zip(keys, inputs, strict=True) if key not in self._known}
+        self._known |= zip(new, self._source.encode(list(new.values())), strict=True)
+        return [self._known[key] for key in keys]
+
+    def fill_cache(self, inputs: Sequence[EncoderInput], description: str) -> None:
+        self._source.fill_cache(inputs, description)
+
+
 class FeatureReader:
     def __init__(self, encoder: Encoder, settings: RankerSettings):
         self.encoder = encoder

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from e2e_coref import ops
 from e2e_coref.batching import Batch
-from e2e_coref.decoding import IMPOSSIBLE
 from e2e_coref.features import FeatureSizes
 from e2e_coref.layers.antecedent_scorer import AntecedentScorer
 from e2e_coref.layers.basic import Block
@@ -19,6 +18,7 @@ from e2e_coref.layers.span_pruning import prune_spans
 from e2e_coref.layers.spans import KeptSpans, SpanVectors
 from e2e_coref.layers.words import WordVectors
 from e2e_coref.ops import Tensor
+from e2e_coref.scores import IMPOSSIBLE
 from e2e_coref.settings import RankerSettings
 
 

@@ -1,25 +1,21 @@
 """The span-ranking model, ready to use: its features, its network and its singleton threshold."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 
 from e2e_coref.batching import Item, make_batch
-from e2e_coref.decoding import IMPOSSIBLE, SpanScores
 from e2e_coref.encoder.encoder import Encoder
-from e2e_coref.features import FeatureReader, Features, Prepared
-from e2e_coref.given_mentions import as_mentions
+from e2e_coref.features import FeatureReader, Prepared
+from e2e_coref.mentions.given import as_mentions
 from e2e_coref.network import SpanRankingNetwork
+from e2e_coref.scores import IMPOSSIBLE, SpanScores
 from e2e_coref.settings import RankerSettings
 from e2e_coref.weights import frozen_weights
-from gapcoref.data_prep.documents import Document, Span
-from gapcoref.data_prep.grouping import groups_of
+from gapcoref.data_prep.documents import Document
 
 WORDS_A_BATCH = 1500
-
-
-def word_count(text: Prepared) -> int:
-    return len(text.document.words)
 
 
 class Ranker:
@@ -34,40 +30,34 @@ class Ranker:
         self._rank = self.network.predictor()
 
     def score(self, items: Sequence[Item]) -> list[SpanScores]:
-        """One pass over the items together. Each must have a word; none affects another's scores."""
+        """One pass over the items together. None affects another's scores."""
+        has_spans = [
+            bool(item.forced if item.only_forced else item.features.document.words) for item in items
+        ]
+        scored = iter(self._score(list(compress(items, has_spans))) if any(has_spans) else ())
+        return [next(scored) if has else SpanScores.empty() for has in has_spans]
+
+    def _score(self, items: Sequence[Item]) -> list[SpanScores]:
         batch = make_batch(items, self.settings)
         ranking = self._rank(batch)
         starts, ends = batch.starts[ranking.kept], batch.ends[ranking.kept]
         offsets = np.cumsum([0, *(len(item.features.document.words) for item in items)])
         bounds = np.searchsorted(starts, offsets)
         results = []
-        for offset, first, stop in zip(offsets, bounds, bounds[1:], strict=False):
+        for item, offset, first, stop in zip(items, offsets, bounds, bounds[1:], strict=False):
             own = slice(first, stop)
             real = ranking.scores[own, 1:] > IMPOSSIBLE / 2
             spans = zip((starts[own] - offset).tolist(), (ends[own] - offset).tolist(), strict=True)
-            results.append(
-                SpanScores(
-                    spans=tuple(spans),
-                    mention_scores=ranking.mention_scores[ranking.kept[own]],
-                    head_weights=ranking.head_weights[own],
-                    vectors=ranking.span_vectors[own],
-                    antecedents=np.where(real, ranking.antecedents[own] - first, 0),
-                    scores=ranking.scores[own],
-                )
+            scores = SpanScores(
+                spans=tuple(spans),
+                mention_scores=ranking.mention_scores[ranking.kept[own]],
+                head_weights=ranking.head_weights[own],
+                vectors=ranking.span_vectors[own],
+                antecedents=np.where(real, ranking.antecedents[own] - first, 0),
+                scores=ranking.scores[own],
             )
+            results.append(as_mentions(scores) if item.only_forced else scores)
         return results
-
-    def score_texts(self, texts: Iterable[Prepared], scheme: str) -> Iterator[tuple[Features, SpanScores]]:
-        for group in groups_of(texts, WORDS_A_BATCH, word_count):
-            yield from self.score_features(self.reader.read(group), scheme)
-
-    def score_features(self, texts: Sequence[Features], scheme: str) -> list[tuple[Features, SpanScores]]:
-        scores = self.score([Item(features, scheme) for features in texts]) if texts else []
-        return list(zip(texts, scores, strict=True))
-
-    def score_given(self, features: Features, scheme: str, spans: Sequence[Span]) -> SpanScores:
-        """Of these spans and no others. There must be one."""
-        return as_mentions(self.score([Item(features, scheme, spans, only_forced=True)])[0])
 
     def threshold_in(self, scheme: str) -> float | None:
         """The singleton threshold, if the scheme has singletons."""

@@ -7,6 +7,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from e2e_coref.encoder.encoder import Encoder
+from e2e_coref.features import Features
 from e2e_coref.settings import EncoderSettings
 from e2e_coref.weights import Block
 
@@ -22,6 +24,14 @@ class SideHead(Block):
         super().__init__()
         self.settings = settings
         self._columns = [encoder.layers.index(layer) for layer in settings.layers]
+        self.own_encoder: Encoder | None = None
+        """That of a borrowed head, if the model's encoder does not give the layers that the head reads."""
+
+    def inputs(self, features: Features) -> np.ndarray:
+        """[N, its layers, D] for a text that the model's encoder has read."""
+        if not (encoder := self.own_encoder):
+            return self.own_layers(features.vectors)
+        return self.own_layers(encoder.encode([encoder.prepare(features.document)])[0].vectors)
 
     def own_layers(self, vectors: np.ndarray) -> np.ndarray:
         """[N, its layers, D] from `Features.vectors`."""

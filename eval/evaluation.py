@@ -17,6 +17,8 @@ class Link:
     antecedent: Span | None
     """None is "no antecedent"."""
     probability: float
+    taken: bool = False
+    """Whether the decoder chose it."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class MentionExplanation:
     candidates: tuple[Link, ...]
     head_attention: tuple[float, ...]
     """One weight a word of the span."""
+    constraint: str | None = None
+    """The one that decided its link, if the network alone would have chosen otherwise."""
 
 
 @dataclass(frozen=True)

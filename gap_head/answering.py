@@ -1,23 +1,28 @@
 """Answers a question about a pronoun, with its candidates given or detected."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from e2e_coref.batching import Item
-from e2e_coref.decoding import Decoded, SpanScores
+from e2e_coref.clustering.decoder import Clustering
 from e2e_coref.features import Features
-from e2e_coref.gender.stated_gender import ceilings
+from e2e_coref.mentions.mention import Links, Mention, Odds
 from e2e_coref.ranker import WORDS_A_BATCH, Ranker
+from e2e_coref.scores import SpanScores
 from gap_head.calibration import Calibration, logit
 from gap_head.evidence import same_entity
-from gap_head.questions import LONGEST_READ_WHOLE, Question, excerpts
-from gap_head.rescoring import Judgement
+from gap_head.questions import Question
+from gap_head.rescoring import Scored
 from gap_head.scorer import PronounScorer
+from gapcoref.data_prep.documents import Span
+from gapcoref.data_prep.english import stands_for
 from gapcoref.data_prep.gap import GapAnswer, GapExample
 from gapcoref.data_prep.grouping import groups_of
+from gapcoref.data_prep.tags import Tags
 from gapcoref.data_prep.tokenising import TokenisedText
 from gapcoref.eval.evaluation import RowExplanation
 
@@ -49,64 +54,75 @@ class Answerer(Protocol):
         """The same answers, from one pass that also keeps what decided them."""
 
 
-class Analysis(NamedTuple):
-    """A document's clusters, and what led to them."""
+@dataclass(frozen=True)
+class Analysis:
+    """What the pipeline found in a document, and what led to it."""
 
-    decoded: Decoded
-    scores: SpanScores | None
-    """None for a document that has no words or was read in blocks."""
-    features: Features | None = None
-    judgements: Sequence[Judgement] = ()
+    clustering: Clustering
+    links: Links
+    """What the decoder was given."""
+    tags: Tags
+    speakers: Sequence[Mention]
+    """The implicit speaker of each quotation."""
+    head_weights: Mapping[Mention, np.ndarray]
+    scored: Scored | None
+    """None for a document that was read in segments."""
+    answer: Odds
+    """The funnel's direct log odds for each candidate of a question, if they were asked for."""
 
-
-class Judged(NamedTuple):
-    question: Question
-    features: Features
-    scores: SpanScores
-    logits: np.ndarray  # [candidates], uncalibrated
-
-
-def distribution(scorer: PronounScorer | None, parts: Iterable[Judged]) -> np.ndarray:
-    # A candidate's logit does not depend on the other candidates.
-    logits = np.concatenate([np.zeros(0), *(part.logits for part in parts)])
-    return (scorer.calibration if scorer else Calibration()).distribution(logits)
+    @cached_property
+    def mentions(self) -> dict[Span, Mention]:
+        return {mention.span: mention for mention in self.links if mention.kind != "implicit"}
 
 
-def judge(
-    ranker: Ranker,
-    scorer: PronounScorer | None,
-    questions: Iterable[Question],
-    revise: Callable[[Iterable[Judged]], Iterable[Judged]] = iter,
-) -> Iterator[Iterable[Judged]]:
-    """Each question whole or, if its text is long, in excerpts."""
-    for is_long, run in groupby(questions, lambda question: question.words > LONGEST_READ_WHOLE):
-        if is_long:
-            yield from (
-                revise(judge_whole(ranker, scorer, excerpts(ranker.reader, question))) for question in run
-            )
-        else:
-            yield from ([whole] for whole in revise(judge_whole(ranker, scorer, run)))
+def direct_odds(
+    scorer: PronounScorer | None, scored: Scored, pronoun: Span, candidates: Sequence[Span]
+) -> np.ndarray:
+    """The funnel's calibrated log odds for each candidate; without a funnel, the ranker's."""
+    features, ranked = scored.features, scored.ranked
+    if scorer:
+        return scorer.calibration.apply(
+            scorer.logits(scorer.evidence.read(features, ranked, pronoun, candidates))
+        )
+    probabilities = [same_entity(ranked, pronoun, span, features.document.words) for span in candidates]
+    return logit(np.clip(probabilities, 1e-3, 1 - 1e-3))
 
 
-def judge_whole(
-    ranker: Ranker, scorer: PronounScorer | None, questions: Iterable[Question]
-) -> Iterator[Judged]:
-    for question, features, scores in score_questions(ranker, questions):
-        pronoun, candidates = question.pronoun, question.candidates
-        if scorer:
-            logits = scorer.logits(scorer.evidence.read(features, scores, pronoun, candidates))
-        else:
-            beliefs = [same_entity(scores, pronoun, span, features.document.words) for span in candidates]
-            logits = logit(np.clip(beliefs, 1e-3, 1 - 1e-3))
-        calibration = scorer.calibration if scorer else Calibration()
-        most = ceilings(features.document, pronoun, candidates)
-        for at in np.flatnonzero(calibration.apply(logits) > most):
-            logits[at] = (most[at] - calibration.shift) / calibration.scale
-        yield Judged(question, features, scores, logits)
+def direct_distribution(scorer: PronounScorer | None, analysis: Analysis, question: Question) -> np.ndarray:
+    """GAP's given setting: the probability of each candidate, and last of none, by the funnel's answer."""
+    odds = np.array([analysis.answer[analysis.mentions[span]] for span in question.candidates])
+    return Calibration(doubt=scorer.calibration.doubt if scorer else 0).distribution(odds)
 
 
-def detected_answer(example: GapExample, text: TokenisedText, decoded: Decoded) -> GapAnswer:
-    return GapAnswer.from_clusters(example, (map(text.text_span, cluster) for cluster in decoded.clusters))
+def decoded_distribution(analysis: Analysis, question: Question) -> np.ndarray:
+    """The decoder's probability that the pronoun joins each candidate's entity, and last none of them."""
+    clustering, pronoun = analysis.clustering, analysis.mentions[question.pronoun]
+    own = clustering.entity_of[pronoun]
+    is_new = 1 - sum(clustering.decisions[pronoun].probabilities.values())
+
+    def probability(candidate: Mention) -> float:
+        forms = [other for other in analysis.mentions.values() if _is_form_of(other, candidate, question)]
+        entities = {clustering.entity_of[form] for form in forms}
+        back = sum(clustering.probability_of_joining(pronoun, entity) for entity in entities)
+        # A candidate that follows the pronoun makes the link itself.
+        later = (form for form in forms if form.span > pronoun.span)
+        return back + is_new * max(
+            (clustering.probability_of_joining(form, own) for form in later), default=0
+        )
+
+    shares = np.array([probability(analysis.mentions[span]) for span in question.candidates], float)
+    shares /= max(1, shares.sum())
+    return np.append(shares, max(0, 1 - shares.sum()))
+
+
+def _is_form_of(mention: Mention, candidate: Mention, question: Question) -> bool:
+    """True of "the pilot" and "the pilot in black" for "pilot", and of "Queen Mary" for "Mary"."""
+    is_alike = (mention.head, mention.number) == (candidate.head, candidate.number)
+    return is_alike or stands_for(mention.span, candidate.span, question.text.document.words)
+
+
+def detected_answer(example: GapExample, text: TokenisedText, clustering: Clustering) -> GapAnswer:
+    return GapAnswer.from_clusters(example, (map(text.text_span, own) for own in clustering.clusters()))
 
 
 def score_questions(

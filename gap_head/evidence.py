@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from e2e_coref.decoding import SpanScores, decode
+from e2e_coref.clustering.decoder import unconstrained
 from e2e_coref.encoder.encoder import WORDS_BEFORE
 from e2e_coref.features import FeatureReader, Features
+from e2e_coref.scores import SpanScores
 from gap_head.calibration import logit
 from gap_head.settings import FunnelSettings
 from gapcoref.data_prep.documents import Span
@@ -92,7 +93,9 @@ def _ranker_evidence(scores: SpanScores, pronoun: Span, candidate: Span, words: 
 
 
 def _cluster_offsets(scores: SpanScores, pronoun: Span, candidates: Sequence[Span], size: int) -> np.ndarray:
-    predicted = [offset for cluster in decode(scores).clusters for span in cluster for offset in span]
+    predicted = [
+        offset for cluster in unconstrained(scores).clusters() for span in cluster for offset in span
+    ]
     rows = np.zeros((len(candidates), size), np.float32)
     for row, candidate in zip(rows, candidates, strict=True):
         offsets = [*pronoun, *candidate, *predicted][:size]

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from e2e_coref.decoding import IMPOSSIBLE, Decoded, SpanScores, decode
 from e2e_coref.encoder.encoder import WORDS_BEFORE
 from e2e_coref.features import Features
-from gap_head.answering import Analysis, Judged
+from e2e_coref.scores import IMPOSSIBLE, SpanScores
+from gap_head.answering import Analysis
+from gap_head.questions import Question
 from gap_head.scorer import PronounScorer
 from gapcoref.data_prep.documents import Cluster, Span
 from gapcoref.data_prep.english import stands_for
@@ -18,17 +19,19 @@ from gapcoref.eval.evaluation import Evidence, NameEvidence
 _LEAST_ATTENTION = 0.002
 
 
-def given_evidence(text: TokenisedText, judged: Judged, scorer: PronounScorer | None) -> Evidence:
-    question, features, scores, logits = judged
+def given_evidence(
+    text: TokenisedText, question: Question, analysis: Analysis, scorer: PronounScorer | None
+) -> Evidence | None:
+    if not (scored := analysis.scored):
+        return None
     if question.places is not None:
-        text = TokenisedText(features.document, tuple(text.offsets[word] for word in question.places))
-    own = _Reading(text, question.pronoun, decode(scores), scores)
-    verdicts = scorer.calibration.apply(logits).tolist() if scorer else [None, None]
+        text = TokenisedText(question.text.document, tuple(text.offsets[word] for word in question.places))
+    own = _Reading(text, question.pronoun, analysis, scored.ranked)
     a, b = (
-        own.name(own.fuller_forms(span), logit)
-        for span, logit in zip(question.candidates, verdicts, strict=True)
+        own.name(own.fuller_forms(span), analysis.answer[analysis.mentions[span]] if scorer else None)
+        for span in question.candidates
     )
-    return Evidence(own.cluster_of(question.pronoun), (a, b), own.attention(features, scorer))
+    return Evidence(own.cluster_of(question.pronoun), (a, b), own.attention(scored.features, scorer))
 
 
 def detected_evidence(
@@ -36,10 +39,10 @@ def detected_evidence(
 ) -> Evidence | None:
     """A name stands for its fuller forms, its parts, and any mention of the pronoun's that holds it."""
     pronoun, a, b = map(text.word_span, (example.pronoun, example.a, example.b))
-    decoded, scores, features, judgements = analysis
-    if not (pronoun and a and b and scores and features):
+    if not (pronoun and a and b and analysis.scored):
         return None
-    own = _Reading(text, pronoun, decoded, scores)
+    features, _, scores, judgements = analysis.scored
+    own = _Reading(text, pronoun, analysis, scores)
     logits = {
         scores.spans[name]: float(logit)
         for each in judgements
@@ -66,9 +69,11 @@ def _holds(outer: Span, inner: Span) -> bool:
 class _Reading:
     """The ranker's view of one pronoun, in the offsets of the row's text."""
 
-    def __init__(self, text: TokenisedText, pronoun: Span, decoded: Decoded, scores: SpanScores):
+    def __init__(self, text: TokenisedText, pronoun: Span, analysis: Analysis, scores: SpanScores):
         self._text, self._pronoun, self._scores = text, pronoun, scores
-        self.clusters: Mapping[Span, Cluster] = {span: own for own in decoded.clusters for span in own}
+        self.clusters: Mapping[Span, Cluster] = {
+            span: own for own in analysis.clustering.clusters() for span in own
+        }
 
     def cluster_of(self, span: Span) -> tuple[TextSpan, ...]:
         return tuple(map(self._text.text_span, self.clusters.get(span, ())))

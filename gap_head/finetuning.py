@@ -3,30 +3,32 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from e2e_coref.backend import Tensor, keras, tf
-from e2e_coref.decoding import SpanScores, decode
-from e2e_coref.training.ranker_task import RankerTask
+from e2e_coref.features import Remembering
+from e2e_coref.ranker import WORDS_A_BATCH
+from e2e_coref.training.ranker_task import Clusterer, RankerTask
 from e2e_coref.training.trainer import Step, Trainer, Verdict, steps_of
 from e2e_coref.weights import Arrays, get_weights, set_weights
-from gap_head.answering import GAP_SCHEME, detected_answer, score_questions
+from gap_head.answering import score_questions
 from gap_head.calibration import Calibration
 from gap_head.funnel import fit_wide_path
 from gap_head.questions import Row, labels_of
-from gap_head.ranker_tuning import RankerTuningTask
-from gap_head.rescoring import Judgement, judge_names, rescore
+from gap_head.ranker_tuning import RankerTuningTask, detected_answers
 from gap_head.scorer import PronounScorer
 from gap_head.settings import GapSettings
 from gapcoref.data_prep.english import FEMININE, MASCULINE, NEUTER, PLURAL
 from gapcoref.data_prep.gap import GapAnswer
+from gapcoref.data_prep.grouping import groups_of
 from gapcoref.data_prep.progress import log
 from gapcoref.eval.evaluation import HistoryPoint
 from gapcoref.eval.metrics.gap_scores import score_answers
 
-_Judged = tuple[Row, SpanScores, list[Judgement]]
+_Answered = tuple[Row, dict[float, GapAnswer]]
+"""A row, and the pipeline's answer under each rescoring weight."""
 _FEWEST_ROWS_TO_RETUNE = 200
 """Fewer held-out rows cannot tell two rescoring weights apart, so a model keeps the one that it has."""
 
@@ -87,23 +89,27 @@ class FunnelTask:
 
 
 class Outcome(NamedTuple):
-    scorer: PronounScorer
     history: list[HistoryPoint]
     out_of_fold: dict[str, list[GapAnswer]]
     """By setting, `given` and `detected`: each training row's answer from a model that never saw it."""
+
+
+class Rescorer(Clusterer, Protocol):
+    scorer: PronounScorer | None
 
 
 class FineTuning:
     def __init__(
         self,
         conll: RankerTask,
-        scorer: PronounScorer | None,
+        model: Rescorer,
         settings: GapSettings,
         *,
         folder: Path,
         seed: int,
     ):
-        """`conll` holds the ranker to tune, and `scorer` is its funnel if it has one."""
+        """`conll` is the task of the model's ranker. Any funnel that the model has is the start."""
+        self._model, scorer = model, model.scorer
         self._ranker, self._conll, self._settings = conll.ranker, conll, settings
         self._folder, self._seed = folder, seed
         self._start_ranker = get_weights(conll.network)
@@ -111,7 +117,7 @@ class FineTuning:
         self._evidence = self._new_scorer().evidence
 
     def run(self, train: Sequence[Row], dev: Sequence[Row]) -> Outcome:
-        """Changes the ranker in place."""
+        """Changes the model in place."""
         folds = self._settings.folds
         fold_of = np.array([row.fold(folds or 1) for row in train])
         if len(set(fold_of.tolist())) < folds:
@@ -131,22 +137,25 @@ class FineTuning:
         history = self._tune_ranker(train, dev, "gap-ranker")
         tuned, dev_evidence = get_weights(self._conll.network), self._read_evidence(dev)
         scorer, funnel_history = self._train_scorer(evidence, dev_evidence, "funnel")
-        judged_dev = self._judge(scorer, dev)
+        weights = self._weights_to_try(len(dev) + (len(train) if folds else 0))
+        answered_dev = self._answer(scorer, dev, weights)
 
-        given, judged = [], []
-        for fold, weights in enumerate(fold_rankers):
+        given, answered = [], []
+        for fold, fold_ranker in enumerate(fold_rankers):
             held_out = evidence.where((fold_of == fold) & np.array([row.twin_of is None for row in train]))
             own, _ = self._train_scorer(
                 evidence.where(fold_of != fold), dev_evidence, f"funnel-fold-{fold + 1}"
             )
-            set_weights(self._conll.network, weights)
+            set_weights(self._conll.network, fold_ranker)
             given += held_out.answers(own, own.calibration)
-            judged += self._judge(own, held_out.rows)
+            answered += self._answer(own, held_out.rows, weights)
         set_weights(self._conll.network, tuned)
 
-        scorer.rescoring_weight = self._best_weight(judged + judged_dev)
-        out_of_fold = {"given": given, "detected": _decide(judged, scorer.rescoring_weight)} if folds else {}
-        return Outcome(scorer, history + funnel_history, out_of_fold)
+        scorer.rescoring_weight = _best_weight(answered + answered_dev, weights)
+        self._model.scorer = scorer
+        detected = [answers[scorer.rescoring_weight] for _, answers in answered]
+        out_of_fold = {"given": given, "detected": detected} if folds else {}
+        return Outcome(history + funnel_history, out_of_fold)
 
     def _tune_ranker(self, train: Sequence[Row], dev: Sequence[Row] | None, stage: str) -> list[HistoryPoint]:
         settings, network, start = self._settings.ranker, self._conll.network, self._start_ranker
@@ -199,39 +208,41 @@ class FineTuning:
         scorer.calibration = task.calibration()
         return scorer, progress.history
 
-    def _judge(self, scorer: PronounScorer, rows: Sequence[Row]) -> list[_Judged]:
-        scored = self._ranker.score_texts((row.question.text for row in rows), GAP_SCHEME)
-        return [
-            (row, scores, judge_names(scorer, [(features, scores)])[0])
-            for row, (features, scores) in zip(rows, scored, strict=True)
-        ]
-
-    def _best_weight(self, judged: Sequence[_Judged]) -> float:
+    def _weights_to_try(self, rows: int) -> Sequence[float]:
         weights, start = self._settings.rescoring_weights, self._start_scorer
-        if start and len(judged) < _FEWEST_ROWS_TO_RETUNE and start.rescoring_weight in weights:
-            return start.rescoring_weight
-        if not judged:
-            return weights[0]
-        f1 = {weight: _detected_f1(judged, weight) for weight in weights}
-        log.info(
-            "Held-out detected F1 by rescoring weight: %s",
-            ", ".join(f"{w:g}: {f:.1f}" for w, f in f1.items()),
-        )
-        return max(weights, key=f1.__getitem__)
+        if start and rows < _FEWEST_ROWS_TO_RETUNE and start.rescoring_weight in weights:
+            return [start.rescoring_weight]
+        return weights if rows else weights[:1]
+
+    def _answer(
+        self, scorer: PronounScorer, rows: Sequence[Row], weights: Sequence[float]
+    ) -> list[_Answered]:
+        self._model.scorer, reader, answered = scorer, self._ranker.reader, list[_Answered]()
+        source = reader.source
+        for group in groups_of(rows, WORDS_A_BATCH, lambda row: row.question.words):
+            reader.source, by_weight = Remembering(source), {}
+            for scorer.rescoring_weight in weights:
+                by_weight[scorer.rescoring_weight] = detected_answers(self._model, group)
+            answered += [
+                (row, {weight: by_weight[weight][at] for weight in weights}) for at, row in enumerate(group)
+            ]
+        reader.source = source
+        return answered
 
 
-def _decide(judged: Sequence[_Judged], weight: float) -> list[GapAnswer]:
-    return [
-        detected_answer(row.example, row.text, decode(rescore(scores, judgements, weight)))
-        for row, scores, judgements in judged
-    ]
-
-
-def _detected_f1(judged: Sequence[_Judged], weight: float) -> float:
-    """Rows are numbered afresh, because the train and dev files may use the same IDs."""
-    key = [replace(row.example, id=str(number)) for number, (row, _, _) in enumerate(judged)]
-    answers = [replace(answer, id=str(number)) for number, answer in enumerate(_decide(judged, weight))]
-    return score_answers(key, answers).overall.f1
+def _best_weight(answered: Sequence[_Answered], weights: Sequence[float]) -> float:
+    if len(weights) == 1:
+        return weights[0]
+    # Rows are numbered afresh, because the train and dev files may use the same IDs.
+    key = [replace(row.example, id=str(number)) for number, (row, _) in enumerate(answered)]
+    f1 = {}
+    for weight in weights:
+        answers = [replace(own[weight], id=str(number)) for number, (_, own) in enumerate(answered)]
+        f1[weight] = score_answers(key, answers).overall.f1
+    log.info(
+        "Held-out detected F1 by rescoring weight: %s", ", ".join(f"{w:g}: {f:.1f}" for w, f in f1.items())
+    )
+    return max(weights, key=f1.__getitem__)
 
 
 def _pronouns_like(seen: set[str]) -> frozenset[str]:

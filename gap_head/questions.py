@@ -1,14 +1,15 @@
 """A pronoun and its candidates, as spans of a tokenised document; and a GAP row as such a question."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from e2e_coref.features import FeatureReader, Prepared, part_of
-from e2e_coref.long_text.stretches import ready_to_cut
+from e2e_coref.long_text.segments import ready_to_cut
 from e2e_coref.ranker import Ranker
 from gapcoref.data_prep.documents import Document, Span
 from gapcoref.data_prep.errors import InputError
@@ -46,14 +47,12 @@ def _rankable(span: Span, document: Document, max_width: int) -> Span:
     return max(span[0], sentence_start, span[1] - max_width + 1), span[1]
 
 
-LONGEST_READ_WHOLE = 600
 _AROUND_A_PRONOUN = (300, 80)
 _AROUND_A_CANDIDATE = (15, 15)
-_CANDIDATES_AN_EXCERPT = 12
 
 
-def excerpts(reader: FeatureReader, question: Question) -> Iterator[Question]:
-    """Questions that have all the candidates among them, in the same order."""
+def in_an_excerpt(reader: FeatureReader, question: Question) -> Question:
+    """The same question, of only the sentences around its pronoun and its candidates."""
     document = ready_to_cut(question.text.document)
     lengths = np.array([len(sentence) for sentence in document.sentences])
     sentence_of = np.repeat(np.arange(len(lengths)), lengths)
@@ -61,19 +60,18 @@ def excerpts(reader: FeatureReader, question: Question) -> Iterator[Question]:
     def around(span: Span, margins: tuple[int, int]) -> np.ndarray:
         return sentence_of[max(0, span[0] - margins[0]) : span[1] + margins[1] + 1]
 
-    near = around(question.pronoun, _AROUND_A_PRONOUN)
-    for first in range(0, len(question.candidates), _CANDIDATES_AN_EXCERPT):
-        candidates = question.candidates[first : first + _CANDIDATES_AN_EXCERPT]
-        kept = np.unique(np.concatenate([near, *(around(span, _AROUND_A_CANDIDATE) for span in candidates)]))
-        words = np.flatnonzero(np.isin(sentence_of, kept))
-        text = part_of(document, [document.sentences[index] for index in kept], words.tolist())
-        # A span that one of our own cuts has crossed keeps its end, as the ranker knows no such span.
-        spans = [
-            (max(start, int(np.searchsorted(sentence_of, sentence_of[end]))), end)
-            for start, end in (question.pronoun, *candidates)
-        ]
-        pronoun, *moved = ((start, end) for start, end in np.searchsorted(words, spans).tolist())
-        yield Question(reader.prepare(text, [pronoun[0]]), pronoun, tuple(moved), tuple(words.tolist()))
+    near = [around(span, _AROUND_A_CANDIDATE) for span in question.candidates]
+    kept = np.unique(np.concatenate([around(question.pronoun, _AROUND_A_PRONOUN), *near]))
+    words = np.flatnonzero(np.isin(sentence_of, kept))
+    text = part_of(document, [document.sentences[index] for index in kept], words.tolist())
+    text = replace(text, paragraph_starts=None, speaker_names=())
+    # A span that one of our own cuts has crossed keeps its end, as the ranker knows no such span.
+    spans = [
+        (max(start, int(np.searchsorted(sentence_of, sentence_of[end]))), end)
+        for start, end in (question.pronoun, *question.candidates)
+    ]
+    pronoun, *moved = ((start, end) for start, end in np.searchsorted(words, spans).tolist())
+    return Question(reader.prepare(text, [pronoun[0]]), pronoun, tuple(moved), tuple(words.tolist()))
 
 
 class Row(NamedTuple):

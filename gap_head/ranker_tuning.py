@@ -12,15 +12,15 @@ import numpy as np
 
 from e2e_coref.backend import Tensor, tf
 from e2e_coref.batching import Batch, Item, span_indices
-from e2e_coref.decoding import decode
 from e2e_coref.network import Ranking
 from e2e_coref.training.losses import Targets, make_targets
-from e2e_coref.training.ranker_task import Inputs, RankerTask
+from e2e_coref.training.ranker_task import Clusterer, Inputs, RankerTask
 from e2e_coref.training.trainer import Step, Verdict, steps_of
 from gap_head.answering import GAP_SCHEME, detected_answer
 from gap_head.questions import Row, labels_of
 from gap_head.settings import RankerTuning
 from gapcoref.data_prep.english import stands_for
+from gapcoref.data_prep.gap import GapAnswer
 from gapcoref.eval.metrics.gap_scores import score_answers
 
 _MOST_EXTRA_WORDS = 6
@@ -78,6 +78,12 @@ def partial_label_loss(ranking: Ranking, labels: PartialLabels) -> Tensor:
     return -tf.reduce_sum(tf.where(tf.reduce_any(is_name, axis=1), tf.math.log(right + _SMOOTHING), 0))
 
 
+def detected_answers(model: Clusterer, rows: Sequence[Row]) -> list[GapAnswer]:
+    """The pipeline's answers from the rows' texts alone."""
+    found = model.cluster((row.text.document for row in rows), GAP_SCHEME)
+    return [detected_answer(row.example, row.text, own) for row, own in zip(rows, found, strict=True)]
+
+
 _Labelled = tuple[Inputs, Targets, PartialLabels]
 
 
@@ -126,11 +132,7 @@ class RankerTuningTask:
             return Verdict(None, {})
         values = self._conll.evaluate().values
         if examples := [row.example for row in self._dev]:
-            scored = self._conll.ranker.score_texts((row.question.text for row in self._dev), GAP_SCHEME)
-            answers = [
-                detected_answer(row.example, row.text, decode(scores))
-                for row, (_, scores) in zip(self._dev, scored, strict=True)
-            ]
+            answers = detected_answers(self._conll.model, self._dev)
             values["dev/gap"] = score_answers(examples, answers).overall.f1
         dev_scores = [value for name, value in values.items() if name.startswith("dev/")]
         return Verdict(float(np.mean(dev_scores)) if dev_scores else None, values)

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from e2e_coref.decoding import SpanScores
+from e2e_coref.batching import Item
 from e2e_coref.features import Features
+from e2e_coref.ranker import Ranker
+from e2e_coref.scores import SpanScores
 from gap_head.scorer import PronounScorer
 from gapcoref.data_prep.english import may_be_name
 
@@ -20,6 +22,26 @@ class Judgement(NamedTuple):
     pronoun: int
     names: np.ndarray  # indices of spans
     logits: np.ndarray  # calibrated
+
+
+class Scored(NamedTuple):
+    features: Features
+    ranked: SpanScores
+    """The ranker's own."""
+    scores: SpanScores
+    """With the funnel's say."""
+    judgements: Sequence[Judgement] = ()
+
+
+def score(ranker: Ranker, scorer: PronounScorer | None, items: Sequence[Item]) -> list[Scored]:
+    """What the networks say of each text: the ranker, and then the funnel if there is one."""
+    texts = [(item.features, scores) for item, scores in zip(items, ranker.score(items), strict=True)]
+    if not (scorer and scorer.rescoring_weight):
+        return [Scored(features, scores, scores) for features, scores in texts]
+    return [
+        Scored(features, scores, rescore(scores, judgements, scorer.rescoring_weight), judgements)
+        for (features, scores), judgements in zip(texts, judge_names(scorer, texts), strict=True)
+    ]
 
 
 def judge_names(scorer: PronounScorer, texts: Sequence[tuple[Features, SpanScores]]) -> list[list[Judgement]]:

@@ -32,8 +32,8 @@ if TYPE_CHECKING:
     from gapcoref.resolving.quotes import Quote
     from gapcoref.resolving.resolver import Resolver, load
     from gapcoref.resolving.results import Resolution
+    from gapcoref.rewriting.decontextualization import Chunk
     from gapcoref.rewriting.edits import Edit
-    from gapcoref.rewriting.standalone import Chunk
 else:
     # Looked up on first use, so that `import gapcoref` is instant.
     _HOMES = {
@@ -45,7 +45,7 @@ else:
         "gapcoref.resolving.resolver": ("Resolver", "load"),
         "gapcoref.resolving.results": ("Resolution",),
         "gapcoref.rewriting.edits": ("Edit",),
-        "gapcoref.rewriting.standalone": ("Chunk",),
+        "gapcoref.rewriting.decontextualization": ("Chunk",),
         "gapcoref.evaluating.scoring": ("score",),
     }
 

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from e2e_coref import ops
 from e2e_coref.batching import Batch
-from e2e_coref.decoding import IMPOSSIBLE
 from e2e_coref.layers.basic import (
     DISTANCE_BUCKETS,
     Block,
@@ -15,6 +14,7 @@ from e2e_coref.layers.basic import (
 )
 from e2e_coref.layers.spans import KeptSpans
 from e2e_coref.ops import Tensor
+from e2e_coref.scores import IMPOSSIBLE
 from e2e_coref.settings import RankerSettings
 
 

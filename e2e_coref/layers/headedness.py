@@ -3,9 +3,9 @@
 import numpy as np
 
 from e2e_coref import ops
-from e2e_coref.decoding import IMPOSSIBLE
 from e2e_coref.layers.basic import Block, FeedForwardTail, Linear
 from e2e_coref.ops import Tensor
+from e2e_coref.scores import IMPOSSIBLE
 from e2e_coref.settings import RankerSettings
 
 

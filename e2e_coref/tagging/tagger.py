@@ -6,23 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from e2e_coref import ops
-from e2e_coref.decoding import IMPOSSIBLE
-from e2e_coref.features import Features
 from e2e_coref.layers.basic import DISTANCE_BUCKETS, Dropout, Embedding, Linear, Standardise, distance_bucket
 from e2e_coref.ops import Tensor
-from e2e_coref.ops.threads import single_threaded_blas
+from e2e_coref.scores import IMPOSSIBLE
 from e2e_coref.settings import EncoderSettings
 from e2e_coref.side_heads import SideHead
 from e2e_coref.tagging.settings import TaggerSettings
 from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.tags import ENTITY_TYPES, NUMBERS, UPOS, XPOS, Tags
+from gapcoref.data_prep.tags import ENTITY_TYPES, NUMBERS, UPOS, XPOS
 
 HEAD_WITHIN = 48
 """A head is sought among a span's first words, so that an enormous span costs no more than another."""
 PARENT_WITHIN = 8
 WORD_LABELS = (len(UPOS), len(XPOS), len(NUMBERS), 2 * PARENT_WITHIN + 1)
 """The last is how far off a word's parent lies. Only training asks, as it teaches what heads need."""
-_SPANS_AT_ONCE = 2000
 
 
 class Words(NamedTuple):
@@ -111,36 +108,3 @@ class Tagger(SideHead):
         heads = ops.where(spans.places > 0, ops.gather(scores, spans.places), IMPOSSIBLE)
         joined = ops.concat([at(spans.starts + ops.argmax(heads, 1)), edges], axis=1)
         return heads, self.types(ops.relu(self.type_hidden(joined)))
-
-
-class Tagging:
-    """One document's way through a frozen tagger: its words, in one run or many, and then its mentions."""
-
-    def __init__(self, tagger: Tagger):
-        self._tagger = tagger
-        self._states = [np.zeros((0, tagger.settings.size), np.float16)]
-        self._labels: tuple[list, ...] = ([], [], [])
-
-    @single_threaded_blas()
-    def read(self, features: Features) -> None:
-        """The document's next sentences."""
-        lengths = [len(sentence) for sentence in features.document.sentences]
-        vectors, capitals = self._tagger.own_layers(features.vectors), capitals_of(features.document.words)
-        states = self._tagger(words_of(vectors, capitals, lengths), training=False)
-        scores = self._tagger.word_scores(states)
-        for labels, names, own in zip(self._labels, (UPOS, XPOS, NUMBERS), scores, strict=False):
-            labels.extend(names[index] for index in own.argmax(1).tolist())
-        self._states.append(states.astype(np.float16))  # A whole book's are kept.
-
-    @single_threaded_blas()
-    def tags(self, mentions: Iterable[Span]) -> Tags:
-        """Of the words read so far, and of any spans of them."""
-        spans, heads, types = sorted(mentions), {}, {}
-        self._states = [np.concatenate(self._states)]
-        for first in range(0, len(spans), _SPANS_AT_ONCE):
-            some = spans[first : first + _SPANS_AT_ONCE]
-            scores = self._tagger.span_scores(self._states[0], spans_of(some))
-            for span, offset, kind in zip(some, *(own.argmax(1).tolist() for own in scores), strict=True):
-                heads[span], types[span] = span[0] + offset, ENTITY_TYPES[kind]
-        upos, xpos, number = map(tuple, self._labels)
-        return Tags(upos, xpos, number, heads, types)

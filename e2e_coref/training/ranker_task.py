@@ -1,16 +1,16 @@
 """Training the span ranker on CoNLL-style corpora."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from e2e_coref.backend import Tensor
 from e2e_coref.batching import Batch, Item, make_batch
-from e2e_coref.decoding import SpanScores, decode
+from e2e_coref.clustering.decoder import Clustering
 from e2e_coref.encoder.adapters import Adapters
 from e2e_coref.features import Features, Prepared, sentences_of
 from e2e_coref.network import Ranking, SpanRankingNetwork
@@ -69,11 +69,20 @@ class WithAdapters(Block):
         self.ranker, self.adapters = network, adapters
 
 
+class Clusterer(Protocol):
+    """The whole pipeline around a ranker, so that dev scores are those that users will get."""
+
+    ranker: Ranker
+
+    def cluster(self, documents: Iterable[Document], scheme: str) -> Iterable[Clustering]: ...
+
+
 class RankerTask:
     unit = "word"
 
-    def __init__(self, ranker: Ranker, corpora: Sequence[TrainingCorpus], settings: TrainingSettings):
-        self.ranker, self.corpora, self.settings = ranker, corpora, settings
+    def __init__(self, model: Clusterer, corpora: Sequence[TrainingCorpus], settings: TrainingSettings):
+        self.model, self.corpora, self.settings = model, corpora, settings
+        self.ranker = ranker = model.ranker
         self._adapted = source if isinstance(source := ranker.reader.source, AdaptedLayers) else None
         self.network = (
             WithAdapters(ranker.network, self._adapted.adapters) if self._adapted else ranker.network
@@ -148,10 +157,11 @@ class RankerTask:
             sample = corpus.train[:: max(1, len(corpus.train) // _TRAIN_SAMPLE)][:_TRAIN_SAMPLE]
             for split, texts in (("train", sample), ("dev", corpus.dev)):
                 if texts:
-                    threshold = self.ranker.singleton_threshold if corpus.scheme == "litbank" else None
-                    values[f"{split}/{corpus.name}"] = _conll_f1(
-                        texts, self._scores(texts, corpus.scheme), threshold
+                    found, threshold = (
+                        self._cluster(texts, corpus.scheme),
+                        self.ranker.threshold_in(corpus.scheme),
                     )
+                    values[f"{split}/{corpus.name}"] = _conll_f1(texts, found, threshold)
             if corpus.dev:
                 dev_scores.append(values[f"dev/{corpus.name}"])
         return Verdict(float(np.mean(dev_scores)) if dev_scores else None, values)
@@ -159,18 +169,17 @@ class RankerTask:
     def tune_singleton_threshold(self) -> None:
         """On the dev sets that mark singletons, if there are any."""
         if texts := [text for corpus in self.corpora if corpus.scheme == "litbank" for text in corpus.dev]:
-            conll_f1 = partial(_conll_f1, texts, self._scores(texts, "litbank"))
+            conll_f1 = partial(_conll_f1, texts, self._cluster(texts, "litbank"))
             self.ranker.singleton_threshold = max(_SINGLETON_THRESHOLDS, key=conll_f1)
 
-    def _scores(self, texts: Sequence[Prepared], scheme: str) -> list[SpanScores]:
-        return [scores for _, scores in self.ranker.score_texts(texts, scheme)]
+    def _cluster(self, texts: Sequence[Prepared], scheme: str) -> list[Clustering]:
+        return list(self.model.cluster((text.document for text in texts), scheme))
 
 
-def _conll_f1(texts: Sequence[Prepared], scores: Sequence[SpanScores], threshold: float | None) -> float:
+def _conll_f1(texts: Sequence[Prepared], found: Sequence[Clustering], threshold: float | None) -> float:
     key = [text.document for text in texts]
     response = [
-        document.with_clusters(decode(found, singleton_threshold=threshold).clusters)
-        for document, found in zip(key, scores, strict=True)
+        document.with_clusters(own.clusters(threshold)) for document, own in zip(key, found, strict=True)
     ]
     with warnings.catch_warnings(action="ignore", category=GapcorefWarning):
         return score_documents(key, response).conll_f1

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from e2e_coref.decoding import IMPOSSIBLE
 from e2e_coref.encoder.encoder import BAND, WORDS_BEFORE, band_words, pronouns_kept
 from e2e_coref.encoder.pieces import EncoderInput, Pieces, windows
 from e2e_coref.ops import Tensor
+from e2e_coref.scores import IMPOSSIBLE
 from e2e_coref.settings import EncoderSettings
 
 

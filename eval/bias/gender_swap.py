@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from gapcoref.data_prep.english import is_first_name, plain_form
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.english import is_first_name
 from gapcoref.data_prep.gap import GapExample, TextSpan
 from gapcoref.data_prep.gendered_words import NAMES, NOUNS
-from gapcoref.data_prep.possessives import is_possessive_her, is_possessive_his
+from gapcoref.data_prep.pronoun_forms import HE_OR_SHE, cased_as, with_genders_swapped
 
 SWAPPED = "-swapped"
 """What a swapped row adds to its ID."""
@@ -25,7 +26,7 @@ def _both_ways(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     return swaps
 
 
-_NOUN_SWAPS = _both_ways(NOUNS) | {"him": "her", "hers": "his"}
+_NOUN_SWAPS = _both_ways(NOUNS)
 _NAME_SWAPS = _both_ways(NAMES)
 
 
@@ -47,33 +48,24 @@ def _stand_ins(example: GapExample) -> dict[str, str]:
     return stand_ins
 
 
-def _is_possessive(pronoun: re.Match[str]) -> bool:
-    def words(start: int, end: int) -> list[str]:
-        text = pronoun.string[max(0, start) : end].replace("``", '"').replace("''", '"')
-        return [plain_form(word) for word in _TOKEN.findall(text)]
+def _swapped_pronoun(pronoun: re.Match[str]) -> str:
+    """The words around it tell "her book" from "saw her"."""
 
-    *_, before = "", *words(pronoun.start() - _CONTEXT, pronoun.start())
-    following = words(pronoun.end(), pronoun.end() + _CONTEXT)
-    # With a capital, even a function word begins a name: "her A levels".
-    after = [word if word.istitle() and word != "I" else word.lower() for word in following]
-    if pronoun[0].lower() == "her":
-        return is_possessive_her(before.lower(), after)
-    return is_possessive_his(after[2:] if after[:2] in (["or", "her"], ["/", "her"]) else after)
+    def words(start: int, end: int) -> list[str]:
+        return _TOKEN.findall(pronoun.string[max(0, start) : end].replace("``", '"').replace("''", '"'))
+
+    before = words(pronoun.start() - _CONTEXT, pronoun.start())[-1:]
+    around = (*before, pronoun[0], *words(pronoun.end(), pronoun.end() + _CONTEXT))
+    return with_genders_swapped(Document("", (around,))).words[len(before)]
 
 
 def _counterpart(word: re.Match[str], names: dict[str, str]) -> str:
     original, lower = word[0], word[0].lower()
     if original in names:
         return names[original]
-    if lower == "her":
-        swapped = "his" if _is_possessive(word) else "him"
-    elif lower == "his":
-        swapped = "her" if _is_possessive(word) else "hers"
-    elif lower in _NOUN_SWAPS:
-        swapped = _NOUN_SWAPS[lower]
-    else:
-        return original
-    return swapped.upper() if original.isupper() else swapped.capitalize() if original.istitle() else swapped
+    if lower in HE_OR_SHE:
+        return _swapped_pronoun(word)
+    return cased_as(original, _NOUN_SWAPS[lower]) if lower in _NOUN_SWAPS else original
 
 
 def swap_gender(example: GapExample) -> GapExample:

@@ -119,8 +119,9 @@ def _pruning_headline(
 
 
 def _likeliest(mention: MentionExplanation) -> list[Link]:
+    """The link that was taken comes first."""
     finite = (link for link in mention.candidates if math.isfinite(link.probability))
-    return sorted(finite, key=lambda link: -link.probability)
+    return sorted(finite, key=lambda link: (not link.taken, -link.probability))
 
 
 def _link_outcomes(
@@ -147,9 +148,10 @@ def _document(pair: DocumentPair, f1: float, explanation: Explanation | None) ->
     why = explanation and {
         f"{mention.span[0]},{mention.span[1]}": {
             "links": [
-                (link.antecedent, rounded(link.probability))
+                (link.antecedent, rounded(link.probability), link.taken)
                 for link in _likeliest(mention)[:_CANDIDATES_SHOWN]
             ],
+            "constraint": mention.constraint,
             "attention": [*map(rounded, mention.head_attention)],
         }
         for mention in explanation.mentions

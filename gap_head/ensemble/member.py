@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from e2e_coref.backend import Tensor, compiled, tf
-from e2e_coref.decoding import IMPOSSIBLE
+from e2e_coref.scores import IMPOSSIBLE
 from e2e_coref.training.trainer import Step, Task, Trainer, Verdict
 from e2e_coref.weights import named_variables
 from gap_head.calibration import Calibration, with_none

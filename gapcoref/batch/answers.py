@@ -11,7 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from e2e_coref.linking.aliases import Groups
+from e2e_coref.mentions.aliases import Groups
 from e2e_coref.precision import Precision
 from gapcoref.batch.records import STANDARD_INPUT_NAME, Record, read_records
 from gapcoref.data_prep.errors import InputError

@@ -10,7 +10,8 @@ import typer
 from gapcoref.cli import options
 from gapcoref.data_prep.errors import InputError, warn
 from gapcoref.data_prep.layout.blocks import TextFormat
-from gapcoref.resolving.limits import MAX_CHARACTERS, REWRITE_THRESHOLD
+from gapcoref.resolving.limits import MAX_CHARACTERS
+from gapcoref.rewriting.confidence import REWRITE_THRESHOLD
 
 
 def resolve(
@@ -116,7 +117,7 @@ def resolve(
         raise InputError("--workers and --ray-address go with --engine ray")
     given = _given(text or [], inputs or [])
 
-    from e2e_coref.gender.switch import wants_second_reading
+    from e2e_coref.gender_swap.switch import wants_second_reading
     from e2e_coref.precision import asked_precision
     from gapcoref.batch.answers import Options
     from gapcoref.batch.job import run_job

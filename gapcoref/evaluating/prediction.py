@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
 import numpy as np
 
-from e2e_coref.given_mentions import check_density
+from e2e_coref.mentions.given import check_density
+from e2e_coref.ops import softmax
 from gapcoref.data_prep import corpora
 from gapcoref.data_prep.corpora import require_words
 from gapcoref.data_prep.documents import Document
@@ -19,8 +20,7 @@ from gapcoref.store.fingerprints import Records
 from gapcoref.store.manifest import read_any_manifest
 
 if TYPE_CHECKING:  # A request is checked before any network's slow import.
-    from e2e_coref.decoding import SpanScores
-    from gap_head.answering import Answerer
+    from gap_head.answering import Analysis, Answerer
     from gapcoref.model import Model
 
 _LINKS_SHOWN = 5
@@ -125,29 +125,36 @@ def predict(
     documents, response, explanations = cast(Sequence[Document], records), [], {}
     if cache_as:
         model.ranker.prepare_corpus(documents, cache_as)
-    analyse = model.analyse_given if mentions == "given" else model.analyse
+    from gapcoref.draft import Request as Asked
+
+    analyses = model.analyse((Asked(own, mentions_given=mentions == "given") for own in documents), scheme)
+    threshold = 0 if mentions == "given" else model.ranker.threshold_in(scheme)
     with progress_bar("Predicting", sum(len(document.words) for document in documents), unit="word") as bar:
-        for document, analysis in zip(documents, analyse(documents, scheme), strict=True):
-            decoded = analysis.decoded
-            response.append(with_heads(document.with_clusters(decoded.clusters), decoded.tags))
-            if explain and analysis.scores:
-                explanations[document.key] = explanation_of(analysis.scores)
+        for document, analysis in zip(documents, analyses, strict=True):
+            heads = {span: mention.head for span, mention in analysis.mentions.items()}
+            response.append(
+                with_heads(document.with_clusters(analysis.clustering.clusters(threshold)), heads)
+            )
+            if explain and analysis.scored:
+                explanations[document.key] = explanation_of(analysis)
             bar.update(len(document.words))
     return Prediction(response, explanations)
 
 
-def explanation_of(scores: "SpanScores") -> Explanation:
-    mentions = []
-    for index, (start, end) in enumerate(scores.spans):
-        beliefs = scores.probabilities[index]
-        links = tuple(
-            Link(
-                scores.spans[scores.antecedents[index, column - 1]] if column else None,
-                float(beliefs[column]),
-            )
-            for column in np.argsort(-beliefs)[:_LINKS_SHOWN]
-            if beliefs[column] >= _LEAST_SHOWN
+def explanation_of(analysis: "Analysis") -> Explanation:
+    """Each span's likeliest links by the networks, and the link that the decoder took."""
+    clustering, explained = analysis.clustering, []
+    for span, mention in analysis.mentions.items():
+        odds, decision = analysis.links[mention], clustering.decisions[mention]
+        taken = clustering.spelled_out(mention)[0]
+        shares = dict(
+            zip([None, *odds], softmax(np.array([0.0, *odds.values()]), axis=0).tolist(), strict=True)
         )
-        head_attention = tuple(scores.head_weights[index, : end - start + 1].tolist())
-        mentions.append(MentionExplanation((start, end), links, head_attention))
-    return Explanation(tuple(mentions))
+        likeliest = sorted(shares, key=shares.__getitem__, reverse=True)[:_LINKS_SHOWN]
+        shown = dict.fromkeys([*(other for other in likeliest if shares[other] >= _LEAST_SHOWN), taken])
+        links = tuple(
+            Link(other.span if other else None, shares.get(other, 0.0), other is taken) for other in shown
+        )
+        weights = analysis.head_weights.get(mention, np.zeros(0))[: span[1] - span[0] + 1]
+        explained.append(MentionExplanation(span, links, tuple(weights.tolist()), decision.constraint))
+    return Explanation(tuple(explained))

@@ -1,1 +1,1 @@
-"""Resolving raw text: its forms, its results and their display."""
+"""Resolves raw text: the forms of input, the resolver, its results and their display."""

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 
-from e2e_coref.linking.aliases import Groups, spelling
+from e2e_coref.mentions.aliases import Groups, spelling
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.text_files import FilePath, read_text
 
@@ -13,7 +13,7 @@ _LONGEST_NAME = 200
 
 
 def checked_aliases(given: object, source: FilePath | None = None) -> Groups:
-    """A name may be in one group only."""
+    """Checks that aliases are lists of names, with no name in two lists, and gives them as tuples."""
     groups = [_listed(group, source) for group in _listed(given, source)]
     owners: dict[tuple[str, ...], int] = {}
     for number, group in enumerate(groups):
@@ -26,7 +26,7 @@ def checked_aliases(given: object, source: FilePath | None = None) -> Groups:
 
 
 def read_aliases(path: FilePath) -> Groups:
-    """JSON, or one entity a line with tabs or | between its names."""
+    """Reads aliases from JSON, or from one entity a line with tabs or | between its names."""
     text = read_text(path)
     if text.lstrip().startswith(("[", "{")):
         try:

@@ -10,11 +10,13 @@ from gapcoref.data_prep.gap import TextSpan
 from gapcoref.resolving.mentions import Mention
 from gapcoref.resolving.passages import Passage
 
-Place: TypeAlias = str | tuple[int, int] | Mention
-"""Words of a text, their (start, end) offsets, or a mention."""
+SpanArgument: TypeAlias = str | tuple[int, int] | Mention
+"""A span may be given as words of the text, as their (start, end) offsets, or as a mention."""
 
 
 class Candidate(NamedTuple):
+    """A span of the text, with the probability that the pronoun of `Resolver.choose` refers to it."""
+
     start: int
     end: int
     text: str
@@ -23,19 +25,29 @@ class Candidate(NamedTuple):
 
 @dataclass(frozen=True)
 class Choice:
-    """The candidates' probabilities and `none` sum to one."""
+    """The answer of `Resolver.choose`. The candidates' probabilities and `none` sum to one.
+
+    Attributes:
+        candidates: Each candidate with its probability, in the order given.
+        none: The probability that the pronoun refers to none of them.
+
+    Example:
+        >>> choice = gapcoref.load().choose("Tom met Mary after she won.", "she", ["Tom", "Mary"])
+        >>> choice.best.text
+        'Mary'
+    """
 
     candidates: tuple[Candidate, ...]
-    """In the order given."""
     none: float
 
     @property
     def probabilities(self) -> tuple[float, ...]:
+        """The probability of each candidate, in the order given."""
         return tuple(candidate.probability for candidate in self.candidates)
 
     @property
     def best(self) -> Candidate | None:
-        """None if the pronoun most likely refers to none of them."""
+        """The likeliest candidate, or None if the pronoun most likely refers to none of them."""
         best = max(self.candidates, key=lambda candidate: candidate.probability, default=None)
         return best if best and best.probability >= self.none else None
 
@@ -43,31 +55,32 @@ class Choice:
         return {"candidates": [candidate._asdict() for candidate in self.candidates], "none": self.none}
 
 
-def locate_pronoun(passage: Passage, pronoun: Place) -> TextSpan:
-    first, *others = places = _places(passage, pronoun)
+def locate_pronoun(passage: Passage, pronoun: SpanArgument) -> TextSpan:
+    """Finds the pronoun's offsets. Words that occur more than once are refused."""
+    first, *others = spans = _occurrences(passage, pronoun)
     if others:
-        listed = ", ".join(str(tuple(place)) for place in places[:5])
-        raise InputError(f"{pronoun!r} occurs {len(places)} times; give its offsets, such as {listed}")
+        listed = ", ".join(str(tuple(span)) for span in spans[:5])
+        raise InputError(f"{pronoun!r} occurs {len(spans)} times; give its offsets, such as {listed}")
     return first
 
 
-def locate_candidate(passage: Passage, candidate: Place, pronoun: TextSpan) -> TextSpan:
-    """Of several occurrences, the last before the pronoun, or else the first after it."""
-    places = _places(passage, candidate)
-    place = next((place for place in reversed(places) if place.start < pronoun.start), places[0])
-    if pronoun.contains(place):
+def locate_candidate(passage: Passage, candidate: SpanArgument, pronoun: TextSpan) -> TextSpan:
+    """Finds a candidate's offsets: its last occurrence before the pronoun, or else its first after it."""
+    spans = _occurrences(passage, candidate)
+    span = next((span for span in reversed(spans) if span.start < pronoun.start), spans[0])
+    if pronoun.contains(span):
         raise InputError(f"the candidate {candidate!r} is the pronoun itself")
-    return place
+    return span
 
 
-def _places(passage: Passage, given: object) -> list[TextSpan]:
+def _occurrences(passage: Passage, given: object) -> list[TextSpan]:
     text = passage.text
     if isinstance(given, str):
         pattern = r"\s+".join(map(re.escape, given.split()))
         found = re.finditer(rf"(?<![^\W_]){pattern}(?![^\W_])", text) if pattern else ()
         # A name in a link's address is no word of the text.
-        if places := list(filter(passage.tokenised.word_span, (TextSpan(*match.span()) for match in found))):
-            return places
+        if spans := list(filter(passage.tokenised.word_span, (TextSpan(*match.span()) for match in found))):
+            return spans
         raise InputError(f"{given!r} is not among the words of the text")
     offsets = (given.start, given.end) if isinstance(given, Mention) else given
     match offsets:

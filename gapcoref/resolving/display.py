@@ -23,16 +23,18 @@ Mark = tuple[int, int, int]
 
 
 class ProseBlock(NamedTuple):
+    """A paragraph, heading or other block without its markup, with the mentions in it."""
+
     kind: BlockKind
     level: int
     speaker: str
-    """At the start of a turn that does not name its speaker."""
+    """The speaker, if the block starts a turn whose text does not name one."""
     text: str
     marks: list[Mark]
 
 
 def for_terminal(passage: Passage, clusters: Sequence[Cluster], *, colour: bool) -> str:
-    """Brackets and numbers carry the meaning, so nothing is lost without colour."""
+    """Shows mentions in numbered brackets with a legend, so that nothing is lost without colour."""
 
     def paint(part: str, number: int | None) -> str:
         part = without_controls(part)
@@ -68,7 +70,7 @@ def hue_of(number: int) -> int:
 
 
 def prose_blocks(passage: Passage, clusters: Sequence[Cluster]) -> Iterator[ProseBlock]:
-    """What the model read. A mention that crosses the end of a block is cut there."""
+    """Yields the blocks of prose that the model read. A mention that crosses a block's end is cut there."""
     document, given = passage.tokenised.document, passage.tokenised
     text, spelled = spell_out(document)
     spans = ((given.word_span(TextSpan(start, end)), number) for start, end, number in _marks(clusters))
@@ -105,7 +107,10 @@ def marked(
     opening: Callable[[int], str],
     closing: Callable[[int], str],
 ) -> str:
-    """`plain` is given each stretch of text with the number of the innermost cluster around it."""
+    """Wraps each mention of a text in what `opening` and `closing` give for its cluster's number.
+
+    `plain` is given each run of text with the number of the innermost cluster around it.
+    """
     waiting = sorted((mark for mark in marks if mark[1] <= len(text)), key=lambda mark: (-mark[0], mark[1]))
     cuts = sorted({0, len(text), *(offset for mark in waiting for offset in mark[:2])})
     parts, inside = [], []

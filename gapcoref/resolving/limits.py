@@ -1,6 +1,4 @@
-"""Defaults that the command line shows in its help, so this module imports nothing."""
+"""The default limit on a text's length. The command line shows it in its help, so this imports nothing."""
 
 MAX_CHARACTERS = 2_000_000
-"""Of one text. A long novel has about a million."""
-
-REWRITE_THRESHOLD = 0.5
+"""A longer text is refused. A long novel has about a million characters."""

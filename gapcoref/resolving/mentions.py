@@ -1,37 +1,39 @@
 """Mentions and clusters, and the choice of a cluster's main mention."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
-from e2e_coref.decoding import Decoded
-from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.english import (
-    DETERMINERS,
-    FIRST_PERSON,
-    NEOPRONOUNS,
-    NEUTER,
-    PERSONAL,
-    SECOND_PERSON,
-    THIRD_PERSON,
-    NameFinder,
-    word_set,
-)
-from gapcoref.data_prep.heads import predict_head
-from gapcoref.data_prep.tagged_names import name_finder
+from e2e_coref.mentions.mention import Mention as Attributes
+from gapcoref.data_prep.english import FIRST_PERSON, NEOPRONOUNS, NEUTER, PERSONAL, SECOND_PERSON
 from gapcoref.data_prep.tags import EntityType, Tags
 from gapcoref.resolving.passages import Passage
 
 Kind = Literal["name", "phrase", "pronoun"]
 
-_PRONOUNS = PERSONAL | DETERMINERS | word_set("who whom whose which what there here 's 'em ye y'all")
-_BEFORE_A_VERB = word_set("i we he she they to n't not will would could should can may might must did")
-
 
 @dataclass(frozen=True)
 class Mention:
-    """`text` is the code points `start:end` of the text, and the words `word_start:word_end`."""
+    """A span of the text that refers to an entity.
+
+    Attributes:
+        start: The offset of its first character, in code points.
+        end: The offset just after its last character.
+        text: The characters from `start` to `end`.
+        word_start: The index of its first word in `Resolution.words`.
+        word_end: The index just after its last word.
+        kind: "name", "phrase" or "pronoun".
+        confidence: The probability that it belongs with the earlier mentions of its cluster. For the first
+            mention, it is the probability that the entity is new.
+        head: Its head word, as in Universal Dependencies: "dog" in "the old dog", "Ann" in "Ann Li".
+        head_start: The offset of its head word.
+
+    Example:
+        >>> mention = gapcoref.load().resolve("The old dog wagged its tail.").mention_at(0)
+        >>> mention.text, mention.kind, mention.head
+        ('The old dog', 'phrase', 'dog')
+    """
 
     start: int
     end: int
@@ -40,9 +42,7 @@ class Mention:
     word_end: int
     kind: Kind
     confidence: float
-    """That it belongs with the earlier mentions of its cluster; for the first, that the entity is new."""
     head: str = ""
-    """Its main word, as in Universal Dependencies: "dog" in "the old dog", "Ann" in "Ann Li"."""
     head_start: int = -1
 
     def __str__(self) -> str:
@@ -54,13 +54,22 @@ class Mention:
 
 @dataclass(frozen=True)
 class Cluster:
-    """The mentions of one entity, in the order of the text."""
+    """The mentions of one entity. A cluster is also a sequence of them.
+
+    Attributes:
+        main: The mention that names the entity best: a name, else a noun phrase, else a pronoun.
+        mentions: All of its mentions, in the order of the text.
+        type: The type of the entity, such as "person", "place" or "organisation".
+
+    Example:
+        >>> [cluster] = gapcoref.load().resolve("Mary lost her keys.").clusters
+        >>> cluster, cluster.type, cluster.pronouns
+        (Cluster('Mary': ['Mary', 'her']), 'person', ('her',))
+    """
 
     main: Mention
-    """A name if there is one, else a noun phrase, else a pronoun."""
     mentions: tuple[Mention, ...]
     type: EntityType | None = None
-    """None from a model that has no tagger."""
 
     @property
     def pronouns(self) -> tuple[str, ...]:
@@ -91,100 +100,69 @@ class Cluster:
         }
 
 
-def clusters_of(passage: Passage, decoded: Decoded) -> tuple[Cluster, ...]:
-    if len(passage.tokenised.offsets) < 2 and not passage.tokenised.document.clusters:
-        return ()
-    names = name_finder(passage.tokenised.document, passage.tags)
+def clusters_of(
+    passage: Passage,
+    tags: Tags,
+    entities: Sequence[Sequence[Attributes]],
+    confidence: Mapping[Attributes, float],
+) -> tuple[Cluster, ...]:
+    """Turns the decoder's entities into the clusters of a result, with offsets in the passage's text."""
+    tokenised = passage.tokenised
     numbers = [number for number, word in enumerate(passage.words) if word.strip()]
 
-    def mention(span: Span) -> Mention:
-        start, end = passage.tokenised.text_span(span)
-        first, stop, confidence = numbers[span[0]], numbers[span[1]] + 1, round(decoded.confidence[span], 4)
+    def shown(own: Attributes) -> Mention:
+        start, end = tokenised.text_span(own.span)
         return Mention(
-            start,
-            end,
-            passage.text[start:end],
-            first,
-            stop,
-            _kind(span, names, passage.tags),
-            confidence,
-            *head_of(span, passage),
+            start=start,
+            end=end,
+            text=passage.text[start:end],
+            word_start=numbers[own.span[0]],
+            word_end=numbers[own.span[1]] + 1,
+            kind=cast(Kind, own.kind),
+            confidence=round(confidence[own], 4),
+            head=tokenised.document.words[own.head],
+            head_start=tokenised.offsets[own.head].start,
         )
 
     clusters = []
-    for spans in sorted(map(sorted, decoded.clusters)):
-        mentions = tuple(map(mention, spans))
-        main = mentions[spans.index(_main(spans, names, passage.tags))]
-        clusters.append(Cluster(main, mentions, _type(spans, mentions, passage.tags)))
+    for entity in entities:
+        mentions = tuple(map(shown, entity))
+        clusters.append(Cluster(mentions[entity.index(_main(entity, tags))], mentions, _type(entity)))
     return tuple(clusters)
 
 
-def head_of(span: Span, passage: Passage) -> tuple[str, int]:
-    """The head word, and where it starts in the text."""
-    document = passage.tokenised.document
-    head = passage.tags.heads.get(span) if passage.tags else None
-    head = predict_head(document, span) if head is None else head
-    return document.words[head], passage.tokenised.offsets[head].start
+def _type(entity: Sequence[Attributes]) -> EntityType | None:
+    """Gives the commonest type among an entity's names and phrases, or else among its pronouns.
 
-
-def _type(spans: Sequence[Span], mentions: Sequence[Mention], tags: Tags | None) -> EntityType | None:
-    """The commonest among its names and phrases, or else its pronouns. What is mostly "it" is no person."""
-    if not tags:
-        return None
-    typed = [(tags.types[s], mention) for s, mention in zip(spans, mentions, strict=True) if s in tags.types]
-    nouns = Counter(kind for kind, mention in typed if mention.kind != "pronoun")
-    every = Counter(kind for kind, _ in typed)
-    forms = [mention.text.lower() for mention in mentions if mention.kind == "pronoun"]
+    An entity that is mostly called "it" is not a person.
+    """
+    nouns = Counter(own.type for own in entity if own.kind != "pronoun")
+    every = Counter(own.type for own in entity)
+    forms = [own.word for own in entity if own.kind == "pronoun"]
     if len(every) > 1 and 2 * sum(form in NEUTER for form in forms) > len(forms):
         del every["person"]
-    return max(every, key=lambda kind: (nouns[kind], every[kind]), default=None)
+    return max(every, key=lambda kind: (nouns[kind], every[kind]))
 
 
-def _kind(span: Span, names: NameFinder, tags: Tags | None) -> Kind:
-    word = names.words[span[0]] if span[0] == span[1] else ""
-    if word[:1].lower() + word[1:] in NEOPRONOUNS and (word.islower() or names.opens(span[0])):
-        return "pronoun"
-    if word.lower() in THIRD_PERSON and not word.isupper():  # Whatever a tagger makes of it.
-        return "pronoun"
-    if names.name(span):
-        return "name"
-    is_listed = word.lower() in _PRONOUNS
-    if tags and word:
-        is_listed = tags.xpos[span[0]].startswith("PRP") or (is_listed and tags.upos[span[0]] != "NOUN")
-    return "pronoun" if is_listed else "phrase"
-
-
-def _is_verb(span: Span, names: NameFinder, tags: Tags | None) -> bool:
-    """The OntoNotes scheme lets a verb stand for its event: "Prices rose. It hurt." """
-    if tags:
-        return span[0] == span[1] and tags.upos[span[0]] in ("VERB", "AUX")
-    word, before = names.words[span[0]], names.words[span[0] - 1].lower() if span[0] else ""
-    looks_like_one = word.endswith("ed") or (before in _BEFORE_A_VERB and not word.endswith("s"))
-    return span[0] == span[1] and word.islower() and looks_like_one
-
-
-def _main(spans: Sequence[Span], names: NameFinder, tags: Tags | None) -> Span:
-    kinds = {span: _kind(span, names, tags) for span in spans}
-    named = {span: name for span in spans if kinds[span] == "name" and (name := names.name(span))}
-    if not named:
+def _main(entity: Sequence[Attributes], tags: Tags) -> Attributes:
+    """Chooses the mention that names an entity best."""
+    if not (named := [(own, own.name) for own in entity if own.name]):
+        bare_heads = {own.word for own in entity if tags.xpos[own.span[1]] != "POS"}
         return min(
-            spans,
-            key=lambda span: (
-                kinds[span] == "pronoun",
-                _is_verb(span, names, tags),
-                names.without_possessive(span) != span and _said_again(span, spans, names),
+            entity,
+            key=lambda own: (
+                own.kind == "pronoun",
+                # The OntoNotes scheme lets a verb stand for its event: "Prices rose. It hurt."
+                own.span[0] == own.span[1] and tags.upos[own.head] in ("VERB", "AUX"),
+                tags.xpos[own.span[1]] == "POS" and own.word in bare_heads,
             ),
         )
     # The commonest name, so that one wrong link cannot rename an entity; in full, if it first came so.
-    [(usual, _)] = Counter(named.values()).most_common(1)
-    first = next(iter(named.values()))
+    [(usual, _)] = Counter(name for _, name in named).most_common(1)
+    first = named[0][1]
     best = first if set(usual.words) <= set(first.words) else usual
 
-    def length(span: Span) -> int:
-        return span[1] - span[0] - (names.words[span[0]].lower() == "the")
+    def length(own: Attributes) -> int:
+        return own.span[1] - own.span[0] - (tags.xpos[own.span[0]] == "DT")
 
-    return min((span for span, name in named.items() if name == best), key=length)
-
-
-def _said_again(possessive: Span, spans: Sequence[Span], names: NameFinder) -> bool:
-    return any(names.words[last] == names.words[possessive[1] - 1] for _, last in spans)
+    return min((own for own, name in named if name == best), key=length)

@@ -1,4 +1,4 @@
-"""Every form of input, as one text with its words."""
+"""Turns every form of input into one text with its words."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, TypeAlias, get_args
 
-from e2e_coref.given_mentions import check_density
+from e2e_coref.mentions.given import check_density
 from gapcoref.data_prep.documents import Document, spaces_after
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.formats.json_documents import text_span
@@ -15,7 +15,6 @@ from gapcoref.data_prep.gap import TextSpan
 from gapcoref.data_prep.layout.blocks import Layout, TextFormat, Turn
 from gapcoref.data_prep.layout.reading import read_text, read_turns
 from gapcoref.data_prep.raw_text import parted_at
-from gapcoref.data_prep.tags import Tags
 from gapcoref.data_prep.tokenising import TokenisedText, cut_sentences, spell_out
 
 Text: TypeAlias = str | Sequence[Sequence[str]] | Sequence[Mapping[str, Any]] | Mapping[str, Any]
@@ -27,22 +26,22 @@ _TURNS = ("turns", "messages")
 
 @dataclass(frozen=True)
 class Passage:
+    """One input as a text, with its words, its layout and the record that it came in."""
+
     text: str
     tokenised: TokenisedText
     words: tuple[str, ...]
-    """As given, with any blank ones, which the model does not see."""
+    """The words as they were given, including blank ones, which the model does not see."""
     turns: tuple[Turn, ...] = ()
-    """Only those that were given as a list; `layout` has a transcript's too."""
+    """The turns that were given as a list. Those of a transcript are only in `layout`."""
     fields: Mapping[str, Any] = field(default_factory=dict)
-    tags: Tags | None = None
-    """Of the words of `tokenised.document`, once a model that has a tagger has read them."""
     layout: Layout = field(default_factory=Layout)
-    """Empty for words that were given in sentences."""
+    """The text's blocks and markup. It is empty for words that were given in sentences."""
     turns_field: str = "turns"
-    """Which of `fields` holds the turns."""
+    """The key in `fields` that holds the turns."""
 
     def prose(self, start: int, end: int) -> str:
-        """The words between two offsets, on one line and without markup."""
+        """Gives the words between two offsets, on one line and without markup."""
         first, last = self.tokenised.word_span(TextSpan(start, end)) or (0, -1)
         document = self.tokenised.document
         spaces = self._spaces[first : last + 1]
@@ -58,6 +57,7 @@ class Passage:
 def passage_of(
     given: object, max_characters: int, *, text_field: str | None = None, text_format: TextFormat = "auto"
 ) -> Passage:
+    """Checks an input of any accepted form, and reads its layout and its words."""
     if text_format not in (formats := get_args(TextFormat)):
         raise InputError(f"text_format must be one of {', '.join(formats)}, not {text_format!r:.40}")
     if isinstance(given, str):
@@ -79,7 +79,7 @@ def passage_of(
 
 
 def with_given_mentions(passage: Passage) -> Passage:
-    """Its document marks the record's "mentions", each as a cluster of one."""
+    """Marks the record's "mentions" in the passage's document, each as a cluster of one."""
     given, text = passage.fields.get("mentions"), passage.text
     if not isinstance(given, list | tuple):
         raise InputError(
@@ -133,7 +133,7 @@ def _of_text(text: str, limit: int, text_format: TextFormat) -> Passage:
 
 
 def _of_turns(turns: Any, limit: int, text_format: TextFormat, name: str = "turns") -> Passage:
-    """The text is the turns' texts, one a line."""
+    """Makes a passage whose text is the turns' texts, one on each line."""
     if not isinstance(turns, list | tuple):
         raise InputError(f'"{name}" must be a list, not {turns!r:.40}')
     speakers, texts = speakers_and_texts(turns)
@@ -143,7 +143,7 @@ def _of_turns(turns: Any, limit: int, text_format: TextFormat, name: str = "turn
 
 
 def _of_sentences(sentences: Any, speakers: Any, limit: int) -> Passage:
-    """The text is the words, spaced as English would have it."""
+    """Makes a passage whose text is the given words, spaced as English would have it."""
     if not _is_nested(sentences) or not all(isinstance(word, str) for word in chain(*sentences)):
         raise InputError('"sentences" must be a list of lists of words, as [["Mary", "won", "."]]')
     words = tuple(chain(*sentences))

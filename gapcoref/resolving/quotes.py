@@ -1,27 +1,40 @@
 """Quotations and their speakers, as a result shows them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from e2e_coref.decoding import Decoded
+from gap_head.answering import Analysis
 from gapcoref.resolving.mentions import Cluster, clusters_of
 from gapcoref.resolving.passages import Passage
 
 
 @dataclass(frozen=True, slots=True)
 class Quote:
-    """`text` is the code points `start:end` of the text, with its quotation marks."""
+    """A quotation, with the speaker that it is attributed to.
+
+    Attributes:
+        start: The offset of its opening quotation mark.
+        end: The offset just after its last character.
+        text: The quotation, with its quotation marks.
+        speaker: The speaker's cluster. It is None if the speaker is not known, or if nobody says the words,
+            as with a title.
+        cluster: The speaker's index in `Resolution.clusters`. It may be None for a speaker who is mentioned
+            only once.
+        confidence: The probability that this is the speaker, or 0 if there is none.
+
+    Example:
+        >>> [quote] = gapcoref.load().resolve('"I have the map," said Ann.').quotes
+        >>> quote.text, quote.speaker.main.text
+        ('"I have the map,"', 'Ann')
+    """
 
     start: int
     end: int
     text: str
     speaker: Cluster | None
-    """None if nobody says it, as with a title, or if the speaker is not known."""
     cluster: int | None
-    """The speaker's place in the result's clusters. One who is mentioned only once may have none."""
     confidence: float
-    """That this is the speaker; 0 with none."""
 
     def __str__(self) -> str:
         return self.text
@@ -37,21 +50,20 @@ class Quote:
         }
 
 
-def quotes_of(passage: Passage, decoded: Decoded, clusters: Sequence[Cluster]) -> tuple[Quote, ...]:
-    """`clusters` are those of `decoded`."""
-    if not decoded.quotations:
+def quotes_of(passage: Passage, analysis: Analysis, clusters: Sequence[Cluster]) -> tuple[Quote, ...]:
+    """Gives the quotations of an analysis with their speakers. `clusters` must be of the same analysis."""
+    if not analysis.speakers:
         return ()
-    place = {(m.start, m.end): number for number, cluster in enumerate(clusters) for m in cluster}
-    text_span = passage.tokenised.text_span
-    alone = sorted({q.speaker for q in decoded.quotations if q.speaker and text_span(q.speaker) not in place})
-    unlisted = replace(
-        decoded, clusters=tuple((span,) for span in alone), confidence=dict.fromkeys(alone, 1.0)
-    )
-    cluster_of = dict(zip(alone, clusters_of(passage, unlisted), strict=True)) if alone else {}
+    clustering, text_span = analysis.clustering, passage.tokenised.text_span
+    index_of = {(m.start, m.end): number for number, cluster in enumerate(clusters) for m in cluster}
+    speakers = [clustering.spelled_out(implicit) for implicit in analysis.speakers]
+    alone = list(dict.fromkeys(own for own, _ in speakers if own and text_span(own.span) not in index_of))
+    unlisted = clusters_of(passage, analysis.tags, [[own] for own in alone], dict.fromkeys(alone, 1.0))
+    cluster_of = dict(zip(alone, unlisted, strict=True))
     quotes = []
-    for span, mention, confidence in decoded.quotations:
-        start, end = text_span(span)
-        number = place.get(text_span(mention)) if mention else None
+    for implicit, (mention, confidence) in zip(analysis.speakers, speakers, strict=True):
+        start, end = text_span(implicit.span)
+        number = index_of.get(text_span(mention.span)) if mention else None
         speaker = None if mention is None else cluster_of[mention] if number is None else clusters[number]
         quotes.append(Quote(start, end, passage.text[start:end], speaker, number, round(confidence, 4)))
     return tuple(quotes)

@@ -1,25 +1,26 @@
-"""The front door for raw text."""
+"""Loads a model, and resolves raw text with it."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import lru_cache
-from itertools import tee
+from itertools import chain, tee
 from typing import Any, Literal
 
-from e2e_coref.decoding import Decoded
-from e2e_coref.linking.aliases import Aliases
+from e2e_coref.mentions.aliases import Aliases
 from e2e_coref.precision import Precision, pick_precision
+from gap_head.answering import Analysis
 from gap_head.questions import ask
-from gapcoref.data_prep.documents import SCHEMES, Document
+from gapcoref.data_prep.documents import SCHEMES
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.layout.blocks import TextFormat
+from gapcoref.draft import Request
 from gapcoref.model import Model
 from gapcoref.resolving.aliases import checked_aliases
+from gapcoref.resolving.annotating import annotations_of
 from gapcoref.resolving.choices import (
     Candidate,
     Choice,
-    Place,
+    SpanArgument,
     locate_candidate,
     locate_pronoun,
 )
@@ -42,16 +43,27 @@ def load(
     precision: Precision | None = None,
     second_reading: bool | None = None,
 ) -> "Resolver":
-    """Loads a shipped model by name, or a model folder. The first use downloads the encoder.
+    """Loads a model for resolving. The first use downloads its encoder.
 
     Args:
-        scheme: `ontonotes` finds entities of every kind that are mentioned twice. `litbank` finds people
-            and places, even those mentioned once. The default is `ontonotes` if the model knows it.
+        model: The name of a shipped model, or the path of a model folder.
+        scheme: `ontonotes` finds entities of every kind that are mentioned twice. `litbank` finds people and
+            places, even those mentioned once. The default is `ontonotes` if the model knows it.
         max_characters: A longer text is refused at once.
-        precision: The encoder's arithmetic. `int8` is faster and smaller; `float32` is the reference. The
-            default is GAPCOREF_PRECISION if that is set, `float32` on a GPU, and otherwise `int8`.
-        second_reading: Where the text gives nobody's gender, a pronoun is read both as "he" and as "she".
-            For research, False switches that off, as GAPCOREF_SECOND_READING=off does.
+        precision: The encoder's arithmetic. `int8`, which is quantized, is faster and smaller; `float32` is
+            the reference. The default is GAPCOREF_PRECISION if that is set, `float32` on a GPU, and otherwise
+            `int8`.
+        second_reading: Counterfactual test-time augmentation: where the text gives nobody's gender, a pronoun
+            is read both as "he" and as "she". For research, False switches that off, as
+            GAPCOREF_SECOND_READING=off does.
+
+    Returns:
+        A `Resolver` that holds the model.
+
+    Example:
+        >>> resolver = gapcoref.load()
+        >>> resolver.resolve("Mary lost her keys.").clusters
+        (Cluster('Mary': ['Mary', 'her']),)
     """
     if scheme not in (None, *SCHEMES):
         raise InputError(f"scheme must be {' or '.join(SCHEMES)}, not {scheme!r}")
@@ -67,7 +79,10 @@ def load(
 
 @lru_cache(maxsize=2)
 def _reload(source: str, weights_mark: str, precision: Precision, second_reading: bool) -> Model:
-    """A pool sends the resolver with every task, so a process keeps the model. New weights are a new key."""
+    """Loads a model once in each process, since a pool sends the pickled resolver with every task.
+
+    `weights_mark` is part of the cache's key, so that new weights are loaded afresh.
+    """
     return load_model(source, precision=precision, second_reading=second_reading)
 
 
@@ -89,11 +104,11 @@ class Resolver:
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle names the model, and does not hold it."""
-        return vars(self) | {"_model": self.precision, "_reads_twice": bool(self._model.second_reading)}
+        return vars(self) | {"_model": self.precision, "_swaps_genders": self._model.swaps_genders}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         source, precision = state["_source"], state["_model"]
-        model = _reload(source, read_manifest(source).weights_mark, precision, state.pop("_reads_twice"))
+        model = _reload(source, read_manifest(source).weights_mark, precision, state.pop("_swaps_genders"))
         vars(self).update(state, _model=model)
 
     def __repr__(self) -> str:
@@ -101,6 +116,7 @@ class Resolver:
 
     @property
     def precision(self) -> Precision:
+        """The arithmetic that the encoder runs in, "int8" or "float32"."""
         return self._model.ranker.reader.encoder.precision
 
     def resolve(
@@ -111,12 +127,26 @@ class Resolver:
         text_format: TextFormat = "auto",
         aliases: Iterable[Iterable[str]] = (),
     ) -> Resolution:
-        """Finds the clusters of a string, of sentences of words, of dialogue turns, or of a record.
+        """Finds the clusters and the quotations of one text.
 
-        With `mentions="given"`, exactly the spans in a record's "mentions" are clustered: each is
-        `[start, end]` in characters, or a dict with these keys. One that is linked to none stays alone.
-        `text_format` is "plain", "markdown", "html" or "transcript", if it is not to be detected.
-        Each of `aliases` lists the names of one entity, as in `[["Emma", "Miss Woodhouse"]]`.
+        Args:
+            text: A string, sentences of words, dialogue turns, chat messages, or a record that holds one of
+                these.
+            mentions: With "given", exactly the spans in a record's "mentions" are clustered, and one that is
+                linked to no other stays alone. Each is `[start, end]` in characters, or a dict with these
+                keys.
+            text_format: "plain", "markdown", "html" or "transcript", if the format is not to be detected.
+            aliases: Lists of names that each belong to one entity, as in `[["Emma", "Miss Woodhouse"]]`.
+
+        Returns:
+            A `Resolution`.
+
+        Raises:
+            InputError: The text is too long, or an argument has no accepted form.
+
+        Example:
+            >>> gapcoref.load().resolve("Mary lost her keys.").clusters
+            (Cluster('Mary': ['Mary', 'her']),)
         """
         given, known = _are_given(mentions), Aliases(checked_aliases(aliases))
         [result] = self._resolve([self._passage(text, text_format, given=given)], known, given=given)
@@ -130,30 +160,65 @@ class Resolver:
         text_format: TextFormat = "auto",
         aliases: Iterable[Iterable[str]] = (),
     ) -> Iterator[Resolution]:
-        """One result a text, in order. It reads only a small batch ahead, so `texts` may be endless."""
+        """Resolves several texts in batches, which is faster than one at a time.
+
+        Args:
+            texts: Texts of any form that `resolve` takes. Only a small batch is read ahead, so they may be
+                endless.
+            mentions: "detected" or "given", as for `resolve`.
+            text_format: The format of every text, as for `resolve`.
+            aliases: The aliases for every text, as for `resolve`.
+
+        Returns:
+            An iterator with one `Resolution` for each text, in order. A bad text raises `InputError` after
+                the results before it.
+
+        Example:
+            >>> results = gapcoref.load().resolve_many(["Mary lost her keys.", "Tom fed his cat."])
+            >>> [result.rewrite() for result in results]
+            ["Mary lost Mary's keys.", "Tom fed Tom's cat."]
+        """
         if isinstance(texts, str | bytes | Mapping):
             raise InputError("resolve_many takes several texts; for one, call resolve")
         known = Aliases(checked_aliases(aliases))
         return self._resolve_until_failure(texts, text_format, known, given=_are_given(mentions))
 
     def choose(
-        self, text: Text, pronoun: Place, candidates: Iterable[Place], *, text_format: TextFormat = "auto"
+        self,
+        text: Text,
+        pronoun: SpanArgument,
+        candidates: Iterable[SpanArgument],
+        *,
+        text_format: TextFormat = "auto",
     ) -> Choice:
-        """The probability that the pronoun refers to each candidate, and to none of them.
+        """Weighs which of some candidates a pronoun refers to.
 
-        The pronoun and each candidate are words of the text or their (start, end) offsets.
+        Args:
+            text: A text of any form that `resolve` takes.
+            pronoun: Words that occur once in the text, their (start, end) offsets, or a `Mention`.
+            candidates: Each is given in the same way. Of words that occur several times, the last occurrence
+                before the pronoun is taken, or else the first after it.
+            text_format: The format of the text, as for `resolve`.
+
+        Returns:
+            A `Choice`, with the probability of each candidate and that of none.
+
+        Example:
+            >>> gapcoref.load().choose("Tom met Mary after she won.", "she", ["Tom", "Mary"]).best.text
+            'Mary'
         """
         if isinstance(candidates, str):
             raise InputError(f"candidates must be a list, such as [{candidates!r}]")
         passage = self._passage(text, text_format)
         asked = locate_pronoun(passage, pronoun)
-        places = [locate_candidate(passage, candidate, asked) for candidate in candidates]
-        if len(set(places)) < len(places):
+        spans = [locate_candidate(passage, candidate, asked) for candidate in candidates]
+        if len(set(spans)) < len(spans):
             raise InputError("two candidates are the same span; tell them apart by their offsets")
-        if not places:
+        if not spans:
             return Choice((), 1.0)
-        *shares, none = self._model.choose(ask(self._model.ranker, passage.tokenised, asked, places)).tolist()
-        weighed = zip(places, shares, strict=True)
+        question = ask(self._model.ranker, passage.tokenised, asked, spans)
+        *shares, none = self._model.choose(question, self.scheme).tolist()
+        weighed = zip(spans, shares, strict=True)
         return Choice(tuple(Candidate(a, b, passage.text[a:b], share) for (a, b), share in weighed), none)
 
     def _passage(self, text: Text | Passage, text_format: TextFormat, *, given: bool = False) -> Passage:
@@ -165,7 +230,7 @@ class Resolver:
     def _resolve_until_failure(
         self, texts: Iterable[Text], text_format: TextFormat, aliases: Aliases, *, given: bool
     ) -> Iterator[Resolution]:
-        """An error is held back until the texts before it, which may share its batch, have their results."""
+        """Resolves texts, holding an error back until the texts before it in its batch have their results."""
         failures: list[Exception] = []
 
         def passages() -> Iterator[Passage]:
@@ -184,24 +249,23 @@ class Resolver:
 
     def _resolve(self, passages: Iterable[Passage], aliases: Aliases, *, given: bool) -> Iterator[Resolution]:
         for_model, for_results = tee(passages)
-        analyse = self._model.analyse_given if given else self._model.analyse
-        analyses = analyse((passage.tokenised.document for passage in for_model), self.scheme, aliases)
-        for analysis, passage in zip(analyses, for_results, strict=True):
-            yield self._result(passage, analysis.decoded)
+        requests = (Request(passage.tokenised.document, mentions_given=given) for passage in for_model)
+        threshold = 0 if given else self._model.ranker.threshold_in(self.scheme)
+        for analysis, passage in zip(
+            self._model.analyse(requests, self.scheme, aliases), for_results, strict=True
+        ):
+            yield self._result(passage, analysis, threshold)
 
-    def _result(self, passage: Passage, decoded: Decoded) -> Resolution:
-        passage = replace(passage, tags=decoded.tags)
-        clusters = clusters_of(passage, decoded)
-        first_words = {passage.words[mention.word_start] for cluster in clusters for mention in cluster}
-        common = frozenset(word for word in first_words if word.istitle() and self._is_common(word))
-        return Resolution(passage.text, clusters, passage, common, quotes_of(passage, decoded, clusters))
-
-    def _is_common(self, word: str) -> bool:
-        """The encoder's vocabulary is in order of frequency, so it knows "engineers" from "Google"."""
-
-        def rarity(spelling: str) -> tuple[int, int]:
-            ids = self._model.ranker.reader.encoder.prepare(Document("", (("a", spelling),))).pieces.ids[1:]
-            return len(ids), int(ids.max(initial=0))
-
-        lower = rarity(word.lower())
-        return lower[0] == 1 and lower < rarity(word)
+    def _result(self, passage: Passage, analysis: Analysis, singleton_threshold: float | None) -> Resolution:
+        clustering = analysis.clustering
+        is_a_text = len(passage.tokenised.offsets) > 1 or passage.tokenised.document.clusters
+        entities = clustering.entities(singleton_threshold) if is_a_text else []
+        speakers = filter(None, (clustering.spelled_out(implicit)[0] for implicit in analysis.speakers))
+        shown = [*chain(*entities), *speakers]
+        confidence = {own: clustering.decisions[own].confidence for own in chain(*entities)}
+        clusters = clusters_of(passage, analysis.tags, entities, confidence)
+        quotes = quotes_of(passage, analysis, clusters)
+        annotations = annotations_of(
+            passage.tokenised, analysis.tags, shown, clusters, quotes, self._model.lexicon
+        )
+        return Resolution(passage.text, clusters, passage, annotations, quotes)

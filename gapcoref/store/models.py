@@ -14,8 +14,7 @@ import numpy as np
 
 from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.encoder.files import FILE_NAMES
-from e2e_coref.gender.second_reading import SecondReading
-from e2e_coref.gender.switch import wants_second_reading
+from e2e_coref.gender_swap.switch import wants_second_reading
 from e2e_coref.layers.extra_scorers import UnknownScorer
 from e2e_coref.precision import Precision, pick_precision
 from e2e_coref.ranker import Ranker
@@ -29,6 +28,7 @@ from gapcoref.data_prep.atomic import atomic_folder
 from gapcoref.data_prep.errors import SettingError, warn
 from gapcoref.data_prep.progress import log
 from gapcoref.model import Model
+from gapcoref.store.borrowing import model_of
 from gapcoref.store.manifest import (
     ENCODER_FOLDER,
     FEATURE_RECIPE,
@@ -141,7 +141,7 @@ def load_model(
     Without `precision` it is float32, unless GAPCOREF_PRECISION says otherwise. Without `second_reading`,
     GAPCOREF_SECOND_READING decides.
     """
-    reads_twice = wants_second_reading(second_reading)
+    swaps_genders = wants_second_reading(second_reading)
     manifest, precision = read_manifest(name), pick_precision(precision)
     settings, tuned, weights = manifest.settings, manifest.fields["tuned"], _read_weights(manifest)
     for_training, adapters = bool(encoder or ranker), weights.get("adapters")
@@ -152,8 +152,10 @@ def load_model(
         opened = Encoder(
             encoder, **manifest.bundled(encoder), adapters=adapters, precision=precision, cache=cache
         )
-        model = Model(Ranker(opened, ranker, frozen=not for_training), trained_on=manifest.trained_on)
-        model.second_reading = SecondReading(model.ranker) if reads_twice else None
+        model = model_of(
+            Ranker(opened, ranker, frozen=not for_training), read_side_heads(manifest, opened, ranker)
+        )
+        model.trained_on, model.swaps_genders = manifest.trained_on, swaps_genders
         if "funnel" in settings and encoder.depth < settings["encoder"].depth:
             log.info("The funnel read the layers that are cut, so it is dropped; `finetune` trains another.")
         elif "funnel" in settings:
@@ -181,7 +183,6 @@ def load_model(
     if opened.adapters and not settings["encoder"].adapter_rank:
         weights["adapters"] = get_weights(opened.adapters)
     fill_networks(_ranker_contents(model).networks, weights, manifest.folder)
-    model.side_heads = read_side_heads(manifest, opened, ranker)
     if precision == "int8" and ranker.language_model:
         opened.runner()  # A first use converts it, which should not delay a request.
     return model

@@ -42,14 +42,20 @@ def write_side_heads(folder: Path, heads: Iterable[SideHead]) -> dict[str, Any]:
 def read_side_heads(manifest: Manifest, encoder: Encoder, ranker: RankerSettings) -> dict[str, SideHead]:
     """Frozen, by name. One that these settings would feed other vectors than it learned from is dropped."""
     heads = {}
-    for name, settings in _stored_settings(manifest).items():
+    for name, settings in stored_settings(manifest).items():
         if reason := why_unfit(settings.layers, encoder.settings, ranker, manifest.settings["encoder"]):
             warn(f"the model's {name} is left out, as {reason}")
             continue
-        with frozen_weights():
-            heads[name] = KINDS[name](settings, encoder.settings, encoder.architecture.width)
-        fill_networks({name: heads[name]}, _read(manifest, name), manifest.folder)
+        heads[name] = frozen_head(manifest, name, encoder)
     return heads
+
+
+def frozen_head(manifest: Manifest, name: str, encoder: Encoder) -> SideHead:
+    """One of a model's heads, ready to read this encoder's vectors."""
+    with frozen_weights():
+        head = KINDS[name](stored_settings(manifest)[name], encoder.settings, encoder.architecture.width)
+    fill_networks({name: head}, _read(manifest, name), manifest.folder)
+    return head
 
 
 def shallow_encoder(manifest: Manifest, layers: tuple[int, ...]) -> Encoder:
@@ -64,12 +70,16 @@ def why_unfit(
     """Why a model with these settings cannot have a head that reads `layers`; "" if it can."""
     if not ranker.language_model:
         return "it reads the encoder, and ranker.language_model is off"
-    # The hub knows roberta-base with and without its organisation, and a folder may hold it too.
-    if encoder.revision != learned_on.revision or (
-        len(encoder.revision) != 40 and Path(encoder.name).name != Path(learned_on.name).name
-    ):
+    if not is_same_encoder(encoder, learned_on):
         return f"it learned from {learned_on.name} at revision {learned_on.revision}"
     return why_unreadable(layers, encoder)
+
+
+def is_same_encoder(one: EncoderSettings, other: EncoderSettings) -> bool:
+    # The hub knows roberta-base with and without its organisation, and a folder may hold it too.
+    return one.revision == other.revision and (
+        len(one.revision) == 40 or Path(one.name).name == Path(other.name).name
+    )
 
 
 def copy_side_head_files(manifest: Manifest, folder: Path, names: Iterable[str]) -> None:
@@ -81,7 +91,7 @@ def copy_side_head_files(manifest: Manifest, folder: Path, names: Iterable[str])
 def copy_side_heads(source: str | Path, target: Path, names: Iterable[str] | None = None) -> None:
     """Gives the model in `target` these heads of the model `source`, or all of them. The rest is kept."""
     giver, taker = read_manifest(source), read_manifest(target)
-    settings = _stored_settings(giver)
+    settings = stored_settings(giver)
     names = list(settings if names is None else names)
     for name in names:
         own = taker.settings["encoder"], taker.settings["ranker"], giver.settings["encoder"]
@@ -95,7 +105,7 @@ def copy_side_heads(source: str | Path, target: Path, names: Iterable[str] | Non
         write_manifest(partial, taker.fields | {"format_version": FORMAT_VERSION, "side_heads": entries})
 
 
-def _stored_settings(manifest: Manifest) -> dict[str, Any]:
+def stored_settings(manifest: Manifest) -> dict[str, Any]:
     for name in manifest.side_heads.keys() - KINDS.keys():
         raise ModelError(f"{manifest.folder}: this gapcoref has no side head {name!r}. Upgrade gapcoref.")
     with blaming_manifest(manifest.folder):

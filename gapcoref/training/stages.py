@@ -148,10 +148,7 @@ def _finetune_ranker(experiment: Experiment, out: Path, restart: bool) -> StageF
         for corpus in replayed:
             _note_training_data(model, corpus.source.train, corpus.train)
         conll = _ranker_task(model, experiment, replayed)
-        outcome = FineTuning(conll, model.scorer, settings, folder=stage.path, seed=experiment.seed).run(
-            rows, dev
-        )
-        model.scorer = outcome.scorer
+        outcome = FineTuning(conll, model, settings, folder=stage.path, seed=experiment.seed).run(rows, dev)
         if replayed == corpora:  # A share of a dev set is too little to tune on.
             conll.tune_singleton_threshold()
         save_model(model, stage.model)
@@ -211,7 +208,7 @@ def _ranker_task(model: Model, experiment: Experiment, corpora: Sequence[LoadedC
         )
         for corpus in map(with_teacher_labels, corpora)
     ]
-    return RankerTask(model.ranker, prepared, experiment.training)
+    return RankerTask(model, prepared, experiment.training)
 
 
 def _enough_to_replay(

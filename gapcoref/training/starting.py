@@ -10,6 +10,7 @@ from e2e_coref.training.checkpoint import load_checkpoint
 from gapcoref.data_prep.errors import ModelError, warn
 from gapcoref.data_prep.progress import log
 from gapcoref.model import Model
+from gapcoref.store.borrowing import model_of
 from gapcoref.store.manifest import MANIFEST, find_model, read_manifest, shipped_models
 from gapcoref.store.models import copy_model, load_model
 from gapcoref.store.side_heads import read_side_heads
@@ -37,7 +38,7 @@ def starting_model(experiment: Experiment, stage: StageFolder, adapter_rate: flo
 
 
 def _untrained(experiment: Experiment) -> Model:
-    return Model(Ranker(Encoder(experiment.encoder, cache=True), experiment.ranker))
+    return model_of(Ranker(Encoder(experiment.encoder, cache=True), experiment.ranker), {})
 
 
 def _loaded(model: str | Path, experiment: Experiment) -> Model:

@@ -30,11 +30,12 @@ def with_teacher_labels(corpus: LoadedCorpus) -> LoadedCorpus:
         name, documents = public_name(corpus.source.train), [corpus.train[index] for index in missing]
         log.info("Labelling %s with %s, in the %s scheme.", name, public_name(teacher), corpus.scheme)
         model = load_model(teacher, precision="int8", second_reading=True)
-        analyses = model.analyse(documents, corpus.scheme)
+        threshold = model.ranker.threshold_in(corpus.scheme)
+        found = (clustering.clusters(threshold) for clustering in model.cluster(documents, corpus.scheme))
         with progress_bar(f"Labelling {name}", sum(len(own.words) for own in documents), unit="word") as bar:
-            for index, document, analysis in zip(missing, documents, analyses, strict=True):
-                write_text(files[index], json.dumps(analysis.decoded.clusters))
-                labelled[index] = document.with_clusters(analysis.decoded.clusters)
+            for index, document, clusters in zip(missing, documents, found, strict=True):
+                write_text(files[index], json.dumps(clusters))
+                labelled[index] = document.with_clusters(clusters)
                 bar.update(len(document.words))
     return replace(corpus, train=list(filter(None, labelled)))
 

@@ -88,4 +88,7 @@ def test_names_follow_the_tags_and_not_the_capitals(phrase, name):
 def test_a_taggers_head_replaces_the_guess_but_not_the_tree():
     with_tree, tags = STORY.document.with_clusters((((0, 2),),)), Tags((), (), (), {(0, 2): 1})
     without = Document("", with_tree.sentences, with_tree.clusters)
-    assert (with_heads(with_tree, tags).heads, with_heads(without, tags).heads) == ({(0, 2): 2}, {(0, 2): 1})
+    assert (with_heads(with_tree, tags.heads).heads, with_heads(without, tags.heads).heads) == (
+        {(0, 2): 2},
+        {(0, 2): 1},
+    )

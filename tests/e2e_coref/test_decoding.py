@@ -3,8 +3,9 @@ from itertools import product
 import numpy as np
 import pytest
 
-from e2e_coref.decoding import SpanScores, decode
+from e2e_coref.clustering.decoder import unconstrained
 from e2e_coref.network import Ranking
+from e2e_coref.scores import SpanScores
 from gap_head.ranker_tuning import same_entity
 
 
@@ -20,16 +21,17 @@ def scores_from(beliefs, mention_scores=None):
 
 
 def test_a_span_joins_the_entity_that_holds_most_of_its_probability():
-    decoded = decode(scores_from([[1], [0.1, 0.9], [0.8, 0.1, 0.1], [0.1, 0.25, 0.25, 0.4]]))
-    assert decoded.clusters == (((0, 0), (1, 1), (3, 3)),)
-    assert decoded.confidence[3, 3] == pytest.approx(0.5)
+    clustering = unconstrained(scores_from([[1], [0.1, 0.9], [0.8, 0.1, 0.1], [0.1, 0.25, 0.25, 0.4]]))
+    assert clustering.clusters() == (((0, 0), (1, 1), (3, 3)),)
+    *_, last = clustering.decisions.values()
+    assert (last.confidence, last.constraint) == (pytest.approx(0.5), None)
 
 
 def test_singletons_are_the_unlinked_spans_above_the_threshold():
     scores = scores_from([[1], [0.9, 0.1], [0.9, 0.05, 0.05]], mention_scores=[2.0, -2.0, 0.1])
-    assert decode(scores).clusters == ()
-    assert decode(scores, singleton_threshold=0.5).clusters == (((0, 0),), ((2, 2),))
-    assert decode(scores, singleton_threshold=0.6).clusters == (((0, 0),),)
+    assert unconstrained(scores).clusters() == ()
+    assert unconstrained(scores).clusters(0.5) == (((0, 0),), ((2, 2),))
+    assert unconstrained(scores).clusters(0.6) == (((0, 0),),)
 
 
 def test_the_probability_of_sharing_an_entity_is_the_sum_over_all_trees():

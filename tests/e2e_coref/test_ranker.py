@@ -17,7 +17,7 @@ from e2e_coref.weights import get_weights
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.reading import read_documents
 from gapcoref.data_prep.tokenising import tokenise
-from gapcoref.model import Model
+from gapcoref.store.borrowing import model_of
 from gapcoref.store.models import load_model, save_model
 
 ABLATIONS = {
@@ -39,13 +39,17 @@ def new_task(experiment, encoder, documents):
     keras.utils.set_random_seed(0)
     ranker = Ranker(encoder, experiment.ranker)
     texts = ranker.prepare_corpus(documents, "samples")
-    task = RankerTask(ranker, [TrainingCorpus("samples", "ontonotes", texts, texts)], experiment.training)
+    task = RankerTask(
+        model_of(ranker, {}), [TrainingCorpus("samples", "ontonotes", texts, texts)], experiment.training
+    )
     task.adapt()
     return task
 
 
 def scores_of(ranker, *documents, scheme="ontonotes"):
-    return [s for _, s in ranker.score_texts(map(ranker.reader.prepare, documents), scheme)]
+    return ranker.score(
+        [Item(own, scheme) for own in ranker.reader.read(list(map(ranker.reader.prepare, documents)))]
+    )
 
 
 def test_a_tiny_corpus_is_learned(tiny, tiny_encoder, samples, tmp_path):
@@ -66,7 +70,7 @@ def test_each_ablation_trains_saves_and_reloads(tiny, tiny_encoder, samples, tmp
     losses = [optimiser.step(batch, step, 0.5) for step in range(12)]
     assert losses[-1] < losses[0]
 
-    save_model(Model(task.ranker), tmp_path / "model")
+    save_model(task.model, tmp_path / "model")
     reloaded = load_model(tmp_path / "model").ranker
     assert reloaded.settings == experiment.ranker
     stored = get_weights(reloaded.network)

@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from e2e_coref.backend import keras
+from e2e_coref.mentions.mention import Mention
 from e2e_coref.settings import Schedule
 from e2e_coref.speakers.attribution import Attribution
 from e2e_coref.speakers.head import SpeakerHead
@@ -34,5 +35,8 @@ def test_what_it_learns_in_tensorflow_it_knows_in_numpy(tmp_path):
     set_weights(frozen, get_weights(task.network))
     attribution = Attribution(Speech(document), frozen)
     attribution.read(SimpleNamespace(vectors=vectors))
-    said_first, said_second, unsaid = attribution.parties([ann, tom])
-    assert min(said_first.speaker[ann], said_second.speaker[tom]) > 0.5 > sum(unsaid.speaker.values())
+    people = [Mention(span, head=span[0]) for span in (ann, tom)]
+    links = attribution.links(people, ["PROPN"] * len(document.words))
+    said_first, said_second, unsaid = (links[speaker] for speaker in attribution.speakers)
+    assert [max(odds, key=odds.get) for odds in (said_first, said_second)] == people
+    assert min(said_first[people[0]], said_second[people[1]]) > 0 > max(unsaid.values(), default=-1)

@@ -5,8 +5,9 @@ import pytest
 from scipy.special import softmax
 
 from e2e_coref.batching import Item, make_batch
-from e2e_coref.decoding import SpanScores, decode
+from e2e_coref.clustering.decoder import unconstrained
 from e2e_coref.network import Ranking
+from e2e_coref.scores import SpanScores
 from e2e_coref.weights import get_weights, set_weights
 from gap_head.answering import score_questions
 from gap_head.calibration import Calibration
@@ -14,11 +15,12 @@ from gap_head.evidence import EvidenceReader
 from gap_head.funnel import Funnel
 from gap_head.questions import ask, prepare_rows, row_of
 from gap_head.ranker_tuning import PartialLabels, make_partial_labels, partial_label_loss
-from gap_head.rescoring import Judgement, judge_names, rescore
+from gap_head.rescoring import Judgement, rescore
 from gapcoref.data_prep.english import stands_for
 from gapcoref.data_prep.gap import TextSpan
 from gapcoref.data_prep.reading import read_examples
 from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.draft import Request
 from gapcoref.store.models import load_model
 
 NEVER = -1e9
@@ -107,14 +109,14 @@ def test_rescoring_moves_a_pronoun_to_the_entity_of_the_favoured_name():
     spans = ((0, 0), (1, 1), (2, 2), (3, 3))
     before = SpanScores(spans, np.zeros(4), unused, unused, np.tile(np.arange(3), (4, 1)), scores)
     judgements = [Judgement(3, np.array([0, 1]), np.array([-2.0, 2.0]))]
-    assert decode(rescore(before, judgements, 0)).clusters == (((0, 0), (3, 3)), ((1, 1), (2, 2)))
-    assert decode(rescore(before, judgements, 1)).clusters == (((1, 1), (2, 2), (3, 3)),)
+    assert unconstrained(rescore(before, judgements, 0)).clusters() == (((0, 0), (3, 3)), ((1, 1), (2, 2)))
+    assert unconstrained(rescore(before, judgements, 1)).clusters() == (((1, 1), (2, 2), (3, 3)),)
 
 
 def test_only_the_kinds_of_pronoun_that_it_trained_on_are_rescored(base):
     document = tokenise("Mary met John. She gave him a book and they read it.").document
-    [(features, scores)] = base.ranker.score_texts([base.ranker.reader.prepare(document)], "ontonotes")
-    [judged] = judge_names(base.scorer, [(features, scores)])
+    [analysis] = base.analyse([Request(document)], "ontonotes")
+    _, _, scores, judged = analysis.scored
     assert [document.text_of(scores.spans[judgement.pronoun]) for judgement in judged] == ["She", "him"]
 
 
@@ -139,7 +141,7 @@ def test_the_detected_setting_sees_the_text_alone(base, rows, monkeypatch):
 
     def spying(*arguments, **options):
         for analysis in analyse(*arguments, **options):
-            seen.append(analysis.decoded.clusters)
+            seen.append(analysis.clustering.clusters())
             yield analysis
 
     monkeypatch.setattr(base, "analyse", spying)
@@ -159,6 +161,7 @@ def test_swapping_a_and_b_swaps_the_given_probabilities(base, rows):
 
 @pytest.mark.parametrize("spans", ["given", "detected"])
 def test_explaining_gives_the_same_answers_from_one_reading(base, rows, spans, monkeypatch):
+    monkeypatch.setattr(base, "swaps_genders", False)
     expected, read, encode = base.answer(rows[:3], spans), [], base.ranker.reader.encoder.encode
     monkeypatch.setattr(
         base.ranker.reader.encoder, "encode", lambda texts: read.extend(texts) or encode(texts)

@@ -2,12 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from e2e_coref.long_text.stretches import load_of
+from e2e_coref.long_text.segments import load_of
 from gap_head.questions import ask
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.english import Name, NameFinder
 from gapcoref.data_prep.gap import TextSpan
 from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.draft import Request
 from gapcoref.store.models import load_model
 
 FILLER = "Rain fell on the hills. A cart rolled slowly by. Bells rang at noon. Snow came late. "
@@ -16,26 +15,6 @@ FILLER = "Rain fell on the hills. A cart rolled slowly by. Bells rang at noon. S
 @pytest.fixture(scope="module")
 def model():
     return load_model()
-
-
-@pytest.mark.parametrize(
-    ("mention", "name"),
-    [
-        ("Mr. Li 's", Name("mr", ("li",))),
-        ("poor Emma", Name("", ("emma",))),
-        ("Emma , who left", Name("", ("emma",))),
-        ("the Bank of England", Name("", ("bank", "of", "england"))),
-        ("Mr. and Mrs. Li", Name("mr mrs", ("and", "li"))),
-        ("Emma 's father", None),
-        ("the father of Emma", None),
-        ("a German", None),
-        ("Sir", None),
-        ("I", None),
-    ],
-)
-def test_names(mention, name):
-    words = mention.split()
-    assert NameFinder(Document("", (("saw", *words),))).name((1, len(words))) == name
 
 
 def test_entities_last_across_blocks(model, monkeypatch):
@@ -48,26 +27,27 @@ def test_entities_last_across_blocks(model, monkeypatch):
         model.ranker, "score", lambda items: sizes.append(len(items[0].features.static)) or score(items)
     )
 
-    [analysis] = replace(model, block_words=80).analyse([document], "ontonotes")
+    [analysis] = replace(model, block_words=80).analyse([Request(document)], "ontonotes")
 
-    clusters = [[document.text_of(span) for span in cluster] for cluster in analysis.decoded.clusters]
+    clusters = [[document.text_of(span) for span in cluster] for cluster in analysis.clustering.clusters()]
     assert clusters[:2] == [
         ["Mr. Weston", "his", "Mr. Weston", "his"],
         ["Mrs. Weston", "her", "Mrs. Weston", "She"],
     ]
-    assert analysis.scores is None
+    assert analysis.scored is None
     assert len(sizes) > 3
     assert max(sizes) <= 80
-    assert all(0 < analysis.decoded.confidence[span] <= 1 for c in analysis.decoded.clusters for span in c)
+    assert all(0 < decision.confidence <= 1 for decision in analysis.clustering.decisions.values())
 
 
 def test_speakers_and_the_narrator_last_across_blocks(model):
     text = f'I met Mr. Weston. "I am late," he said. {FILLER * 5}"I am early," said Mr. Weston. I laughed.'
     document = tokenise(text).document
-    [analysis] = replace(model, block_words=80).analyse([document], "ontonotes")
-    clusters = [[document.text_of(span) for span in cluster] for cluster in analysis.decoded.clusters]
+    [analysis] = replace(model, block_words=80).analyse([Request(document)], "ontonotes")
+    clusters = [[document.text_of(span) for span in cluster] for cluster in analysis.clustering.clusters()]
     assert clusters[:2] == [["I", "I"], ["Mr. Weston", "I", "he", "I", "Mr. Weston"]]
-    assert all(own.speaker in analysis.decoded.clusters[1] for own in analysis.decoded.quotations)
+    weston = analysis.clustering.entities()[1]
+    assert [analysis.clustering.spelled_out(own)[0] in weston for own in analysis.speakers] == [True, True]
 
 
 def test_words_of_very_many_pieces_fill_a_block_sooner():
@@ -84,7 +64,7 @@ def test_choose_reads_only_what_it_needs(model, monkeypatch):
         encoder, "encode", lambda texts: sizes.append(len(texts[0].pieces.first)) or encode(texts)
     )
 
-    distribution = model.choose(ask(model.ranker, tokenise(text), pronoun, [tom, mary]))
+    distribution = model.choose(ask(model.ranker, tokenise(text), pronoun, [tom, mary]), "ontonotes")
 
     assert distribution.argmax() == 1
     assert distribution.sum() == pytest.approx(1)

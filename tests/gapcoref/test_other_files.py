@@ -11,6 +11,7 @@ import gapcoref
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.raw_text import as_text
 from gapcoref.data_prep.reading import read, read_documents
+from gapcoref.draft import Request
 from gapcoref.store.models import load_model
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -112,9 +113,10 @@ def test_any_given_span_is_kept_and_its_cluster_is_not_seen(tiny_model, block_wo
     ]
     alone, together = tuple((span,) for span in spans), (tuple(spans),)
     documents = [Document("d", sentences, clusters) for clusters in (alone, together, ())]
-    first, second, none = (analysis.decoded for analysis in model.analyse_given(documents, "ontonotes"))
-    assert spans_of(first) == sorted(first.confidence) == spans
-    assert (first, none.clusters) == (second, ())
+    requests = [Request(document, mentions_given=True) for document in documents]
+    first, second, none = (own.clustering.clusters(0) for own in model.analyse(requests, "ontonotes"))
+    assert sorted(span for cluster in first for span in cluster) == spans
+    assert (first, none) == (second, ())
 
 
 def test_given_mentions_are_linked_across_blocks(base, monkeypatch):

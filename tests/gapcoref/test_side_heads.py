@@ -9,6 +9,8 @@ from e2e_coref.tagging.tagger import capitals_of
 from e2e_coref.training import trainer
 from gapcoref.data_prep.errors import GapcorefWarning, ModelError, SettingError
 from gapcoref.data_prep.tagged_corpora import load_tagged
+from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.draft import Request
 from gapcoref.store.manifest import read_manifest
 from gapcoref.store.models import load_model, save_model
 from gapcoref.store.side_heads import copy_side_heads
@@ -53,18 +55,28 @@ def trained(tiny, tiny_model, tmp_path_factory):
 
 def test_what_it_learned_in_tensorflow_it_says_in_numpy(trained):
     [(document, gold)] = load_tagged(str(FILE))
-    [analysis] = load_model(trained).analyse_given([document], "ontonotes")
-    assert analysis.decoded.tags == gold
+    [analysis] = load_model(trained).analyse([Request(document, mentions_given=True)], "ontonotes")
+    heads, types = (
+        {span: getattr(own, key) for span, own in analysis.mentions.items()} for key in ("head", "type")
+    )
+    assert replace(analysis.tags, heads=heads, types=types) == gold
 
 
 def test_capitals_are_told_by_the_first_letter_and_the_rest():
     assert capitals_of(["it", "iPod", "It", "IT", "I", "3", "É"]).tolist() == [0, 1, 2, 3, 2, 0, 2]
 
 
-def test_the_ranker_is_untouched_and_a_model_without_a_tagger_has_no_tags(trained, tiny_model):
+def test_the_ranker_is_untouched(trained, tiny_model):
     assert (trained / "weights.h5").read_bytes() == (tiny_model / "weights.h5").read_bytes()
-    [analysis] = load_model(tiny_model).analyse([load_tagged(str(FILE))[0].document], "ontonotes")
-    assert analysis.decoded.tags is None
+
+
+def test_a_model_without_heads_borrows_shipped_ones_and_does_not_store_them(tiny_model, tmp_path):
+    model, request = load_model(tiny_model), Request(tokenise('"I saw her dog," said Ann.').document)
+    [borrowed], [lenders] = (own.analyse([request], "ontonotes") for own in (model, load_model("base_open")))
+    assert borrowed.tags == lenders.tags
+    assert borrowed.tags.xpos[3] == "PRP$"
+    save_model(model, tmp_path / "again")
+    assert not read_manifest(tmp_path / "again").side_heads
 
 
 def test_a_finished_stage_serves_another_ranker(trained, tiny, tiny_model, tmp_path, monkeypatch):

@@ -119,7 +119,7 @@ def test_finetuning_answers_every_training_row_out_of_fold(
     after(FineTuning, "_tune_ranker", lambda job, rows, *_: learn(ranker_of(job), rows))
     after(FineTuning, "_train_scorer", lambda job, train, dev, stage, result: learn(result[0], train.rows))
     after(FineTuning, "_read_evidence", lambda job, rows, _: use("evidence", rows, ranker_of(job)))
-    after(FineTuning, "_judge", lambda job, funnel, rows, _: use("detected", rows, ranker_of(job), funnel))
+    after(FineTuning, "_answer", lambda job, funnel, rows, *_: use("detected", rows, ranker_of(job), funnel))
     answers = RowEvidence.answers
 
     def answer(evidence, funnel, *more):

@@ -16,11 +16,12 @@ function errorNotes({ doc, at, classes }, mention) {
   });
 }
 
-function candidateRow({ doc, at }, mention, [span, probability]) {
+function candidateRow({ doc, at }, mention, [span, probability, taken]) {
+  const mark = taken ? [" ", element("small", "", "taken")] : [];
   const gold = (mention.side === "gold" ? mention : mention.twin)?.entity;
   if (!span) {
     const right = !gold || [mention, mention.twin].includes(gold.mentions[0]);
-    return choiceRow(element("span", "", element("i", "", "no antecedent"), right && verdict("✓ gold")), probability);
+    return choiceRow(element("span", "", element("i", "", "no antecedent"), right && verdict("✓ gold"), ...mark), probability);
   }
   const target = at("predicted", span) ?? at("gold", span);
   const match = target?.side === "gold" ? target : target?.twin;
@@ -28,7 +29,7 @@ function candidateRow({ doc, at }, mention, [span, probability]) {
   const back = mention.start - span[1];
   const distance = back > 0 && element("small", "", `${counted(back, "word")} back`);
   const name = target ? mentionLink(doc, target) : wordsOf(doc, ...span);
-  return choiceRow(element("span", "", name, " ", distance, " ", right), probability);
+  return choiceRow(element("span", "", name, " ", distance, " ", right, ...mark), probability);
 }
 
 function reasons(view, mention) {
@@ -44,6 +45,7 @@ function reasons(view, mention) {
   return [
     element("h3", "", "Candidate antecedents"),
     ...why.links.map((candidate) => candidateRow(view, mention, candidate)),
+    ...(why.constraint ? [element("p", "note", `The constraint “${why.constraint}” decided this link.`)] : []),
     ...(words.length > 1
       ? [element("h3", "", "Head-word attention"), element("p", "heads", ...joined(words, " "))]
       : []),

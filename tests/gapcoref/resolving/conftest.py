@@ -1,13 +1,15 @@
 import io
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
+from scipy.special import logit
 
 import gapcoref
-from e2e_coref.decoding import Decoded
+from e2e_coref.clustering.decoder import cluster
 from gapcoref.data_prep.gap import TextSpan
-from gapcoref.resolving.mentions import clusters_of
+from gapcoref.draft import Request
 from gapcoref.resolving.passages import passage_of
 
 
@@ -22,10 +24,39 @@ def tiny_resolver(tiny_model):
 
 
 @pytest.fixture(scope="session")
-def marked():
-    """A result with the clusters that are marked in the text: "⟦1 Mary⟧ lost ⟦2 ⟦1@0.8 her⟧ book⟧"."""
+def open_resolver():
+    """For tests that name exact answers, so that retraining the default model breaks none of them."""
+    return gapcoref.load("base_open")
 
-    def build(markup, *, given=None, common=()):
+
+@pytest.fixture(scope="session")
+def clustered(open_resolver):
+    """Builds a result from given clusters, each a dict from a span of words to the confidence of its link.
+
+    The tags and the mentions' attributes are the model's, unless `retag` changes the analysis.
+    """
+
+    def build(passage, clusters, retag=lambda analysis: analysis):
+        document = passage.tokenised.document.with_clusters(tuple(map(tuple, clusters)))
+        [analysis] = open_resolver._model.analyse([Request(document, mentions_given=True)], "ontonotes")
+        analysis = retag(analysis)
+        mentions = analysis.mentions
+        links = {mentions[span]: {} for span in sorted(mentions)}
+        for confidences in clusters:
+            for earlier, span in pairwise(sorted(confidences)):
+                links[mentions[span]] = {mentions[earlier]: logit(min(confidences[span], 1 - 1e-9))}
+        return open_resolver._result(
+            passage, replace(analysis, clustering=cluster(links, ()), speakers=()), 0
+        )
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def marked(clustered):
+    """Builds a result with the clusters that are marked in the text: "⟦1 Mary⟧ lost ⟦2 ⟦1@0.8 her⟧ book⟧"."""
+
+    def build(markup, *, given=None, **options):
         text, opened, mentions = "", [], []
         for number, confidence, closing, plain in re.findall(r"⟦(\d+)(?:@([\d.]+))? |(⟧)|([^⟦⟧]+)", markup):
             if number:
@@ -34,13 +65,11 @@ def marked():
                 mentions.append((*opened.pop(), len(text)))
             text += plain
         passage = passage_of(text if given is None else given, 10_000)
-        clusters, confidences = {}, {}
+        clusters = {}
         for number, confidence, start, end in mentions:
             if span := passage.tokenised.word_span(TextSpan(start, end)):  # Markup holds no words.
-                clusters.setdefault(number, []).append(span)
-                confidences[span] = confidence
-        decoded = Decoded(tuple(map(tuple, clusters.values())), confidences)
-        return gapcoref.Resolution(text, clusters_of(passage, decoded), passage, frozenset(common))
+                clusters.setdefault(number, {})[span] = confidence
+        return clustered(passage, list(clusters.values()), **options)
 
     return build
 
@@ -56,18 +85,3 @@ def resolve(cli, resolver, monkeypatch, tmp_path):
         return cli("resolve", *arguments)
 
     return run
-
-
-@pytest.fixture(scope="session")
-def tagged(marked, resolver):
-    """As `marked`, with the tags that the shipped model gives the text."""
-
-    def build(markup, *, given=None, common=()):
-        result = marked(markup, given=given, common=common)
-        record = {"turns": given} if given else {"text": result.text}
-        record["mentions"] = [[m.start, m.end] for cluster in result.clusters for m in cluster]
-        read = resolver.resolve(record, mentions="given")
-        passage = replace(result._passage, tags=read._passage.tags)
-        return replace(result, _passage=passage, _common_words=read._common_words)
-
-    return build

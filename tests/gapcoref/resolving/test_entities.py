@@ -8,11 +8,7 @@ from pathlib import Path
 import pytest
 
 import gapcoref
-from e2e_coref.decoding import Decoded
 from gapcoref.data_prep.formats.tables import unguard_formula
-from gapcoref.data_prep.tags import Tags
-from gapcoref.resolving.mentions import clusters_of
-from gapcoref.resolving.passages import passage_of
 
 CHAT = [
     {"role": "user", "content": "Mary lost **her** keys."},
@@ -27,29 +23,29 @@ def write_marked(text, *mentions, **fields):
     return "-i", "in.jsonl", "--mentions", "given"
 
 
-def test_pronouns_are_the_text_s_own_and_heads_are_guessed_without_a_tagger(marked):
+def test_a_cluster_has_the_text_s_own_pronouns_a_type_and_a_head(marked):
     mary, dog = marked(
         "⟦1 Mary⟧ has ⟦2 a [big](/a) dog of note⟧. ⟦2 I⟧, ⟦2 Its⟧, ⟦2 it⟧, ⟦2 it⟧, ⟦2 that⟧."
     ).clusters
-    assert (mary.pronouns, dog.pronouns, dog.type) == ((), ("it", "its", "I"), None)
+    assert (mary.pronouns, dog.pronouns, mary.type) == ((), ("it", "its", "I"), "person")
     assert (dog.main.head, dog.main.head_start) == ("dog", 21)
 
 
 @pytest.mark.parametrize(
-    ("text", "types", "expected"),
+    ("markup", "types", "expected"),
     [
-        ("Tom he his", ("animal", "person", "person"), "animal"),
-        ("Kestrel it its", ("person", "object", "object"), "object"),
-        ("Paris Paris there", ("person", "place", "place"), "place"),
+        ("⟦1 Tom⟧ says ⟦1 he⟧ lost ⟦1 his⟧ bell.", ("animal", "person", "person"), "animal"),
+        ("⟦1 Kestrel⟧ says ⟦1 it⟧ lost ⟦1 its⟧ data.", ("person", "object", "object"), "object"),
+        ("⟦1 Paris⟧ is ⟦1 Paris⟧, so go ⟦1 there⟧.", ("person", "place", "place"), "place"),
     ],
 )
-def test_a_cluster_s_type(text, types, expected):
-    spans = ((0, 0), (1, 1), (2, 2))
-    classes = [("PROPN", "NNP", "") if word.istitle() else ("PRON", "PRP", "") for word in text.split()]
-    heads = {span: span[0] for span in spans}
-    tags = Tags(*zip(*classes, strict=True), heads=heads, types=dict(zip(spans, types, strict=True)))
-    passage = replace(passage_of(text, 100), tags=tags)
-    [cluster] = clusters_of(passage, Decoded((spans,), dict.fromkeys(spans, 1.0)))
+def test_a_cluster_s_type(marked, markup, types, expected):
+    def with_types(analysis):
+        mentions = [analysis.mentions[span] for span in sorted(analysis.mentions)]
+        typed = [replace(mention, type=own) for mention, own in zip(mentions, types, strict=True)]
+        return replace(analysis, links={mention: {} for mention in typed})
+
+    [cluster] = marked(markup, retag=with_types).clusters
     assert cluster.type == expected
 
 

@@ -1,9 +1,13 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 import gapcoref
+from e2e_coref.mentions.aliases import Aliases
+from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.draft import Request
 
 
 def speakers(result):
@@ -44,6 +48,45 @@ def test_given_mentions_are_the_only_speakers(resolver):
     assert result.quotes[0].speaker is result.clusters[0]
     assert [mention.text for mention in result.clusters[0]] == ["I", "Karl"]
     assert speakers(resolver.resolve(record | {"mentions": []}, mentions="given")) == [('"I won,"', None)]
+
+
+@pytest.mark.parametrize(
+    ("mentions", "expected"),
+    [
+        ("Lizzy|Miss Bennet|Lizzy's hat|poor LIZZY", ["Lizzy", "Miss Bennet", "Lizzy", "poor LIZZY"]),
+        ("Miss Bennet|Lizzy Smith", ["Miss Bennet"]),
+        ("the Firm|Acme|the firm", ["the Firm", "Acme", "the firm"]),
+        ("Will|Jane|a will", ["Will", "Jane"]),
+        ("Ms. Jane|Will", ["Ms. Jane", "Will"]),
+        ("Ms. Jane|Mr. Jane|Will", ["Will"]),
+        ("that on Monday Miss Bennet left|Lizzy", ["Miss Bennet", "Lizzy"]),
+    ],
+)
+def test_where_a_text_uses_an_alias(resolver, mentions, expected):
+    aliases = Aliases((("Lizzy", "Miss Bennet"), ("Jane", "Will"), ("Acme", "the firm")))
+    document = tokenise(" ".join(f"We saw {mention}." for mention in mentions.split("|"))).document
+    [analysis] = resolver._model.analyse([Request(document)], "ontonotes", aliases)
+    uses = [span for span, mention in analysis.mentions.items() if mention.alias is not None]
+    assert [document.text_of(span).removesuffix(" 's") for span in uses] == expected
+    assert len({analysis.clustering.entity_of[analysis.mentions[span]] for span in uses}) == 1
+
+
+def of_turns(resolver, turns, aliases=()):
+    """A digit for the entity of each I and you."""
+    given = [{"speaker": speaker, "text": text} for speaker, text in turns]
+    result = resolver.resolve(given, aliases=aliases)
+    found = [result.cluster_at(word.start()) for word in re.finditer(r"\b(I|you)\b", result.text)]
+    return "".join(str(result.clusters.index(cluster)) for cluster in found)
+
+
+def test_a_system_prompt_and_a_tool_are_no_party_to_a_chat(resolver):
+    turns = [("system", "Now you help."), ("user", "I ask you."), ("tool", "7"), ("assistant", "I tell you.")]
+    assert of_turns(resolver, turns) == "01001"
+
+
+def test_aliases_join_the_labels_of_turns(resolver):
+    turns = [("Bob", "I ask you."), ("Ann", "I tell you."), ("Robert", "I see.")]
+    assert of_turns(resolver, turns, [["Bob", "Robert"]]) == "01100"
 
 
 ALIASED = "Lizzy walked to Meryton. The shops were shut. Miss Bennet went home."

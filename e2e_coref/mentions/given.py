@@ -1,13 +1,12 @@
 """Clustering spans that the user gives, in place of those that the ranker would find."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
 from dataclasses import replace
 from itertools import accumulate, chain
 
 import numpy as np
 
-from e2e_coref.decoding import Decoded, SpanScores
+from e2e_coref.scores import SpanScores
 from gapcoref.data_prep.documents import Document, Span
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.heads import predict_head
@@ -59,15 +58,3 @@ def as_mentions(scores: SpanScores) -> SpanScores:
     changed = scores.scores.copy()
     changed[:, 1:] += lift[:, None] + lift[scores.antecedents]
     return replace(scores, scores=changed)
-
-
-def restored(decoded: Decoded, originals: Mapping[Span, Span], document: Document) -> Decoded:
-    """With every one of the document's mentions, at its own span. One with no stand-in stays alone."""
-    clusters = [tuple(sorted(originals[span] for span in cluster)) for cluster in decoded.clusters]
-    confidence = {originals[span]: value for span, value in decoded.confidence.items()}
-    alone = dict.fromkeys(set(chain(*document.clusters)) - confidence.keys(), 1.0)
-    quotations = tuple(
-        own._replace(speaker=own.speaker and originals[own.speaker]) for own in decoded.quotations
-    )
-    clusters += [(span,) for span in alone]
-    return Decoded(tuple(sorted(clusters)), confidence | alone, quotations=quotations)

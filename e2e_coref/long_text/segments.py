@@ -1,23 +1,45 @@
-"""Cuts a document and its features into runs of sentences, and joins such runs."""
+"""Cuts a document into segments of whole sentences, and joins the features of such parts."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from e2e_coref.features import FeatureReader, Features, sentences_of
-from e2e_coref.runtime import one_ahead
+from e2e_coref.features import Features, sentences_of
 from gapcoref.data_prep.documents import Document, spaces_after
 from gapcoref.data_prep.english import MAX_WORD_LENGTH
 from gapcoref.data_prep.grouping import groups_of
 from gapcoref.data_prep.tokenising import cut_sentences
 
 BLOCK_WORDS = 4000
-"""The most that the encoder or, by default, the ranker holds at once."""
+"""The most that the ranker holds at once, by default."""
 
 _LEAD_IN_WORDS = 100
 _BYTES_A_WORD = 16
+
+
+class Segment(NamedTuple):
+    text: Document
+    """What the encoder reads: the segment, after the sentences that lead into it."""
+    lead_in: int
+    """The number of those sentences."""
+    words: range
+    """Its own, as the whole document counts them."""
+    is_whole: bool
+    is_last: bool
+
+    @property
+    def text_words(self) -> range:
+        return range(self.words.stop - len(self.text.words), self.words.stop)
+
+    def own_part(self, features: Features) -> Features:
+        return features.crop(self.lead_in, len(self.text.sentences)) if self.lead_in else features
+
+
+def fits(document: Document, block_words: int) -> bool:
+    return load_of(document.words) <= block_words
 
 
 def load_of(words: Iterable[str]) -> int:
@@ -33,10 +55,19 @@ def ready_to_cut(document: Document) -> Document:
     )
 
 
-def runs(sentences: Sequence[Sequence[str]], limit: int) -> Iterator[range]:
-    """Runs of sentences, each of at most `limit` words unless it is one sentence."""
-    for group in groups_of(range(len(sentences)), limit, lambda index: load_of(sentences[index])):
-        yield range(group[0], group[-1] + 1)
+def segments_of(document: Document, block_words: int) -> Iterator[Segment]:
+    """The whole document if it fits one block. Otherwise each segment fills half of a block."""
+    if fits(document, block_words):
+        yield Segment(document, 0, range(len(document.words)), is_whole=True, is_last=True)
+        return
+    document, start = ready_to_cut(document), 0
+    sentences = document.sentences
+    for run in groups_of(range(len(sentences)), block_words // 2, lambda index: load_of(sentences[index])):
+        first = last_sentences(sentences, run[0], _LEAD_IN_WORDS)
+        text, words = sentences_of(document, first, run[-1] + 1)
+        is_last = words.stop == len(document.words)
+        yield Segment(text, run[0] - first, range(start, words.stop), is_whole=False, is_last=is_last)
+        start = words.stop
 
 
 def last_sentences(sentences: Sequence[Sequence[str]], stop: int, words: int) -> int:
@@ -45,22 +76,6 @@ def last_sentences(sentences: Sequence[Sequence[str]], stop: int, words: int) ->
     while first and sum(map(len, sentences[first - 1 : stop])) <= words:
         first -= 1
     return first
-
-
-def read_in_runs(reader: FeatureReader, document: Document, words: int) -> Iterator[Features]:
-    """The features of each run of about `words` words. The encoder also sees what leads into a run."""
-    sentences = document.sentences
-
-    def read(stretch: range) -> Features:
-        first = last_sentences(sentences, stretch.start, _LEAD_IN_WORDS)
-        text, _ = sentences_of(document, first, stretch.stop)
-        [features] = reader.read([reader.prepare(text)])
-        return features
-
-    for stretch, features in one_ahead(read, runs(sentences, BLOCK_WORDS)):
-        lead_in = len(features.document.sentences) - len(stretch)
-        for run in runs(features.document.sentences[lead_in:], words):
-            yield features.crop(lead_in + run.start, lead_in + run.stop)
 
 
 def joined(parts: Sequence[Features]) -> Features:

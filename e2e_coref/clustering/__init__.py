@@ -1,0 +1,1 @@
+"""From links to clusters: the one decoder, and the constraints that it weighs."""

@@ -1,0 +1,113 @@
+"""Every rule of decoding, in one list. To switch one off, give the decoder the list without it.
+
+Only what the user states is hard. The other weights are log odds, which a sure network outweighs. They
+were chosen with `benchmarks/constraints.py`: a rule stays if it gains somewhere, and costs under 0.2 F1
+everywhere else.
+"""
+
+from collections.abc import Hashable, Iterator
+
+from e2e_coref.clustering.entities import HARD, Constraint
+from e2e_coref.mentions.mention import Mention, Name
+from e2e_coref.speakers.speech import NARRATOR, Voice
+from gapcoref.data_prep.gendered_words import ALSO_OF_WOMEN
+
+_Traits = Iterator[tuple[Hashable, object]]
+
+
+def _alias(mention: Mention) -> _Traits:
+    if mention.alias is not None:
+        yield "alias", mention.alias
+
+
+def _speaker_label(mention: Mention) -> _Traits:
+    if mention.speaker is not None:
+        yield "speaker", mention.speaker
+
+
+def _quotation_of_i(mention: Mention) -> Voice | None:
+    return mention.voice if mention.is_i and mention.is_quoted else None
+
+
+def _voice_of_you(mention: Mention) -> Voice | None:
+    return mention.voice if mention.person == 2 and mention.voice != NARRATOR else None
+
+
+def _is_quoted_i(mention: Mention) -> bool:
+    return mention.kind == "pronoun" and mention.is_i and mention.is_quoted
+
+
+def _is_quoted_you(mention: Mention) -> bool:
+    return mention.kind == "pronoun" and mention.person == 2 and mention.is_quoted
+
+
+def _place_in_an_exchange(mention: Mention) -> _Traits:
+    """Two neighbouring paragraphs are one exchange."""
+    if mention.is_quoted_speaker:
+        yield mention.paragraph, "first"
+        yield mention.paragraph - 1, "second"
+
+
+def _person_in_its_voice(mention: Mention) -> _Traits:
+    if mention.kind == "pronoun" and (mention.is_i or mention.person == 2):
+        yield mention.voice, mention.person
+
+
+def _owner(mention: Mention) -> _Traits:
+    if mention.owner:
+        yield "owner", mention.owner
+
+
+def _has_a_quoted_owner(mention: Mention) -> bool:
+    return mention.owner is not None and mention.is_quoted
+
+
+def _gender(mention: Mention) -> _Traits:
+    if mention.gender in ("masculine", "feminine"):
+        yield "gender", mention.gender
+
+
+def _gender_and_its_source(mention: Mention) -> _Traits:
+    if mention.gender in ("masculine", "feminine") and mention.word not in ALSO_OF_WOMEN:
+        yield "gender", (mention.gender, mention.kind == "pronoun")
+
+
+def _pronoun_contradicts_noun(one: tuple[str, bool], other: tuple[str, bool]) -> bool:
+    return one[0] != other[0] and one[1] != other[1]
+
+
+def _persons_name(mention: Mention) -> _Traits:
+    if mention.kind == "name" and mention.type == "person":
+        yield "name", mention.name
+
+
+def _are_two_names(one: Name, other: Name) -> bool:
+    """Neither is a part of the other, as "Emma" is of "Emma Woodhouse"; or they are a Miss and a Mrs."""
+    words, others = set(one.words), set(other.words)
+    return not (words <= others or others <= words) or {one.title, other.title} == {"miss", "mrs"}
+
+
+CONSTRAINTS = (
+    # The names in one group of the user's aliases are one entity, and two groups are two.
+    Constraint("aliases", HARD, key=lambda mention: mention.alias, traits=_alias),
+    # A labelled speaker's "I" is that speaker, and no other.
+    Constraint("speaker labels", HARD, key=lambda mention: mention.speaker, traits=_speaker_label),
+    # A quotation's "I" is whoever says it. The ranker cannot tell who speaks, hence the large weight.
+    Constraint("quoted I", 12, key=_quotation_of_i, postpones=_is_quoted_i),
+    # The "you" of a quotation or a turn is whoever it addresses.
+    Constraint("addressees", 4, key=_voice_of_you, postpones=_is_quoted_you),
+    # Quotations in neighbouring paragraphs have different speakers.
+    Constraint("turn-taking", 3, traits=_place_in_an_exchange),
+    # One voice's "I" is not its "you".
+    Constraint("I and you", 2, traits=_person_in_its_voice),
+    # Two people's "my car" are two cars.
+    Constraint("owners", 6, traits=_owner, postpones=_has_a_quoted_owner),
+    # An entity has one gender. The weight is small, as its "he" may itself have been linked wrongly.
+    Constraint("genders", 4, traits=_gender),
+    # "He" is not "Mrs. Li", "the nun" or "the female pilot". The ranker often goes by position instead.
+    Constraint("stated genders", 10, traits=_gender_and_its_source, clash=_pronoun_contradicts_noun),
+    # One name is one entity, even beyond the ranker's reach.
+    Constraint("same name", 1, key=lambda mention: mention.name),
+    # A person has one name, or parts of one.
+    Constraint("different names", 2, traits=_persons_name, clash=_are_two_names),
+)

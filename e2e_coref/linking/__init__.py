@@ -1,1 +1,0 @@
-"""From the ranker's scores to entities, under what names, pronouns and speakers allow."""
