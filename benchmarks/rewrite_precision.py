@@ -29,13 +29,14 @@ from gapcoref.data_prep.tagged_corpora import TaggedDocument, load_tagged
 from gapcoref.data_prep.tokenising import spell_out
 from gapcoref.resolving.passages import Passage
 from gapcoref.resolving.resolver import load
-from gapcoref.rewriting.confidence import COEFFICIENTS, Evidence
+from gapcoref.rewriting.confidence import COEFFICIENTS, EditFeatures
 from gapcoref.rewriting.rewriter import Change, Rewriter
+from gapcoref.rewriting.tagged_text import TaggedText
 
 PRONOUNS = ("he", "him", "his", "she", "her", "hers", "it", "its", "they", "them", "their", "theirs")
 ARTICLES = ("the", "a", "an", "this", "that", "these", "those", "one", '"')
 BANDS = (0, 0.5, 0.7, 0.85, 0.95, 1.0001)
-PRIOR = np.array([name == "weakest_link" for name in Evidence._fields], float)
+PRIOR = np.array([name == "weakest_link" for name in EditFeatures._fields], float)
 """Towards which the fit is drawn: the ranker's own odds."""
 
 
@@ -53,7 +54,7 @@ class Key:
         self.document, self.tags = gold
         self.words = [plain_form(word).lower() for word in self.document.words]
         self.cluster_of = {span: cluster for cluster in self.document.clusters for span in cluster}
-        self.wordings = cache(self._wordings)
+        self.expressions = cache(self._expressions)
 
     def is_right(self, change: Change) -> bool:
         first, last = change.span
@@ -66,9 +67,9 @@ class Key:
         should_be = self.tags.xpos[last] in ("PRP$", "POS") or self.words[last] in ("his", "hers", "theirs")
         words = change.phrase.text.split()
         bare = plain_words("".join(words[words[0].lower() in ARTICLES :]))
-        return is_possessive == should_be and not {phrase, bare}.isdisjoint(self.wordings(cluster, 2))
+        return is_possessive == should_be and not {phrase, bare}.isdisjoint(self.expressions(cluster, 2))
 
-    def _wordings(self, cluster, depth):
+    def _expressions(self, cluster, depth):
         """Every run of a mention's words that holds its head, or a name that depends on the head."""
         found = set()
         for first, last in cluster:
@@ -97,7 +98,7 @@ class Key:
         own = {plain_words(self.words[at])}
         if self.words[at] not in THIRD_PERSON or self.tags.xpos[at] != "PRP$" or not depth:
             return own
-        owners = self.wordings(self.cluster_of.get((at, at), ()), depth - 1)
+        owners = self.expressions(self.cluster_of.get((at, at), ()), depth - 1)
         return own | {the + owner + mark for owner in owners for mark in ("'s", "'") for the in ("", "the")}
 
     def possible(self):
@@ -122,8 +123,8 @@ def resolved(golds, model):
 
 
 def judged(number, key, result, coefficients):
-    parts = result._passage, result.clusters, result.quotes, result._common_words
-    rewriter = Rewriter(*parts, speakers=False, coefficients=coefficients)
+    text = TaggedText(result.text, result._passage.tokenised, result._passage.layout, result._annotations)
+    rewriter = Rewriter(text, result._annotations, speakers=False, coefficients=coefficients)
     for change in rewriter.pronouns.values():
         yield Judged(number, key.words[change.span[0]], change, key.is_right(change))
     for change in rewriter.descriptions.values():
@@ -132,10 +133,10 @@ def judged(number, key, result, coefficients):
 
 def fit(edits):
     """Logistic regression."""
-    x = np.array([edit.change.evidence for edit in edits], float)
+    x = np.array([edit.change.features for edit in edits], float)
     signs = np.array([2 * edit.is_right - 1 for edit in edits])
     best = minimize(lambda w: np.square(w - PRIOR).sum() - log_expit(signs * (x @ w)).sum(), PRIOR).x
-    return dict(zip(Evidence._fields, best.round(3).tolist(), strict=True))
+    return dict(zip(EditFeatures._fields, best.round(3).tolist(), strict=True))
 
 
 def report(edits, possible, thresholds):
@@ -172,7 +173,7 @@ def main():
     if kept and not kept.exists():
         kept.write_bytes(pickle.dumps(results))
     documents = list(enumerate(zip(map(Key, golds), results, strict=True)))
-    prior = dict(zip(Evidence._fields, PRIOR, strict=True))
+    prior = dict(zip(EditFeatures._fields, PRIOR, strict=True))
     edits = [edit for number, pair in documents for edit in judged(number, *pair, prior)]
     held_out = [
         edit

@@ -1,1 +1,1 @@
-"""Replaces pronouns with what they stand for, and leaves all else as it is."""
+"""Replaces pronouns with referring expressions, and decontextualizes passages. All other text stays."""

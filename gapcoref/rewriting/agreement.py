@@ -1,10 +1,10 @@
-"""The verbs that must change when a subject pronoun gives way to a noun."""
+"""Subject-verb agreement: the verbs that must change when a noun replaces a subject pronoun."""
 
 import re
 from collections.abc import Sequence
 
 from gapcoref.data_prep.english import word_set
-from gapcoref.rewriting.tagged_text import FINITE, VERBS, TaggedText, Word
+from gapcoref.rewriting.tagged_text import FINITE, VERBS, TaggedText, TaggedWord
 
 CONTRACTIONS = word_set("'s 'd 'll 're 've 'm")
 _SINGULAR = {"am": "is", "'m": "is", "are": "is", "'re": "is", "have": "has", "'ve": "has", "were": "was"}
@@ -12,11 +12,10 @@ _INVERTED = word_set("am are was were have had do did")
 _NEEDS_SEVERAL = word_set("each other another together both all")
 _ONLY_AFTER_HAS = word_set("been got gotten had become")
 _SAME_AS_ITS_PARTICIPLE = word_set("put come become run cut let set read hit quit hurt shut")
-_IRREGULAR_PARTICIPLE = r"(?:[lnfph]t|ost|[ewr]n|[eiln]d|one|ade|[ou]ng)$"
 
 
-def spelled_out(contraction: str, after: Sequence[Word], *, plural: bool, guessed: bool) -> str | None:
-    """The verb that a contraction stands for; None if that is in doubt."""
+def spelled_out(contraction: str, after: Sequence[TaggedWord], *, plural: bool) -> str | None:
+    """Gives the verb that a contraction stands for, or None if that is in doubt."""
     verb, following, *_ = (word for word in after if word.tag != "RB")
     match contraction:
         case "'ll":
@@ -37,15 +36,15 @@ def spelled_out(contraction: str, after: Sequence[Word], *, plural: bool, guesse
             is_passive = following.lower == "by" or verb.lower == "called"
             return "is" if is_passive else "has" if has_an_object else None
         case "'s":
-            may_be_a_participle = (
-                guessed and verb.tag == "NN" and re.search(_IRREGULAR_PARTICIPLE, verb.lower)
-            )
-            return None if may_be_a_participle else "is"
+            return "is"
     return None
 
 
 def singular_verbs(subject: int, text: TaggedText) -> dict[int, str] | None:
-    """New forms, by word, for when "they" or "I" becomes one name. None if a verb cannot be found."""
+    """Gives the new form of each verb, by its index, for when "they" or "I" becomes one name.
+
+    The result is None if the subject's verbs cannot all be found.
+    """
     before, after = text.before(subject), text.after(subject)
     is_speaker = text.lower[subject] == "i"
     if not is_speaker and not _NEEDS_SEVERAL.isdisjoint(word.lower for word in after[:6]):
@@ -74,18 +73,18 @@ def singular_verbs(subject: int, text: TaggedText) -> dict[int, str] | None:
     }
 
 
-def _is_marked(verb: Word) -> bool:
-    """For a subject other than the third person singular."""
+def _is_marked(verb: TaggedWord) -> bool:
+    """Tells whether a verb is inflected for a subject other than the third person singular."""
     return (verb.tag == "VBP" or verb.lower in _SINGULAR) and verb.tag != "VB"
 
 
-def _is_inverted(auxiliary: Word, after: list[Word], following: Word) -> bool:
+def _is_inverted(auxiliary: TaggedWord, after: list[TaggedWord], following: TaggedWord) -> bool:
     if auxiliary.lower not in _INVERTED and auxiliary.tag != "MD":
         return False
     return following.tag not in FINITE or any(word.lower == "?" for word in after)
 
 
-def _has_a_plural_predicate(words: list[Word]) -> bool:
+def _has_a_plural_predicate(words: list[TaggedWord]) -> bool:
     return (
         next(word for word in words if word.tag not in ("DT", "JJ", "JJS", "PRP$", "CD", "NN")).tag == "NNS"
     )

@@ -7,17 +7,21 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+REWRITE_THRESHOLD = 0.5
+"""An edit with less confidence than this is not made, unless the user asks for it."""
 COEFFICIENTS = Path(__file__).with_name("confidence.json")
 _SUREST = 0.999
 
 
-class Evidence(NamedTuple):
+class EditFeatures(NamedTuple):
+    """The inputs of the logistic regression that gives an edit its confidence."""
+
     weakest_link: float
     """The log odds of the weakest link between the mention and the one whose words it takes."""
     is_it: bool
     is_they: bool
     phrase_distance: float
-    """For a phrase, the logarithm of two more than the sentences between it and the name; else 0."""
+    """For a phrase, this is log(2 + the sentences between it and the name). For a pronoun it is 0."""
     constant: float = 1.0
 
 
@@ -26,8 +30,8 @@ def log_odds(probability: float) -> float:
     return math.log(probability / (1 - probability))
 
 
-def confidence_of(evidence: Evidence, coefficients: Mapping[str, float]) -> float:
-    score = sum(coefficients[name] * value for name, value in evidence._asdict().items())
+def confidence_of(features: EditFeatures, coefficients: Mapping[str, float]) -> float:
+    score = sum(coefficients[name] * value for name, value in features._asdict().items())
     return round(1 / (1 + math.exp(-score)), 4)
 
 

@@ -1,6 +1,6 @@
 """The noun phrases that can give way to their entity's name and lose nothing by it."""
 
-from gapcoref.rewriting.entities import Entity
+from gapcoref.rewriting.referents import Referent
 from gapcoref.rewriting.tagged_text import NOUNS, PROPER, TaggedText
 
 _MOST_WORDS = 3
@@ -20,9 +20,13 @@ _BEFORE_A_PREDICATE = (
 )
 
 
-def is_replaceable_description(entity: Entity, mention: int, text: TaggedText) -> bool:
-    """ "The company" is. "The troubled company" says something, and so does "Acme is the company"."""
-    first, last = text.names.without_possessive(entity.spans[mention])
+def is_replaceable_description(entity: Referent, mention: int, text: TaggedText) -> bool:
+    """Tells whether a mention is a bare definite description, such as "the company".
+
+    In "the troubled company" and "Acme is the company", the description says something that a name would
+    lose.
+    """
+    first, last = text.capitals.without_possessive(entity.spans[mention])
     return (
         text.lower[first] in ("the", "this", "that", "these", "those")
         and 0 < last - first < _MOST_WORDS
@@ -31,10 +35,10 @@ def is_replaceable_description(entity: Entity, mention: int, text: TaggedText) -
     )
 
 
-def is_short_name(entity: Entity, mention: int, text: TaggedText) -> bool:
-    """Whether it is part of a name that the text gives in full elsewhere."""
-    first, last = text.names.without_possessive(entity.spans[mention])
-    own, fullest = entity.wording(mention, False), entity.wording(entity.fullest(mention), False)
+def is_short_name(entity: Referent, mention: int, text: TaggedText) -> bool:
+    """Tells whether a mention is part of a name that the text gives in full elsewhere."""
+    first, last = text.capitals.without_possessive(entity.spans[mention])
+    own, fullest = entity.expression(mention, False), entity.expression(entity.fullest(mention), False)
     return (
         own is not None
         and fullest is not None
@@ -46,8 +50,8 @@ def is_short_name(entity: Entity, mention: int, text: TaggedText) -> bool:
     )
 
 
-def _stands_apart(entity: Entity, mention: int, text: TaggedText) -> bool:
-    """Not a predicate, part of a longer phrase, or in apposition to another mention of the entity."""
+def _stands_apart(entity: Referent, mention: int, text: TaggedText) -> bool:
+    """Tells whether a mention is neither a predicate, nor part of a longer phrase, nor in apposition."""
     first, last = entity.spans[mention]
     before = next(word for word in text.before(first) if word.tag != "RB")
     after = text.after(last)
@@ -58,7 +62,7 @@ def _stands_apart(entity: Entity, mention: int, text: TaggedText) -> bool:
     )
     return (
         (text.xpos[last] == "POS" or before.lower not in _BEFORE_A_PREDICATE)
-        and (text.xpos[last] == "POS" or text.is_guessed or after[0].tag not in NOUNS)
+        and (text.xpos[last] == "POS" or after[0].tag not in NOUNS)
         and not (is_restricted or is_an_apposition)
         and all(end < first - 2 or start > last + 2 for start, end in neighbours)
     )

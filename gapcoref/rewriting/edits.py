@@ -8,7 +8,20 @@ from typing import Any
 
 @dataclass(frozen=True, slots=True)
 class Edit:
-    """The code points `start:end` of the text, which are `text`, become `replacement`."""
+    """One change that rewriting makes to a text, as `Resolution.edits` gives it.
+
+    Attributes:
+        start: The offset of the first character that is replaced, in the original text.
+        end: The offset just after the last.
+        text: The characters that are replaced.
+        replacement: The characters that are put in their place.
+        confidence: The probability that the edit is right.
+
+    Example:
+        >>> [edit] = gapcoref.load().resolve("Mary lost her keys.").edits()
+        >>> edit.start, edit.end, edit.text, edit.replacement
+        (10, 13, 'her', "Mary's")
+    """
 
     start: int
     end: int
@@ -21,7 +34,7 @@ class Edit:
 
 
 def edited(text: str, edits: Sequence[Edit], start: int = 0, end: int | None = None) -> str:
-    """`text[start:end]` with those of the ordered edits that lie in it."""
+    """Applies to `text[start:end]` those of the edits that lie in it. The edits must be in order."""
     end = len(text) if end is None else end
     first, stop = (bisect_left(edits, offset, key=lambda edit: edit.start) for offset in (start, end))
     parts = []

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from e2e_coref.mentions.mention import Mention
 from gapcoref.data_prep.documents import Span
 from gapcoref.data_prep.english import DETERMINERS, FUNCTION_WORDS, PERSONAL, word_set
 from gapcoref.rewriting.tagged_text import FINITE, NOUNS, PROPER, QUOTATION_MARKS, VERBS, TaggedText
@@ -18,14 +19,14 @@ _AMOUNTS = word_set(
     "lot lots couple number percent half third quarter majority minority plenty rest bunch handful dozens "
     "hundreds thousands millions kind kinds sort sorts type types none one ones others"
 )
-"""Nouns that only count or class those after "of"."""
+"""These nouns only count or classify the noun that follows "of"."""
 _NAMING = ("called", "named", "nicknamed", "dubbed", "titled", "entitled", "known as", "the name of")
 _WITHIN_A_MODIFIER = (*NOUNS, "IN", "DT", "JJ", "JJR", "JJS", "CD", "POS", "PRP$", "HYPH", "CC")
 _NOT_BEFORE_A_HEAD = (*FINITE, "IN", "TO", "PRP", "WP", "WDT", "WRB", "-LRB-", ":", ".")
 
 
 class NounPhrase(NamedTuple):
-    """Its words from `first` to `end` can stand alone. Any after them, up to `last`, are modifiers."""
+    """A mention's core, from `first` to `end`, which can stand alone, and its modifiers up to `last`."""
 
     first: int
     head: int
@@ -35,17 +36,22 @@ class NounPhrase(NamedTuple):
     is_list: bool = False
 
 
-def noun_phrase_of(mention: Span, text: TaggedText, *, kind: str, one_person: bool) -> NounPhrase | None:
-    """None for a verb, a quantified phrase, a reciprocal and the like. `kind` is an entity type or ""."""
-    first, last = span = _trimmed(mention, text)
+def noun_phrase_of(
+    mention: Mention, text: TaggedText, *, entity_type: str, one_person: bool
+) -> NounPhrase | None:
+    """Finds the core of a mention. Gives None for a verb, a quantified phrase, a reciprocal and the like.
+
+    `entity_type` is the mention's type as its entity's pronouns correct it, or "" if it is in doubt.
+    """
+    first, last = span = _trimmed(mention.span, text)
     if first > last or _is_quantified(span, text):
         return None
-    if _modifies_a_noun(mention, text):
+    if _modifies_a_noun(mention.span, text):
         return None
-    head = text.tags.heads.get(mention, -1)
+    head = mention.head
     if not first <= head <= last:
         head = next((at for at in range(first, last + 1) if text.xpos[at] in NOUNS), first)
-    if kind != "person" and _is_title(span, text):
+    if entity_type != "person" and _is_title(span, text):
         return NounPhrase(first, head, last, last, is_name=True, is_list=_is_list(head, last, text))
     if not _heads_a_noun_phrase(first, head, text):
         return None
@@ -58,14 +64,14 @@ def noun_phrase_of(mention: Span, text: TaggedText, *, kind: str, one_person: bo
         if one_person or not _is_simple(range(end + 1, last + 1), text, also=","):
             return None
         return NounPhrase(first, head, last, last, text.xpos[head] in PROPER, is_list=True)
-    if name := _name_within(first, head, end, last, text, person=kind == "person"):
+    if name := _name_within(first, head, end, last, text, person=entity_type == "person"):
         return NounPhrase(name[0], name[0], name[1], name[1], is_name=True)
     is_name = text.xpos[end] in PROPER or (text.xpos[head] in PROPER and not text.words[end].islower())
     return NounPhrase(first, head, end, last, is_name)
 
 
 def end_with_modifier(phrase: NounPhrase, text: TaggedText) -> int:
-    """A short prepositional phrase is kept: "the roof of the shed", "the Duke of York"."""
+    """Gives a phrase's last word if it keeps a short prepositional phrase, as "the Duke of York" does."""
     first, _, end, last, is_name, _ = phrase
     if end == last or text.xpos[end + 1] not in ("IN", "TO") or (is_name and text.lower[end + 1] != "of"):
         return end
@@ -81,17 +87,19 @@ def end_with_modifier(phrase: NounPhrase, text: TaggedText) -> int:
 
 
 def _trimmed(mention: Span, text: TaggedText) -> Span:
-    """Without a greeting, a final 's, and marks at its edges."""
+    """Drops a greeting, a final 's, and punctuation at the edges of a mention."""
 
-    def is_mark(at: int) -> bool:
+    def is_punctuation(at: int) -> bool:
         return at not in text.code and not any(map(str.isalnum, text.words[at]))
 
-    first, last = text.names.without_possessive(mention)
-    while first <= last and (is_mark(first) or text.xpos[first] in ("UH", "CC") or _is_greeting(first, text)):
+    first, last = text.capitals.without_possessive(mention)
+    while first <= last and (
+        is_punctuation(first) or text.xpos[first] in ("UH", "CC") or _is_greeting(first, text)
+    ):
         if text.words[first] in "$£€#@":
             return first, first - 1
         first += 1
-    while last > first and is_mark(last) and (text.spaces[last - 1] or text.words[last] not in "+#%"):
+    while last > first and is_punctuation(last) and (text.spaces[last - 1] or text.words[last] not in "+#%"):
         last -= 1
     return first, last
 
@@ -116,15 +124,15 @@ def _is_quantified(span: Span, text: TaggedText) -> bool:
 
 
 def _modifies_a_noun(mention: Span, text: TaggedText) -> bool:
-    """As "U.S." does in "U.S. policy", without the article that it needs by itself."""
+    """Tells whether a name modifies a noun and so lacks its article, as "U.S." does in "U.S. policy"."""
     first, last = mention
     takes_an_article = text.xpos[first] in PROPER and text.pairs["the", text.words[first]] > 0
     is_a_modifier = text.xpos[last] != "POS" and text.after(last)[0].tag in (*NOUNS, "JJ")
-    return takes_an_article and is_a_modifier and not text.is_guessed
+    return takes_an_article and is_a_modifier
 
 
 def _is_title(span: Span, text: TaggedText) -> bool:
-    """Words in capitals are one name, whatever their classes: "Gone with the Wind"."""
+    """Tells whether words are in title case, and so one name whatever their tags: "Gone with the Wind"."""
     first, last = span
     words = text.words[first : last + 1]
     return (
@@ -132,7 +140,7 @@ def _is_title(span: Span, text: TaggedText) -> bool:
         and not words[0].islower()
         and text.has_own_capital(last)
         and all(word[0].isupper() or word in FUNCTION_WORDS or word in ("-", "n't") for word in words)
-        and not (words[0].lower() in PERSONAL and text.names.opens(first))
+        and not (words[0].lower() in PERSONAL and text.capitals.opens(first))
         and "'s" not in words
         and (text.xpos[first] in (*PROPER, "DT", *VERBS) or text.has_own_capital(first))
     )
@@ -152,7 +160,7 @@ def _heads_a_noun_phrase(first: int, head: int, text: TaggedText) -> bool:
 
 
 def _end_of_group(head: int, last: int, text: TaggedText) -> int:
-    """The last of the nouns and numbers that run on from the head: "Ann Li", "Route 66", "mother-in-law"."""
+    """Gives the last of the nouns and numbers that run on from the head, as in "Ann Li" and "Route 66"."""
     end = head
     while end < last:
         is_a_particle = text.xpos[end] in PROPER and text.lower[end + 1] == "&" and end + 1 < last
@@ -165,7 +173,7 @@ def _end_of_group(head: int, last: int, text: TaggedText) -> int:
             break
     # In "the book Ann wrote", the second noun belongs to the clause.
     opens_a_clause = end < last and text.xpos[end + 1] in FINITE and text.xpos[head] not in PROPER
-    return head if opens_a_clause and not text.is_guessed else end
+    return head if opens_a_clause else end
 
 
 def _is_list(end: int, last: int, text: TaggedText) -> bool:
@@ -189,7 +197,7 @@ def _is_simple(words: range, text: TaggedText, *, also: str = "") -> bool:
 def _name_within(
     first: int, head: int, end: int, last: int, text: TaggedText, *, person: bool
 ) -> Span | None:
-    """The name in "a cat called Pepper", "my neighbour, Ivo" or "poor Emma"."""
+    """Finds the name inside a description: "a cat called Pepper", "my neighbour, Ivo" or "poor Emma"."""
 
     def name_at(start: int) -> Span | None:
         start += text.lower[start] in QUOTATION_MARKS and start < last
@@ -212,6 +220,6 @@ def _name_within(
     follows_a_description = first < start <= end and text.xpos[start - 1] not in ("DT", "PRP$", "POS", "HYPH")
     is_an_apposition = text.xpos[start - 1] == "NN" and text.words[start - 1].islower()
     is_alone = text.lower[first] not in DETERMINERS and "POS" not in text.xpos[first:start]
-    if person and follows_a_description and text.tags.number[end] != "plural":
+    if person and follows_a_description and text.number[end] != "plural":
         return (start, end) if is_an_apposition or (is_alone and text.xpos[first] != "PRP$") else None
     return None

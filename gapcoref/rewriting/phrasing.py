@@ -1,4 +1,4 @@
-"""A wording as the characters that go into a place: its capital, its 's, and the verbs that go with it."""
+"""Surface realisation: gives a referring expression its capital, its 's and the verbs that agree."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -8,8 +8,8 @@ import regex
 from gapcoref.data_prep.documents import Span
 from gapcoref.rewriting.agreement import CONTRACTIONS, singular_verbs, spelled_out
 from gapcoref.rewriting.edits import Edit
+from gapcoref.rewriting.referring_expressions import ReferringExpression
 from gapcoref.rewriting.tagged_text import PROPER, TaggedText
-from gapcoref.rewriting.wording import Wording
 
 _NO_MARKUP = regex.compile(r"""(?:[\p{L}\p{M}\p{N}\u00ad]|(?<=\w)_(?=\w)|[-–.,'"‘’ʼ“”/%+#$£€;& ])+""")
 _OPENS_A_BLOCK = regex.compile(r"[-+#]|\d+\.(?: |$)")
@@ -17,24 +17,27 @@ _LONGEST_CODE = 60
 
 
 class Phrase(NamedTuple):
-    """As it reads in mid-sentence."""
+    """The text of a referring expression, as it reads in mid-sentence."""
 
     text: str
     is_plural: bool = False
     has_doubtful_capital: bool = False
     confidence: float = 1.0
-    """Of the words that replace its own pronouns."""
+    """The least confidence among the replacements of the pronouns inside the phrase."""
 
 
 def is_plain(words: str) -> bool:
-    """Whether the words can go anywhere in Markdown or HTML prose and leave its structure alone."""
+    """Tells whether words can go anywhere in Markdown or HTML prose and leave its structure alone."""
     return bool(_NO_MARKUP.fullmatch(words)) and not _OPENS_A_BLOCK.match(words)
 
 
-def phrase_of(wording: Wording, text: TaggedText, nested: Mapping[int, str]) -> Phrase | None:
-    """On one line, with no markup but that of code. `nested` has the words for its own pronouns."""
-    first, last = wording.span
-    parts = ["the "] * wording.needs_article
+def phrase_of(expression: ReferringExpression, text: TaggedText, nested: Mapping[int, str]) -> Phrase | None:
+    """Spells an expression out on one line, with no markup but that of code, or gives None if it cannot.
+
+    `nested` holds the replacement of each pronoun inside the expression, by its index.
+    """
+    first, last = expression.span
+    parts = ["the "] * expression.needs_article
     for at in range(first, last + 1):
         if code := text.code.get(at):
             if at < last and text.code.get(at + 1) == code:
@@ -44,10 +47,10 @@ def phrase_of(wording: Wording, text: TaggedText, nested: Mapping[int, str]) -> 
                 return None
         elif not _NO_MARKUP.fullmatch(word := text.written(at)):
             return None
-        parts += [nested.get(at) or (at == first and wording.opening) or word, " " * text.spaces[at]]
+        parts += [nested.get(at) or (at == first and expression.opening) or word, " " * text.spaces[at]]
     words = "".join(parts[:-1])
-    is_doubtful = wording.has_doubtful_capital and first not in nested
-    return None if _OPENS_A_BLOCK.match(words) else Phrase(words, wording.is_plural, is_doubtful)
+    is_doubtful = expression.has_doubtful_capital and first not in nested
+    return None if _OPENS_A_BLOCK.match(words) else Phrase(words, expression.is_plural, is_doubtful)
 
 
 def possessive_of(phrase: Phrase, text: TaggedText) -> str | None:
@@ -59,11 +62,14 @@ def possessive_of(phrase: Phrase, text: TaggedText) -> str | None:
 def edits_for(
     span: Span, phrase: Phrase, text: TaggedText, confidence: float, *, possessive: bool, to_singular: bool
 ) -> tuple[Edit, ...] | None:
-    """In order. With `to_singular`, the span is a subject whose verbs do not yet agree with the phrase."""
+    """Gives the edits that put a phrase in place of a span, in order, or None if the grammar is in doubt.
+
+    With `to_singular`, the span is a subject whose verbs do not yet agree with the phrase.
+    """
     first, last = span
-    opens = text.words[first][0].isupper() and (text.names.opens(first) or text.xpos[first] not in PROPER)
+    opens = text.words[first][0].isupper() and (text.capitals.opens(first) or text.xpos[first] not in PROPER)
     if text.words[first] == "I":  # Its capital says nothing.
-        opens = all(word.is_mark for word in text.before(first)) or text.words[first - 1] in '".!?'
+        opens = all(word.is_punctuation for word in text.before(first)) or text.words[first - 1] in '".!?'
     verbs = singular_verbs(first, text) if to_singular else {}
     words = possessive_of(phrase, text) if possessive else phrase.text
     if verbs is None or words is None or (phrase.has_doubtful_capital and not opens):
@@ -72,7 +78,7 @@ def edits_for(
         words = words[0].upper() + words[1:]
     following, *rest = text.after(last)
     if not possessive and following.lower in CONTRACTIONS and first == last:
-        verb = spelled_out(following.lower, rest, plural=phrase.is_plural, guessed=text.is_guessed)
+        verb = spelled_out(following.lower, rest, plural=phrase.is_plural)
         if verb and text.offsets[last].end == text.offsets[following.at].start:
             words, last = f"{words} {verb}", following.at
             verbs.pop(last, None)

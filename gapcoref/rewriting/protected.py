@@ -1,4 +1,4 @@
-"""Code and addresses by their look, for texts whose layout was not read or does not mark them."""
+"""Finds code and addresses by their look, for texts whose layout was not read or does not mark them."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ _JOINED_BEFORE = re.compile(
 _JOINED_AFTER = re.compile(r"[-/\\:_+|]\w|\.[a-z_]|[/\\@(\[}]|[ ]?(?:=|[-+*/!<>:]=)")
 
 
-def protected_stretches(text: str) -> Iterator[tuple[int, int]]:
+def protected_spans(text: str) -> Iterator[tuple[int, int]]:
     for match in _NOT_PROSE.finditer(text):
         yield match.span()
     for match in _INDENTED_BLOCK.finditer(text):
@@ -32,5 +32,5 @@ def protected_stretches(text: str) -> Iterator[tuple[int, int]]:
 
 
 def is_joined(text: str, start: int, end: int) -> bool:
-    """Whether a word is part of something larger: "it.next()", "docs/it", "he/him", "she-wolf"."""
+    """Tells whether a word is part of something larger, as in "it.next()", "docs/it" and "she-wolf"."""
     return bool(_JOINED_BEFORE.search(text, max(0, start - 2), start) or _JOINED_AFTER.match(text, end))

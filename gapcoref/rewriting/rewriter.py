@@ -1,4 +1,4 @@
-"""Which mentions can be replaced, by what, and how surely."""
+"""Decides which mentions can be replaced, by what words, and with what confidence."""
 
 import math
 from bisect import bisect_left
@@ -12,18 +12,21 @@ from gapcoref.data_prep import english
 from gapcoref.data_prep.documents import Span
 from gapcoref.data_prep.english import GENDERED_FORMS, NEOPRONOUNS, NEUTER, PLURAL
 from gapcoref.data_prep.errors import InputError
-from gapcoref.resolving.limits import REWRITE_THRESHOLD
-from gapcoref.resolving.mentions import Cluster
-from gapcoref.resolving.passages import Passage
-from gapcoref.resolving.quotes import Quote
-from gapcoref.rewriting.confidence import Evidence, confidence_of, log_odds, shipped_coefficients
+from gapcoref.rewriting.annotations import Annotations
+from gapcoref.rewriting.confidence import (
+    REWRITE_THRESHOLD,
+    EditFeatures,
+    confidence_of,
+    log_odds,
+    shipped_coefficients,
+)
 from gapcoref.rewriting.descriptions import is_replaceable_description, is_short_name
 from gapcoref.rewriting.edits import Edit
-from gapcoref.rewriting.entities import Entity, Source
 from gapcoref.rewriting.matching import can_mean
 from gapcoref.rewriting.phrasing import Phrase, edits_for, phrase_of, possessive_of
-from gapcoref.rewriting.places import case_at, is_fixed, repeats
-from gapcoref.rewriting.speakers import Voices, speaker_edits
+from gapcoref.rewriting.positions import case_at, is_fixed, repeats
+from gapcoref.rewriting.referents import Antecedent, Referent
+from gapcoref.rewriting.speakers import SpeakerScopes, speaker_edits
 from gapcoref.rewriting.tagged_text import FINITE, TaggedText
 
 _REPLACED = frozenset(word for word in english.THIRD_PERSON | NEOPRONOUNS if "sel" not in word) - {"em"}
@@ -38,15 +41,15 @@ class Change(NamedTuple):
     span: Span
     phrase: Phrase
     gives_a_name: bool
-    evidence: Evidence
+    features: EditFeatures
 
     @property
     def confidence(self) -> float:
         return self.edits[0].confidence
 
 
-class Place(NamedTuple):
-    """A mention, as its entity's number and its own number there."""
+class MentionIndex(NamedTuple):
+    """A mention's span, with the index of its entity and its own index in that entity."""
 
     span: Span
     entity: int
@@ -59,29 +62,28 @@ def check_threshold(threshold: float) -> None:
 
 
 class Rewriter:
+    """Holds every change that could be made to one text, so that each is worked out only once."""
+
     def __init__(
         self,
-        passage: Passage,
-        clusters: Sequence[Cluster],
-        quotes: Sequence[Quote],
-        common_words: frozenset[str],
+        text: TaggedText,
+        annotations: Annotations,
         *,
         speakers: bool,
         coefficients: Mapping[str, float] | None = None,
     ):
-        unlisted = (quote.speaker for quote in quotes if quote.speaker and quote.cluster is None)
-        self.text = TaggedText(passage, chain(*clusters, *unlisted), common_words)
-        self.entities = [Entity(cluster, self.text) for cluster in clusters]
-        self.places = sorted(
-            Place(span, number, at)
+        self.text = text
+        self.entities = [Referent(own, text) for own in annotations.chains]
+        self.indices = sorted(
+            MentionIndex(span, number, at)
             for number, entity in enumerate(self.entities)
             for at, span in enumerate(entity.spans)
         )
-        self._voices = Voices(self.text, quotes, self.entities)
+        self._scopes = SpeakerScopes(text, annotations.quotations, self.entities)
         self._names_speakers = speakers
-        self._spoken = list(speaker_edits(self.text, self._voices)) if speakers else []
+        self._spoken = list(speaker_edits(self.text, self._scopes)) if speakers else []
         self._coefficients = coefficients or shipped_coefficients()
-        self._pronouns = {place.span[0]: place for place in self._replaceable_pronouns()}
+        self._pronouns = {index.span[0]: index for index in self._replaceable_pronouns()}
 
     def edits(self, threshold: float, *, phrases: bool) -> tuple[Edit, ...]:
         check_threshold(threshold)
@@ -90,79 +92,87 @@ class Rewriter:
         return in_order([group for group in groups if group[0].confidence >= threshold])
 
     @cached_property
-    def pronouns(self) -> dict[Place, Change]:
-        """One is no surer than a subject before it, since "he lost Tom's hat" would speak of two people."""
-        changes: dict[Place, Change] = {}
+    def pronouns(self) -> dict[MentionIndex, Change]:
+        """The change for each pronoun that can be replaced.
+
+        None is surer than that of a subject before it, since "he lost Tom's hat" would speak of two people.
+        """
+        changes: dict[MentionIndex, Change] = {}
         subjects: dict[tuple[int, int], float] = {}
-        for place in self.places:
-            at, last = place.span
-            clause = place.entity, self.text.sentence_number(at)
+        for index in self.indices:
+            at, last = index.span
+            clause = index.entity, self.text.sentence_number(at)
             limit = subjects.get(clause, 1.0)
-            change = self._pronoun(place, 0) if limit and self._pronouns.get(at) == place else None
+            change = self._pronoun(index, 0) if limit and self._pronouns.get(at) == index else None
             if change:
                 edits = tuple(replace(edit, confidence=min(limit, edit.confidence)) for edit in change.edits)
-                changes[place] = change._replace(edits=edits)
+                changes[index] = change._replace(edits=edits)
             word = self.text.lower[at] if at == last else ""
             if word in ("he", "she", "they") or (word == "it" and self.text.after(at)[0].tag in FINITE):
-                subjects[clause] = changes[place].confidence if change else 0.0
+                subjects[clause] = changes[index].confidence if change else 0.0
         return changes
 
     @cached_property
-    def descriptions(self) -> dict[Place, Change]:
-        """Such as "the company", where the entity has a name."""
-        places = (
-            p
-            for p in self.places
-            if is_replaceable_description(self.entities[p.entity], p.mention, self.text)
+    def descriptions(self) -> dict[MentionIndex, Change]:
+        """The change for each description, such as "the company", whose entity has a name."""
+        indices = (
+            index
+            for index in self.indices
+            if is_replaceable_description(self.entities[index.entity], index.mention, self.text)
         )
-        return {place: change for place in places if (change := self._name(place))}
+        return {index: change for index in indices if (change := self._name(index))}
 
     @cached_property
-    def short_names(self) -> dict[Place, Change]:
-        """Such as "Li", where the text has "Ann Li"."""
-        places = (p for p in self.places if is_short_name(self.entities[p.entity], p.mention, self.text))
-        return {place: change for place in places if (change := self._name(place))}
+    def short_names(self) -> dict[MentionIndex, Change]:
+        """The change for each short name, such as "Li" where the text also has "Ann Li"."""
+        indices = (
+            index
+            for index in self.indices
+            if is_short_name(self.entities[index.entity], index.mention, self.text)
+        )
+        return {index: change for index in indices if (change := self._name(index))}
 
     def spoken_within(self, start: int, end: int) -> list[tuple[Edit, ...]]:
-        """For each sentence that has an "I" of a known speaker, if speakers are to be named."""
+        """Gives the edits that name the speaker in place of "I", for each sentence between two offsets."""
         first, stop = (bisect_left(self._spoken, at, key=lambda edits: edits[0].start) for at in (start, end))
         return [edits for edits in self._spoken[first:stop] if edits[-1].end <= end]
 
-    def places_within(self, first: int, last: int) -> list[Place]:
+    def indices_within(self, first: int, last: int) -> list[MentionIndex]:
         start, stop = (
-            bisect_left(self.places, at, key=lambda place: place.span[0]) for at in (first, last + 1)
+            bisect_left(self.indices, at, key=lambda index: index.span[0]) for at in (first, last + 1)
         )
-        return [place for place in self.places[start:stop] if place.span[1] <= last]
+        return [index for index in self.indices[start:stop] if index.span[1] <= last]
 
-    def words_of(self, place: Place) -> str | None:
-        """The mention's own short form, as it would be put in."""
-        wording = self.entities[place.entity].wording(place.mention, False)
-        source = Source(wording, place.span, place.span, 1.0) if wording else None
-        phrase = self._phrase(source, place.span[0], 0) if source else None
+    def words_of(self, index: MentionIndex) -> str | None:
+        """Gives a mention's own referring expression, as it would be put in elsewhere."""
+        entity = self.entities[index.entity]
+        mention, expression = entity.mentions[index.mention], entity.expression(index.mention, False)
+        antecedent = Antecedent(expression, mention, mention, 1.0) if expression else None
+        phrase = self._phrase(antecedent, index.span[0], 0) if antecedent else None
         return phrase.text if phrase else None
 
-    def _replaceable_pronouns(self) -> Iterator[Place]:
+    def _replaceable_pronouns(self) -> Iterator[MentionIndex]:
         within = [
             {at for a, b in entity.spans if a < b for at in range(a, b + 1)} for entity in self.entities
         ]
-        for place in self.places:
-            (at, last), entity = place.span, self.entities[place.entity]
+        for index in self.indices:
+            (at, last), entity = index.span, self.entities[index.entity]
             word = self.text.lower[at]
-            if at < last or word not in _REPLACED or at in within[place.entity] or is_fixed(at, self.text):
+            if at < last or word not in _REPLACED or at in within[index.entity] or is_fixed(at, self.text):
                 continue
-            if word in NEOPRONOUNS and entity.cluster[place.mention].kind != "pronoun":
+            if word in NEOPRONOUNS and entity.mentions[index.mention].kind != "pronoun":
                 continue
-            neighbours = entity.spans[max(0, place.mention - 2) : place.mention + 2]
-            if not any(repeats(at, span, self.text) for span in neighbours if span != place.span):
-                yield place
+            neighbours = entity.spans[max(0, index.mention - 2) : index.mention + 2]
+            if not any(repeats(at, span, self.text) for span in neighbours if span != index.span):
+                yield index
 
-    def _pronoun(self, place: Place, depth: int) -> Change | None:
-        text, entity, at = self.text, self.entities[place.entity], place.span[0]
+    def _pronoun(self, index: MentionIndex, depth: int) -> Change | None:
+        text, entity, at = self.text, self.entities[index.entity], index.span[0]
         word, case = text.lower[at], case_at(at, text, entity.last_words)
-        source = case and entity.for_pronoun(place.mention, possessive=case == "possessive")
-        if not source or not can_mean(at, source, entity, text):
+        antecedent = case and entity.for_pronoun(index.mention, possessive=case == "possessive")
+        if not antecedent or not can_mean(at, antecedent, entity, text):
             return None
-        if not (phrase := self._phrase(source, at, depth)):
+        if not (phrase := self._phrase(antecedent, at, depth)):
             return None
         if word not in PLURAL:  # "The United States' debt", but "the United States is".
             phrase = phrase._replace(is_plural=phrase.is_plural and word == "its")
@@ -171,32 +181,36 @@ class Rewriter:
         )
         to_singular = is_a_subject and not phrase.is_plural
         return self._change(
-            place.span, source, phrase, possessive=case == "possessive", to_singular=to_singular
+            index.span, antecedent, phrase, possessive=case == "possessive", to_singular=to_singular
         )
 
-    def _name(self, place: Place) -> Change | None:
-        text, entity = self.text, self.entities[place.entity]
-        span = text.names.without_possessive(place.span)
-        possessive, own = span != place.span, entity.wording(place.mention, False)
-        source = entity.for_phrase(place.mention, possessive=possessive)
-        if not source or not own or not text.is_prose(place.span):
+    def _name(self, index: MentionIndex) -> Change | None:
+        text, entity = self.text, self.entities[index.entity]
+        span = text.capitals.without_possessive(index.span)
+        possessive, own = span != index.span, entity.expression(index.mention, False)
+        antecedent = entity.for_phrase(index.mention, possessive=possessive)
+        if not antecedent or not own or not text.is_prose(index.span):
             return None
         # "The company" may be "Acme Systems", but not "Acme and Ford".
-        disagrees = not source.wording.is_plural if own.is_plural else source.wording.is_list
-        kinds = {text.tags.types.get(place.span), text.tags.types.get(source.nearest)}
-        if disagrees or (len(kinds) > 1 and not own.is_name):
+        disagrees = not antecedent.expression.is_plural if own.is_plural else antecedent.expression.is_list
+        is_another_type = entity.mentions[index.mention].type != antecedent.nearest.type
+        if disagrees or (is_another_type and not own.is_name):
             return None
-        if not (phrase := self._phrase(source, span[0], 0)):
+        if not (phrase := self._phrase(antecedent, span[0], 0)):
             return None
-        return self._change(place.span, source, phrase, possessive=possessive, is_phrase=not own.is_name)
+        return self._change(index.span, antecedent, phrase, possessive=possessive, is_phrase=not own.is_name)
 
-    def _phrase(self, source: Source, at: int, depth: int) -> Phrase | None:
-        """With its own pronouns replaced too."""
-        text, (first, last) = self.text, source.wording.span
+    def _phrase(self, antecedent: Antecedent, at: int, depth: int) -> Phrase | None:
+        """Spells out an antecedent for use at the word `at`, with the pronouns inside it replaced too."""
+        text, (first, last) = self.text, antecedent.expression.span
         nested, confidence = {}, 1.0
-        for word in () if source.wording.is_name and not source.wording.is_list else range(first, last + 1):
+        for word in (
+            ()
+            if antecedent.expression.is_name and not antecedent.expression.is_list
+            else range(first, last + 1)
+        ):
             if text.lower[word] in _RELATIVE_TO_A_SPEAKER:
-                if (owner := self._owner(word, source, at)) is None:
+                if (owner := self._owner(word, antecedent, at)) is None:
                     return None
                 nested[word] = owner
             if word in self._pronouns:
@@ -204,25 +218,32 @@ class Rewriter:
                 if inner and inner.confidence >= REWRITE_THRESHOLD and text.xpos[word] == "PRP$":
                     nested[word] = possessive_of(inner.phrase, text) or text.lower[word]
                     confidence = min(confidence, inner.confidence)
-        phrase = phrase_of(source.wording, text, nested)
+        phrase = phrase_of(antecedent.expression, text, nested)
         return phrase._replace(confidence=confidence) if phrase else None
 
-    def _owner(self, word: int, source: Source, at: int) -> str | None:
-        """One speaker's "my router" is "the router" to another. "" keeps the word."""
+    def _owner(self, word: int, antecedent: Antecedent, at: int) -> str | None:
+        """Rewords a first- or second-person pronoun: one speaker's "my router" is "the router" to another.
+
+        An empty string keeps the word, and None means that the expression cannot be used.
+        """
         text = self.text
         if self._names_speakers and text.lower[word] == "my":
-            speaker, confidence = self._voices.speaker(word) or (None, 0)
+            speaker, confidence = self._scopes.speaker(word) or (None, 0)
             if speaker and confidence >= REWRITE_THRESHOLD:
                 return possessive_of(speaker, text)
-        if self._voices.are_one(word, at):
+        if self._scopes.are_one(word, at):
             return ""
-        is_a_thing = text.lower[at] in NEUTER or text.tags.types.get(source.mention, "person") != "person"
-        return "the" if is_a_thing and word == source.wording.span[0] and text.xpos[word] == "PRP$" else None
+        is_a_thing = text.lower[at] in NEUTER or antecedent.mention.type != "person"
+        return (
+            "the"
+            if is_a_thing and word == antecedent.expression.span[0] and text.xpos[word] == "PRP$"
+            else None
+        )
 
     def _change(
         self,
         span: Span,
-        source: Source,
+        antecedent: Antecedent,
         phrase: Phrase,
         *,
         possessive: bool,
@@ -230,15 +251,17 @@ class Rewriter:
         is_phrase: bool = False,
     ) -> Change | None:
         word, number = self.text.lower[span[0]], self.text.sentence_number
-        distance = math.log(2 + abs(number(span[0]) - number(source.nearest[0])))
-        evidence = Evidence(log_odds(source.weakest_link), word == "it", word in PLURAL, distance * is_phrase)
-        confidence = min(confidence_of(evidence, self._coefficients), phrase.confidence)
+        distance = math.log(2 + abs(number(span[0]) - number(antecedent.nearest.span[0])))
+        features = EditFeatures(
+            log_odds(antecedent.weakest_link), word == "it", word in PLURAL, distance * is_phrase
+        )
+        confidence = min(confidence_of(features, self._coefficients), phrase.confidence)
         edits = edits_for(span, phrase, self.text, confidence, possessive=possessive, to_singular=to_singular)
-        return Change(edits, span, phrase, source.wording.is_name, evidence) if edits else None
+        return Change(edits, span, phrase, antecedent.expression.is_name, features) if edits else None
 
 
 def in_order(groups: Sequence[tuple[Edit, ...]]) -> tuple[Edit, ...]:
-    """The edits of each group that touches no earlier one."""
+    """Sorts the edits of several groups, leaving out any group that overlaps an earlier one."""
     taken: set[int] = set()
     edits: list[Edit] = []
     for group in groups:

@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from dataclasses import FrozenInstanceError
 
 import pytest
 
@@ -56,6 +57,18 @@ def test_a_pickle_opens_without_tensorflow(marked):
     code = "import pickle, sys; print(pickle.load(sys.stdin.buffer).rewrite(), 'tensorflow' in sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], input=pickle.dumps(result), capture_output=True)
     assert done.stdout.decode().strip() == "Mary fed Mary's dog. Mary's dog sat. False"
+
+
+def test_results_of_one_text_are_equal_and_immutable(open_resolver):
+    first, second = (open_resolver.resolve('"I fed my dog," said Mary. She left.') for _ in range(2))
+    assert first == second
+    assert hash(first) == hash(second)
+    assert (
+        pickle.loads(pickle.dumps(first)).rewrite(speakers=True)
+        == '"Mary fed Mary\'s dog," said Mary. Mary left.'
+    )
+    with pytest.raises(FrozenInstanceError):
+        first.clusters = ()
 
 
 def test_terminal_text(marked):

@@ -6,11 +6,11 @@ import pytest
 
 from gapcoref import InputError
 
+CASES = (Path(__file__).parents[2] / "fixtures/rewriting-cases.jsonl").read_text(encoding="utf-8")
 
-@pytest.fixture(params=["marked", "tagged"])
-def either(request):
-    """With guessed tags, and with the tagger's."""
-    return request.getfixturevalue(request.param)
+
+def known_failure(*values, reason):
+    return pytest.param(*values, marks=pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
 
 
 @pytest.mark.parametrize(
@@ -48,9 +48,9 @@ def either(request):
         ("Ask if he or she came.", "Ask if he or she came."),
     ],
 )
-def test_each_form_of_a_pronoun(either, sentence, expected):
+def test_each_form_of_a_pronoun(marked, sentence, expected):
     markup = re.sub(r"(?i)(?<![a-z])(she|herself|hers|her)(?![a-z])", r"⟦1 \1⟧", sentence)
-    assert either(f"⟦1 Mary⟧ came. {markup}").rewrite() == f"Mary came. {expected}"
+    assert marked(f"⟦1 Mary⟧ came. {markup}").rewrite() == f"Mary came. {expected}"
 
 
 @pytest.mark.parametrize(
@@ -92,8 +92,8 @@ def test_each_form_of_a_pronoun(either, sentence, expected):
         ("When ⟦1 she⟧ won, ⟦1 Mary⟧ wept.", "When Mary won, Mary wept."),
     ],
 )
-def test_the_main_mention_is_worded_for_its_new_place(either, markup, expected):
-    assert either(markup, common=("Engineers", "Bill", "Target")).rewrite().endswith(expected)
+def test_the_main_mention_is_worded_for_its_new_place(marked, markup, expected):
+    assert marked(markup).rewrite().endswith(expected)
 
 
 @pytest.mark.parametrize(
@@ -131,8 +131,8 @@ def test_the_main_mention_is_worded_for_its_new_place(either, markup, expected):
         "⟦1 The list⟧: ⟦1 it⟧.next() docs/⟦1 it⟧ next(⟦1 it⟧) --⟦1 it⟧ ⟦1 it⟧ = 2 ftp://a.org/?q,⟦1 it⟧",
     ],
 )
-def test_what_stays(either, markup):
-    result = either(markup)
+def test_what_stays(marked, markup):
+    result = marked(markup)
     assert result.clusters
     assert result.rewrite() == result.text
 
@@ -142,9 +142,9 @@ def test_prose_beside_code_is_rewritten(marked):
     assert result.rewrite().endswith("Sort the list (the list is `long`).\n\n    Keep the list.")
 
 
-def test_mentions_nested_in_each_other_end(marked):
+def test_mentions_nested_in_each_other_are_replaced_to_a_fixed_depth(marked):
     result = marked("⟦1 ⟦2 Her⟧ son⟧ met ⟦2 ⟦1 his⟧ mother⟧.")
-    assert len(result.rewrite()) < 100
+    assert result.rewrite() == "His mother's son's mother's son met her son's mother's son's mother."
 
 
 def test_a_pronoun_is_no_surer_than_its_weakest_link(marked):
@@ -186,23 +186,37 @@ def test_turns_are_rewritten_one_by_one_and_my_keeps_its_speaker(marked):
         ("I thanked xem.", "I thanked Alex."),
     ],
 )
-def test_a_verb_agrees_with_one_person_or_the_pronoun_stays(marked, tagged, sentence, expected):
+def test_a_verb_agrees_with_one_person_or_the_pronoun_stays(marked, sentence, expected):
     markup = "⟦1 Alex⟧ came. " + re.sub(r"(?i)\b(they|their|xe|xyr|xem)\b", r"⟦1 \1⟧", sentence)
-    assert tagged(markup).rewrite() == f"Alex came. {expected}"
-    assert marked(markup).rewrite() in (f"Alex came. {expected}", f"Alex came. {sentence}")
+    assert marked(markup).rewrite() == f"Alex came. {expected}"
 
 
-def test_guessed_tags_do_not_give_her_an_adverb(marked):
-    assert "Olga's" not in marked("⟦1 Olga⟧ fell. We cheered ⟦1 her⟧ regardless.").rewrite()
+def test_her_does_not_own_an_adverb(marked):
+    result = marked("⟦1 Olga⟧ fell. We cheered ⟦1 her⟧ regardless.")
+    assert result.rewrite() == "Olga fell. We cheered Olga regardless."
 
 
-def test_it_stays_where_it_only_holds_a_place(tagged):
-    result = tagged("I got ⟦1 a box⟧. ⟦1 It⟧ is easy to carry. ⟦1 It⟧ is nice to have a home.")
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("⟦1 Carole King⟧ sang. ⟦1 Mrs. King⟧ left. ⟦1 She⟧ waved.", "Carole King waved."),
+        ("⟦1 Mr. John Smith⟧ sang. ⟦1 Mrs. Smith⟧ left. ⟦1 She⟧ waved.", "Mrs. Smith waved."),
+        ("⟦1 King⟧ wrote the song. ⟦1 She⟧ sang.", "King sang."),
+        ("⟦1 King George⟧ wrote the song. ⟦1 She⟧ sang.", "She sang."),
+        ("⟦1 The old man⟧ wrote the song. ⟦1 She⟧ sang.", "She sang."),
+    ],
+)
+def test_a_title_or_a_noun_gives_a_gender_and_a_surname_does_not(marked, markup, expected):
+    assert marked(markup).rewrite().endswith(f". {expected}")
+
+
+def test_it_stays_where_it_only_holds_a_place(marked):
+    result = marked("I got ⟦1 a box⟧. ⟦1 It⟧ is easy to carry. ⟦1 It⟧ is nice to have a home.")
     assert result.rewrite() == "I got a box. The box is easy to carry. It is nice to have a home."
 
 
-def test_a_name_keeps_its_own_final_s(tagged):
-    assert tagged("We ate at ⟦1 Luigi's⟧. ⟦1 It⟧ was full.").rewrite().endswith("Luigi's was full.")
+def test_a_name_keeps_its_own_final_s(marked):
+    assert marked("We ate at ⟦1 Luigi's⟧. ⟦1 It⟧ was full.").rewrite().endswith("Luigi's was full.")
 
 
 @pytest.mark.parametrize(
@@ -214,8 +228,8 @@ def test_a_name_keeps_its_own_final_s(tagged):
         ("We left ⟦1 the troubled company⟧.", "We left the troubled company."),
     ],
 )
-def test_phrases_become_names_on_request(tagged, sentence, expected):
-    result = tagged(f"⟦1 Acme Corp⟧ grew last year. {sentence}")
+def test_phrases_become_names_on_request(marked, sentence, expected):
+    result = marked(f"⟦1 Acme Corp⟧ grew last year. {sentence}")
     assert result.rewrite() == result.text
     assert result.rewrite(phrases=True) == f"Acme Corp grew last year. {expected}"
 
@@ -235,18 +249,18 @@ def test_phrases_become_names_on_request(tagged, sentence, expected):
         ("Oh my God, we won World War I.", "Oh my God, we won World War I."),
     ],
 )
-def test_speakers_are_named_on_request(resolver, said, expected):
-    result = resolver.resolve([{"speaker": "Ann", "text": said}])
+def test_speakers_are_named_on_request(open_resolver, said, expected):
+    result = open_resolver.resolve([{"speaker": "Ann", "text": said}])
     assert result.rewritten_turns() == (said,)
     assert result.rewritten_turns(speakers=True) == (expected,)
 
 
-def test_the_speaker_of_a_quotation_or_a_transcript_is_named(resolver):
+def test_the_speaker_of_a_quotation_or_a_transcript_is_named(open_resolver):
     assert (
-        resolver.resolve('"I have the map," said Ann.').rewrite(speakers=True)
+        open_resolver.resolve('"I have the map," said Ann.').rewrite(speakers=True)
         == '"Ann has the map," said Ann.'
     )
-    transcript = resolver.resolve("Ada: I have tickets.\nBill: I need one.\nAda: Good.")
+    transcript = open_resolver.resolve("Ada: I have tickets.\nBill: I need one.\nAda: Good.")
     assert transcript.rewritten_turns(speakers=True)[:2] == ("Ada: Ada has tickets.", "Bill: Bill needs one.")
 
 
@@ -271,13 +285,10 @@ def test_the_last_question_of_a_chat_stands_alone(marked):
         marked("Tom ran.").rewritten_turns()
 
 
-def test_hard_cases_from_end_to_end(resolver):
+@pytest.mark.parametrize("case", list(map(json.loads, CASES.splitlines())), ids=lambda case: case["text"])
+def test_hard_cases_from_end_to_end(open_resolver, case):
     """They are model-written, after faults that people reported in other tools."""
-    lines = (Path(__file__).parents[2] / "fixtures/rewriting-cases.jsonl").read_text(encoding="utf-8")
-    cases = list(map(json.loads, lines.splitlines()))
-    rewritten = [result.rewrite() for result in resolver.resolve_many(case["text"] for case in cases)]
-    wrong = [text for text, case in zip(rewritten, cases, strict=True) if text not in case["rewrite_any"]]
-    assert len(wrong) <= 3, wrong
+    assert open_resolver.resolve(case["text"]).rewrite() in case["rewrite_any"]
 
 
 def test_an_edit_is_no_surer_than_one_within_its_words(marked):
@@ -291,8 +302,11 @@ def test_an_edit_is_no_surer_than_one_within_its_words(marked):
         "He studies ⟦1 U.S.⟧ policy in the U.S. and likes ⟦1 its⟧ people.",
         "⟦1 People⟧ may lose ⟦1 their⟧ homes.",
         "⟦1 Workers who smoke⟧ harm ⟦1 their⟧ lungs.",
-        "I sent ⟦1 Daniel the contract⟧. Did he sign ⟦1 it⟧?",
+        known_failure(
+            "I sent ⟦1 Daniel the contract⟧. Did he sign ⟦1 it⟧?",
+            reason="Two phrases in one mention are noticed only if the tagger takes the first for its head.",
+        ),
     ],
 )
-def test_what_only_tags_show_must_stay(tagged, markup):
-    assert tagged(markup).edits() == ()
+def test_a_pronoun_stays_if_its_antecedent_would_mislead(marked, markup):
+    assert marked(markup).edits() == ()

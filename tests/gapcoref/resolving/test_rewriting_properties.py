@@ -4,14 +4,12 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-import gapcoref
-from e2e_coref.decoding import Decoded
-from gapcoref.data_prep.tags import XPOS, Tags
-from gapcoref.resolving.mentions import clusters_of
+from gapcoref.data_prep.tags import XPOS
 from gapcoref.resolving.passages import passage_of
 
 SEEDED = settings(max_examples=100, deadline=None, derandomize=True, database=None)
@@ -55,29 +53,37 @@ pages = st.lists(st.builds(str.format, st.sampled_from(BLOCKS), sentences), min_
 jumbles = st.lists(wrapped(WORDS), max_size=25).map(" ".join)
 
 
-def result_of(text, chance):
-    """With every pronoun, and some other spans, in one of two clusters."""
-    passage = passage_of([{"speaker": "Bo", "text": text}], 10_000)
-    words = passage.tokenised.document.words
-    starts = [at for at in range(len(words)) if words[at] not in PRONOUNS and chance.random() < 0.3]
-    spans = {(at, min(len(words) - 1, at + chance.randrange(4))) for at in starts}
-    spans |= {
-        (at, at) for at, word in enumerate(words) if word.lower() in ("she", "it", "her", "they", "its")
-    }
-    homes = {span: chance.randrange(2) for span in sorted(spans)}
-    clusters = tuple(filter(None, (tuple(span for span in homes if homes[span] == n) for n in range(2))))
-    if chance.random() < 0.5:
-        xpos = tuple(chance.choice([*XPOS, *["NN", "NNP"] * 30]) for _ in words)
-        heads = {span: chance.randint(*span) for span in homes}
-        passage = replace(passage, tags=Tags(("X",) * len(words), xpos, ("singular",) * len(words), heads))
-    return gapcoref.Resolution(
-        text, clusters_of(passage, Decoded(clusters, dict.fromkeys(homes, 1.0))), passage
-    )
+def at_random(analysis, chance):
+    """The analysis with POS tags and head words that no tagger would give."""
+    xpos = tuple(chance.choice([*XPOS, *["NN", "NNP"] * 30]) for _ in analysis.tags.xpos)
+    links = {replace(own, head=chance.randint(*own.span)): {} for own in analysis.mentions.values()}
+    return replace(analysis, tags=replace(analysis.tags, xpos=xpos), links=links)
+
+
+@pytest.fixture(scope="module")
+def result_of(clustered):
+    """Builds a result with every pronoun, and some other spans, in one of two clusters."""
+
+    def build(text, chance):
+        passage = passage_of([{"speaker": "Bo", "text": text}], 10_000)
+        words = passage.tokenised.document.words
+        starts = [at for at in range(len(words)) if words[at] not in PRONOUNS and chance.random() < 0.3]
+        spans = {(at, min(len(words) - 1, at + chance.randrange(4))) for at in starts}
+        spans |= {
+            (at, at) for at, word in enumerate(words) if word.lower() in ("she", "it", "her", "they", "its")
+        }
+        homes = {span: chance.randrange(2) for span in sorted(spans)}
+        clusters = [own for n in range(2) if (own := {span: 1.0 for span in homes if homes[span] == n})]
+        if chance.random() < 0.5:
+            return clustered(passage, clusters)
+        return clustered(passage, clusters, retag=lambda analysis: at_random(analysis, chance))
+
+    return build
 
 
 @SEEDED
 @given(st.one_of(pages, jumbles), st.randoms(use_true_random=True))
-def test_nothing_outside_the_edits_changes(text, chance):
+def test_nothing_outside_the_edits_changes(result_of, text, chance):
     result = result_of(text, chance)
     edits = result.edits(phrases=True, speakers=True)
     assert all(a.end <= b.start for a, b in pairwise(edits))
@@ -90,7 +96,7 @@ def test_nothing_outside_the_edits_changes(text, chance):
 
 @SEEDED
 @given(pages, st.randoms(use_true_random=True))
-def test_markdown_and_html_keep_their_structure(text, chance):
+def test_markdown_and_html_keep_their_structure(result_of, text, chance):
     def structure(page):
         """Tags with their attributes, and code blocks. Inline code may be repeated as a name."""
         html = MarkdownIt().enable("table").render(page)
@@ -101,7 +107,7 @@ def test_markdown_and_html_keep_their_structure(text, chance):
 
 @SEEDED
 @given(st.one_of(pages, jumbles), st.randoms(use_true_random=True), st.integers(1, 20))
-def test_chunks_hold_the_whole_text_once(text, chance, words):
+def test_chunks_hold_the_whole_text_once(result_of, text, chance, words):
     result = result_of(text, chance)
     chunks = result.chunks(words)
     assert "".join("".join(text[c.start : c.end] for c in chunks).split()) == "".join(text.split())

@@ -34,16 +34,16 @@ def test_an_entity_is_named_once(marked, first, last, expected):
     assert result.standalone(result.text.index(first), result.text.index(last) + len(last)) == expected
 
 
-def test_a_verb_outside_the_stretch_keeps_its_pronoun(tagged):
-    result = tagged("⟦1 Alex⟧ came. ⟦1 They⟧ are late.")
+def test_a_verb_outside_the_span_keeps_its_pronoun(marked):
+    result = marked("⟦1 Alex⟧ came. ⟦1 They⟧ are late.")
     assert result.standalone(11, 25) == "Alex is late."
     assert result.standalone(11, 15) == "They"
 
 
-@pytest.mark.parametrize("stretch", [(-1, 5), (5, 4), (0, 10_000), (0.5, 3), (None, 3)])
-def test_a_stretch_must_lie_in_the_text(marked, stretch):
+@pytest.mark.parametrize("span", [(-1, 5), (5, 4), (0, 10_000), (0.5, 3), (None, 3)])
+def test_a_span_must_lie_in_the_text(marked, span):
     with pytest.raises(InputError, match="whole numbers in order"):
-        marked(STORY).standalone(*stretch)
+        marked(STORY).standalone(*span)
 
 
 def test_chunks_have_offsets_and_entities(marked):

@@ -8,21 +8,22 @@ from numbers import Integral
 
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.gap import TextSpan
-from gapcoref.resolving.passages import Passage
+from gapcoref.data_prep.layout.blocks import Layout
+from gapcoref.data_prep.tokenising import TokenisedText
 
 _CLOSING_MARKUP = re.compile(r"(?:<[^<>]*>|\S)*+\s*")
 _LONGEST_INDENT = 80
 
 
-def cut(passage: Passage, most_words: int) -> Iterator[TextSpan]:
-    """Stretches that hold all of the text but the white space between them.
+def chunk_spans(text: str, tokenised: TokenisedText, layout: Layout, most_words: int) -> Iterator[TextSpan]:
+    """Yields the offsets of chunks that hold all of the text but the white space between them.
 
-    Words are what white space parts. A sentence, a table's row and a code block are never cut, and a heading
-    stays with what follows it, so only these can make a stretch longer than `most_words`.
+    Words are counted by white space. A sentence, a table's row and a code block are never cut, and a heading
+    stays with what follows it, so only these can make a chunk longer than `most_words`.
     """
     if not isinstance(most_words, Integral) or isinstance(most_words, bool) or most_words < 1:
         raise InputError(f"a chunk's words must be a whole number of at least 1, not {most_words!r:.40}")
-    text, blocks, sentences = passage.text, _blocks(passage), _sentence_starts(passage)
+    blocks, sentences = _blocks(text, tokenised, layout), _sentence_starts(text, tokenised, layout)
     starts, held, is_under_a_heading = [0], 0, False
     for (start, kind), (end, _) in pairwise([*blocks, (len(text), "")]):
         bounds = [start, end]
@@ -38,13 +39,12 @@ def cut(passage: Passage, most_words: int) -> Iterator[TextSpan]:
                 held = 0
             held, is_under_a_heading = held + words, kind == "heading"
     for start, end in pairwise([*starts, len(text)]):
-        if stretch := text[start:end].rstrip():
-            yield TextSpan(start, start + len(stretch))
+        if chunk := text[start:end].rstrip():
+            yield TextSpan(start, start + len(chunk))
 
 
-def _blocks(passage: Passage) -> list[tuple[int, str]]:
-    """The start and kind of each. The first begins with the text, front matter and all."""
-    text, layout = passage.text, passage.layout
+def _blocks(text: str, tokenised: TokenisedText, layout: Layout) -> list[tuple[int, str]]:
+    """Gives the offset and kind of each block. The first begins at 0, so that it holds any front matter."""
     kinds: dict[int, str] = {
         _line_start(text, block.start): block.kind
         for block in layout.blocks
@@ -52,26 +52,27 @@ def _blocks(passage: Passage) -> list[tuple[int, str]]:
     }
     for code in layout.code:
         start = _line_start(text, code.start)
-        if text[start - 1 : start] == "\n" and passage.tokenised.word_span(code) is None:
+        if text[start - 1 : start] == "\n" and tokenised.word_span(code) is None:
             kinds.setdefault(start, "code")
     first, *others = sorted(kinds.items()) or [(0, "paragraph")]
     return [(0, first[1]), *others]
 
 
-def _sentence_starts(passage: Passage) -> list[int]:
-    """Of those that neither open a block nor lie within a link or emphasis. Opening markup goes with them."""
-    offsets, layout = passage.tokenised.offsets, passage.layout
+def _sentence_starts(text: str, tokenised: TokenisedText, layout: Layout) -> list[int]:
+    """Gives the offsets of the sentences that neither open a block nor lie within a link or emphasis.
+
+    Opening markup goes with the sentence that follows it.
+    """
+    offsets = tokenised.offsets
     within = {at for span in layout.inline for at in range(span.start + 1, span.end)}
     openers = {bisect_left(offsets, block.start, key=lambda word: word.start) for block in layout.blocks}
-    firsts = set(accumulate(map(len, passage.tokenised.document.sentences))) - openers - {0, len(offsets)}
-    gaps = (
-        _CLOSING_MARKUP.match(passage.text, offsets[at - 1].end, offsets[at].start) for at in sorted(firsts)
-    )
+    firsts = set(accumulate(map(len, tokenised.document.sentences))) - openers - {0, len(offsets)}
+    gaps = (_CLOSING_MARKUP.match(text, offsets[at - 1].end, offsets[at].start) for at in sorted(firsts))
     return [gap.end() for gap in gaps if gap and gap.end() not in within]
 
 
 def _line_start(text: str, start: int) -> int:
-    """Back over an indent, or the marks that open a row or a quoted line."""
+    """Moves an offset back over an indent, or over the markup that opens a row or a quoted line."""
     line = text.rfind("\n", max(0, start - _LONGEST_INDENT), start) + 1
     return line if line and not text[line:start].strip(" \t|>") else start
 

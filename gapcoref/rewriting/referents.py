@@ -1,0 +1,131 @@
+"""Chooses which of an entity's mentions gives the words for another of them."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from e2e_coref.mentions.mention import Mention
+from gapcoref.data_prep.english import FEMININE, MASCULINE, NEUTER, PLURAL
+from gapcoref.rewriting.annotations import Chain
+from gapcoref.rewriting.referring_expressions import ReferringExpression, expression_of
+from gapcoref.rewriting.tagged_text import TaggedText
+
+SUBJECT_FORMS = {
+    word: subject
+    for subject, words in {"he": MASCULINE, "she": FEMININE, "it": NEUTER, "they": PLURAL}.items()
+    for word in words
+}
+_SURE_LINK = 0.7
+"""A name is fetched across a weaker link only for a mention that has no other words to take."""
+
+
+class Antecedent(NamedTuple):
+    """The mention whose words replace another, with the confidence of the weakest link between the two."""
+
+    expression: ReferringExpression
+    mention: Mention
+    nearest: Mention
+    """The first mention that the links reach which is no pronoun. `mention` may say the same more fully."""
+    weakest_link: float
+
+
+class Referent:
+    """An entity with the referring expression of each mention. Mentions are known by their indices in it."""
+
+    def __init__(self, chain: Chain, text: TaggedText):
+        self.mentions, self._confidences, self._main = chain
+        self._text = text
+        self.spans = [mention.span for mention in self.mentions]
+        self.last_words = {last for _, last in self.spans}
+        words = (text.lower[first] for first, last in self.spans if first == last)
+        self.pronouns = Counter(SUBJECT_FORMS[word] for word in words if word in SUBJECT_FORMS)
+        """Counts the entity's pronouns by their subject forms: "he", "she", "it" and "they"."""
+        self._usual = max(self.pronouns, key=self.pronouns.__getitem__, default="")
+        self.expression: Callable[[int, bool], ReferringExpression | None] = cache(self._expression)
+        self._nearest = self._links_to(lambda at: self.mentions[at].kind != "pronoun")
+        self._nearest_name = self._links_to(self.is_named_at)
+        self._first_by_head: dict[str, int] = {}
+        for at in reversed(range(len(self.mentions))):
+            if expression := self.expression(at, False):
+                self._first_by_head[text.lower[expression.head]] = at
+
+    def is_named_at(self, at: int) -> bool:
+        expression = self.expression(at, False)
+        return expression is not None and expression.is_name
+
+    def mention_near(self, word: int) -> int:
+        """Gives the last mention that begins before a word, or else the first mention."""
+        return max(0, bisect_left(self.spans, (word, word)) - 1)
+
+    def for_pronoun(self, at: int, *, possessive: bool) -> Antecedent | None:
+        """Chooses a pronoun's antecedent, or None if the nearest fuller mention is a verb or quantified."""
+        if not self._nearest:
+            return None
+        nearest, link = self._nearest[at]
+        if not (own := self.expression(nearest, possessive)):
+            return None
+        chosen = nearest
+        named, naming_link = self._nearest_name[nearest] if self._nearest_name else (nearest, 0.0)
+        name = self.expression(named, possessive)
+        if naming_link >= _SURE_LINK and name and (name.is_plural or not own.is_plural):
+            chosen, link = self.fullest(named), min(link, naming_link)
+        elif self._confidences[nearest] >= _SURE_LINK:
+            chosen = self.fullest(nearest)
+        return self._antecedent(chosen, nearest, link, possessive)
+
+    def for_phrase(self, at: int, *, possessive: bool) -> Antecedent | None:
+        """Chooses the name that replaces a mention which is not a pronoun, if the entity has one."""
+        if not self._nearest_name:
+            return None
+        nearest, link = self._nearest_name[at]
+        return self._antecedent(self.fullest(nearest), nearest, min(link, self._confidences[at]), possessive)
+
+    def fullest(self, at: int) -> int:
+        """Gives the mention that says the same most fully: "Ann Li" for "Li", "a red car" for "the car"."""
+        if not (own := self.expression(at, False)):
+            return at
+        other = self._main if own.is_name else self._first_by_head[self._text.lower[own.head]]
+        fuller = self.expression(other, False)
+        if not fuller or (fuller.is_name, fuller.is_list) != (own.is_name, own.is_list):
+            return at
+        words, more = self.content(own), self.content(fuller)
+        if own.is_name:
+            genders = {self.mentions[at].gender, self.mentions[other].gender}
+            is_the_same = genders != {"masculine", "feminine"} and self._text.lower[own.span[1]] in more
+            return other if words <= more or (is_the_same and not words > more) else at
+        return other if words < more and len(more) <= 4 else at
+
+    def content(self, expression: ReferringExpression) -> set[str]:
+        first, last = expression.span
+        return {self._text.lower[at] for at in range(first, last + 1) if self._text.xpos[at] != "DT"}
+
+    def _antecedent(self, chosen: int, nearest: int, link: float, possessive: bool) -> Antecedent | None:
+        expression = self.expression(chosen, possessive)
+        return (
+            Antecedent(expression, self.mentions[chosen], self.mentions[nearest], link)
+            if expression
+            else None
+        )
+
+    def _expression(self, at: int, possessive: bool) -> ReferringExpression | None:
+        if self.mentions[at].kind == "pronoun":
+            return None
+        return expression_of(self.mentions[at], self._text, possessive=possessive, pronoun=self._usual)
+
+    def _links_to(self, is_wanted: Callable[[int], bool]) -> list[tuple[int, float]]:
+        """Pairs each mention with the last wanted one up to it, or else the first, and their weakest link."""
+        wanted = list(map(is_wanted, range(len(self.mentions))))
+        if True not in wanted:
+            return []
+        first = wanted.index(True)
+        links = [(first, 1.0)]
+        for at in range(first, 0, -1):
+            links.append((first, min(links[-1][1], self._confidences[at])))
+        links.reverse()
+        for at in range(first + 1, len(wanted)):
+            links.append(
+                (at, 1.0) if wanted[at] else (links[-1][0], min(links[-1][1], self._confidences[at]))
+            )
+        return links
