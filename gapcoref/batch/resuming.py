@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from e2e_coref.gender import switch
+from e2e_coref.gender_swap import switch
 from e2e_coref.precision import VARIABLE
 from gapcoref import __version__
 from gapcoref.batch.answers import Answer, Options, Reject, answers_to, reject_of
