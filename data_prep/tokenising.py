@@ -1,18 +1,22 @@
-"""Raw text to words and sentences, in the manner of OntoNotes, with offsets back into the text."""
+"""Splits raw text into words and sentences as OntoNotes does, with offsets back into the text."""
 
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import accumulate, pairwise
+from typing import Any
 
 import regex
 
 from gapcoref.data_prep.documents import Document, Span, spaces_after
 from gapcoref.data_prep.gap import TextSpan
+from gapcoref.data_prep.punkt import import_punkt
 
 MAX_SENTENCE_WORDS = 150
-"""Longer stretches are cut, so that text without punctuation costs no more than ordinary text."""
+"""Longer sentences are cut, so that text without punctuation costs no more than ordinary text."""
+_WINDOW_WORDS, _CONTEXT_WORDS = 2000, 50
 
 _TITLES = (
     "mr|mrs|ms|mx|messrs|mme|mlle|dr|prof|rev|fr|hon|st|mt|ft|gen|col|maj|capt|cpt|lt|sgt|adm|cmdr|"
@@ -41,37 +45,25 @@ _WORD = regex.compile(
 _PLAIN_QUOTES = str.maketrans("“”‘’", "\"\"''")
 _TITLE = re.compile(rf"(?:{_TITLES}|e\.g|i\.e|[a-z])\.", re.IGNORECASE)
 
-# Sentences end as Punkt (Kiss and Strunk, 2006) would end them, given abbreviations and no training.
-_PARTING = r"""[][(){}"'«»;:*@?!]"""
-_RUN = r"-{2,}|\.{2,}|(?:\.\s){2,}\."
-_LAST_STOP = regex.compile(rf"(?<!\S)\S*[.?!](?=({_PARTING}|\s+\S+))")
-"""Unspaced text up to its last mark that could end a sentence, and what follows that mark."""
-_PIECE = regex.compile(rf"""{_RUN}|[^][(){{}}"`:;&#*@,\s-]\S*?(?=,?(?:\s|$|{_PARTING}|{_RUN}))|\S""")
-"""A word with its full stop, or a mark."""
-_ABBREVIATION = regex.compile(rf"(?:.*-)?(?:{_TITLES}|{_ABBREVIATIONS}|u\.[sk]|[ap]\.m)\.")
-_INITIAL = regex.compile(r"[^\W\d]\.")
-_ORDINAL = regex.compile(r"\.?\d[\d,.-]*")
-_CLOSERS = regex.compile(r"""\s*[])}"'«»]+(?=\s|--|$)""")
-
 
 @dataclass(frozen=True)
 class TokenisedText:
     document: Document
     offsets: tuple[TextSpan, ...]
-    """Where each word of the document lies in the text."""
+    """These say where each word of the document lies in the text."""
 
     def text_span(self, span: Span) -> TextSpan:
         return TextSpan(self.offsets[span[0]].start, self.offsets[span[1]].end)
 
     def word_span(self, span: TextSpan) -> Span | None:
-        """The words that `span` touches, or None if it holds only white space."""
+        """Returns the words that a span of characters touches, or None if it holds only white space."""
         first = bisect_right(self.offsets, span.start, key=lambda word: word.end)
         last = bisect_left(self.offsets, span.end, key=lambda word: word.start) - 1
         return (first, last) if first <= last else None
 
 
 def tokenise(text: str, *, name: str = "", genre: str = "") -> TokenisedText:
-    """All white space is alike, so wrapping or indenting a text changes neither words nor sentences."""
+    """Splits a text into words and sentences. Wrapping or indenting the text changes neither."""
     offsets = tuple(TextSpan(*match.span()) for match in _WORD.finditer(text))
     words = [text[start:end] for start, end in offsets]
     space_after = tuple(a.end < b.start for a, b in pairwise(offsets)) + (True,) * bool(offsets)
@@ -80,7 +72,7 @@ def tokenise(text: str, *, name: str = "", genre: str = "") -> TokenisedText:
 
 
 def spell_out(document: Document, *, sentence_end: str | None = None) -> tuple[str, TokenisedText]:
-    """A text of the words, spaced as recorded or as English would have it."""
+    """Joins a document's words into a text, spaced as recorded or as English would have it."""
     gaps = [" " * space for space in spaces_after(document)]
     if sentence_end:
         for stop in accumulate(map(len, filter(None, document.sentences))):
@@ -111,7 +103,7 @@ def cut_sentences(sentences: Iterable[Sequence[str]]) -> tuple[tuple[str, ...], 
 
 
 def _ends_at_dashes(words: Sequence[str], space_after: Sequence[bool]) -> Iterator[int]:
-    """Older prose runs its sentences together: "She left.--He stayed" is two."""
+    """Yields the sentence ends that older prose marks with a dash, as in "She left.--He stayed"."""
     for index in range(3, len(words) - 1):
         if words[index] in ("--", "—") and (words[index + 1][0].isupper() or words[index + 1] == "“"):
             stop = index - 1 - (words[index - 1] in '"”’')
@@ -119,35 +111,40 @@ def _ends_at_dashes(words: Sequence[str], space_after: Sequence[bool]) -> Iterat
                 yield index + 1
 
 
+@cache
+def sentence_splitter() -> Any:
+    """Returns NLTK's Punkt (Kiss and Strunk, 2006). It takes our abbreviations, and needs no data files."""
+    punkt = import_punkt()
+    parameters = punkt.PunktParameters()
+    parameters.abbrev_types = {*_TITLES.split("|"), *_ABBREVIATIONS.split("|"), "u.s", "u.k", "a.m", "p.m"}
+    return punkt.PunktSentenceTokenizer(parameters)
+
+
 def _sentence_ends(words: Sequence[str], space_after: Sequence[bool]) -> Iterator[int]:
-    """The index after each sentence's last word."""
-    parts = [_simplified(word) + " " * space for word, space in zip(words, space_after, strict=True)]
-    text, starts = "".join(parts), list(accumulate(map(len, parts), initial=0))
-    for stop in _LAST_STOP.finditer(text):
-        if any(_is_final(*pair) for pair in pairwise(_PIECE.findall(stop[0] + stop[1]))):
-            following = bisect_left(starts, (_CLOSERS.match(text, stop.end()) or stop).end())
-            if (
-                following < len(words)
-                and space_after[following - 1]
-                and not words[following][0].islower()
-                and not _TITLE.fullmatch(words[following - 1])
-            ):
-                yield following
+    """Yields the index after each sentence's last word."""
+    parts = [_for_punkt(word) + " " * space for word, space in zip(words, space_after, strict=True)]
+    for following in _punkt_ends(parts):
+        if (
+            following < len(words)
+            and space_after[following - 1]
+            and not words[following][0].islower()
+            and not _TITLE.fullmatch(words[following - 1])
+        ):
+            yield following
     yield len(words)
 
 
-def _simplified(word: str) -> str:
-    # A lone letter is doubled, or "So did I." would seem to end in an initial.
+def _punkt_ends(parts: Sequence[str]) -> Iterator[int]:
+    # NLTK gives up on a text after five seconds, so Punkt reads a window at a time, with context around it.
+    for start in range(0, len(parts), _WINDOW_WORDS):
+        first = max(0, start - _CONTEXT_WORDS)
+        window = parts[first : start + _WINDOW_WORDS + _CONTEXT_WORDS]
+        offsets = list(accumulate(map(len, window), initial=0))
+        for _, end in sentence_splitter().span_tokenize("".join(window)):
+            if start < (following := first + bisect_left(offsets, end)) <= start + _WINDOW_WORDS:
+                yield following
+
+
+def _for_punkt(word: str) -> str:
+    # A lone letter is doubled, or Punkt would take "So did I." to end in an initial.
     return word * 2 if len(word) == 1 and word.isalpha() else word[-40:].translate(_PLAIN_QUOTES)
-
-
-def _is_final(piece: str, following: str) -> bool:
-    """False for the full stop of an ellipsis or an abbreviation, and mostly of an initial or an ordinal."""
-    if not piece.endswith("."):
-        return piece in ("?", "!")
-    if piece.endswith("..") or _ABBREVIATION.fullmatch(piece.lower()):
-        return False
-    continues = following[0].islower() or following in tuple(";:,.!?")
-    if _INITIAL.fullmatch(piece):
-        return not (continues or following[0].isupper())
-    return not (continues and _ORDINAL.fullmatch(piece))

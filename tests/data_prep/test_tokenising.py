@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -36,6 +39,24 @@ def test_words_and_sentences(text, expected):
 def test_text_without_punctuation_is_cut():
     lengths = [len(sentence) for sentence in tokenise("word " * 400).document.sentences]
     assert lengths == [MAX_SENTENCE_WORDS, MAX_SENTENCE_WORDS, 100]
+
+
+@pytest.mark.parametrize("shift", range(9))
+def test_a_long_text_is_split_as_its_sentences_are(shift):
+    first, *rest = tokenise("So " * shift + "Go. " + 'He said, "Ask Mr. Li." ' * 500).document.sentences
+    assert (len(first), rest) == (shift + 2, [("He", "said", ",", '"', "Ask", "Mr.", "Li", ".", '"')] * 500)
+
+
+def test_splitting_imports_only_punkt_and_leaves_nltk_whole_for_the_user():
+    script = """
+import sys
+from gapcoref.data_prep.tokenising import tokenise
+assert len(tokenise("She left. He stayed.").document.sentences) == 2
+assert not {"nltk", "scipy"} & set(sys.modules)
+import nltk
+assert nltk.tokenize.wordpunct_tokenize("a, b") == ["a", ",", "b"]
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_spans_map_both_ways():
