@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from e2e_coref.ops import Tensor
 from e2e_coref.runtime import native_stderr_held, thread_count
 from gapcoref.data_prep.errors import GapcorefError
 
@@ -30,7 +29,7 @@ if _first_to_import:
         tf.config.threading.set_inter_op_parallelism_threads(thread_count())
 
 
-__all__ = ["Tensor", "compiled", "device_name", "keras", "tf"]
+__all__ = ["compiled", "device_name", "keras", "tf"]
 
 
 def device_name() -> str:

@@ -7,8 +7,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from e2e_coref.backend import Tensor, keras, tf
+from e2e_coref.backend import keras, tf
 from e2e_coref.features import Remembering
+from e2e_coref.ops import Tensor
 from e2e_coref.ranker import WORDS_A_BATCH
 from e2e_coref.training.ranker_task import Clusterer, RankerTask
 from e2e_coref.training.trainer import Step, Trainer, Verdict, steps_of

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from e2e_coref.backend import Tensor, tf
+from e2e_coref.backend import tf
 from e2e_coref.batching import Batch, Item, span_indices
 from e2e_coref.network import Ranking
+from e2e_coref.ops import Tensor
 from e2e_coref.training.losses import Targets, make_targets
 from e2e_coref.training.ranker_task import Clusterer, Inputs, RankerTask
 from e2e_coref.training.trainer import Step, Verdict, steps_of

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from e2e_coref.backend import Tensor, compiled, tf
+from e2e_coref.backend import compiled, tf
+from e2e_coref.ops import Tensor
 from e2e_coref.speakers.candidates import ADDRESSEE, SPEAKER, CandidateFinder, Questions
 from e2e_coref.speakers.head import SpeakerHead
 from e2e_coref.speakers.speech import Speech

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from e2e_coref.backend import Tensor, compiled, tf
+from e2e_coref.backend import compiled, tf
+from e2e_coref.ops import Tensor
 from e2e_coref.tagging.tagger import (
     HEAD_WITHIN,
     PARENT_WITHIN,

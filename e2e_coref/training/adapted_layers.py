@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from e2e_coref.backend import Tensor, compiled, tf
+from e2e_coref.backend import compiled, tf
 from e2e_coref.encoder.adapters import Adapters
 from e2e_coref.encoder.cache import Encoding
 from e2e_coref.encoder.encoder import BAND, Encoder, lower_layers
 from e2e_coref.encoder.pieces import EncoderInput
 from e2e_coref.encoder.weights import Affine
+from e2e_coref.ops import Tensor
 from e2e_coref.precision import Precision
 from e2e_coref.training.windows import Windows, make_windows
 from e2e_coref.weights import get_weights, set_weights

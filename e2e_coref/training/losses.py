@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from e2e_coref.backend import Tensor, tf
+from e2e_coref.backend import tf
 from e2e_coref.batching import Batch, span_indices
 from e2e_coref.layers.mention_scorer import EXTRA_MENTIONS
 from e2e_coref.network import Ranking
+from e2e_coref.ops import Tensor
 from e2e_coref.scores import IMPOSSIBLE
 from gapcoref.data_prep.documents import Document
 

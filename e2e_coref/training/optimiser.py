@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from e2e_coref.backend import Tensor, compiled, tf
+from e2e_coref.backend import compiled, tf
+from e2e_coref.ops import Tensor
 from e2e_coref.settings import NtAsgd, Schedule
 from e2e_coref.weights import Arrays, get_weights, named_variables, set_weights
 

@@ -8,12 +8,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from e2e_coref.backend import Tensor
 from e2e_coref.batching import Batch, Item, make_batch
 from e2e_coref.clustering.decoder import Clustering
 from e2e_coref.encoder.adapters import Adapters
 from e2e_coref.features import Features, Prepared, sentences_of
 from e2e_coref.network import Ranking, SpanRankingNetwork
+from e2e_coref.ops import Tensor
 from e2e_coref.ranker import Ranker
 from e2e_coref.settings import TrainingSettings
 from e2e_coref.training.adapted_layers import AdaptedLayers

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from e2e_coref.backend import Tensor, tf
+from e2e_coref.backend import tf
+from e2e_coref.ops import Tensor
 from e2e_coref.runtime import one_ahead
 from e2e_coref.settings import NtAsgd, Schedule
 from e2e_coref.training.checkpoint import Progress, load_checkpoint, save_checkpoint

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from e2e_coref.backend import Tensor, tf
+from e2e_coref.backend import tf
 from e2e_coref.layers.basic import Block, Dropout, Embedding, Linear
+from e2e_coref.ops import Tensor
 from e2e_coref.scores import IMPOSSIBLE
 from gap_head.ensemble.batches import Sequences
 from gap_head.ensemble.mention_features import TAGS

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from e2e_coref.backend import Tensor, compiled, keras, tf
+from e2e_coref.backend import compiled, keras, tf
 from e2e_coref.layers.basic import Block, Dropout, Embedding, Linear
+from e2e_coref.ops import Tensor
 from e2e_coref.training.trainer import Step, Verdict
 from gap_head.ensemble.batches import Layout, Sequences, layout_of, shuffled_steps
 from gap_head.ensemble.mention_features import TAGS

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from e2e_coref.backend import Tensor, tf
+from e2e_coref.backend import tf
 from e2e_coref.layers.basic import Block, Dropout, Embedding, Linear, Standardise
+from e2e_coref.ops import Tensor
 from gap_head.ensemble.mention_features import SLOTS
 from gap_head.ensemble.network import Chooser, Network, batch_normalisation, with_rivals
 from gap_head.ensemble.reading import Reader, Reading

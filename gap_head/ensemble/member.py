@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from e2e_coref.backend import Tensor, compiled, tf
+from e2e_coref.backend import compiled, tf
+from e2e_coref.ops import Tensor
 from e2e_coref.scores import IMPOSSIBLE
 from e2e_coref.training.trainer import Step, Task, Trainer, Verdict
 from e2e_coref.weights import named_variables

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from e2e_coref.backend import Tensor, keras, tf
+from e2e_coref.backend import keras, tf
 from e2e_coref.layers.basic import Block, Dropout, Linear, Standardise
+from e2e_coref.ops import Tensor
 from gap_head.ensemble.batches import Direction, sequences_of
 from gap_head.ensemble.reading import Reading
 from gap_head.ensemble.settings import ChooserSettings
