@@ -1,8 +1,9 @@
-"""The folder of downloads and caches, and the open corpora, fetched into it from pinned commits."""
+"""Names the cache folder, and downloads the open corpora into it from pinned commits."""
 
 import hashlib
 import json
 import os
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -13,15 +14,13 @@ from urllib.parse import quote, urlsplit
 
 import platformdirs
 
-from gapcoref.data_prep.atomic import atomic_path
+from gapcoref.data_prep.atomic import reporting_full_disk
 from gapcoref.data_prep.errors import DownloadError, InputError
 from gapcoref.data_prep.progress import log, progress_bar
 
 UPSTREAM = "https://raw.githubusercontent.com"
 _RETRIES = 3
-_TIMEOUT_SECONDS = 30
 _CONNECTIONS = 6
-_PASSING_STATUSES = (408, 429)
 
 
 def home() -> Path:
@@ -38,7 +37,7 @@ def converted_folder() -> Path:
 
 class RemoteFile(NamedTuple):
     origin: str
-    """owner/repository/commit"""
+    """The origin has the form owner/repository/commit."""
     path: str
     size: int
     sha256: str
@@ -76,7 +75,7 @@ def check_corpus(corpus: str) -> None:
 
 
 def fetch(corpus: str) -> Path:
-    """The corpus's local folder, laid out as upstream. Missing and damaged files are downloaded first."""
+    """Downloads a corpus's missing and damaged files, and returns its folder, laid out as upstream."""
     check_corpus(corpus)
     folder = corpus_folder(corpus)
     wanted = [file for file in manifest()[corpus] if not file.is_at(folder / file.path)]
@@ -87,65 +86,40 @@ def fetch(corpus: str) -> Path:
     pool = ThreadPoolExecutor(_CONNECTIONS)
     try:
         with progress_bar(corpus, size, unit="B") as bar:
-            for file in pool.map(lambda file: _obtain(file, folder / file.path), wanted):
+            for file in pool.map(lambda file: _download(file, folder / file.path), wanted):
                 bar.update(file.size)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     return folder
 
 
-def _obtain(file: RemoteFile, target: Path) -> RemoteFile:
+def _download(file: RemoteFile, target: Path) -> RemoteFile:
     from urllib.request import url2pathname
 
+    import pooch
+
     mirror = os.environ.get("GAPCOREF_DATA_MIRROR") or UPSTREAM
-    with atomic_path(target) as partial:
-        if mirror.lower().startswith(("http://", "https://")):
-            _download(file, f"{mirror.rstrip('/')}/{file.origin}/{quote(file.path)}", partial)
-        else:
-            folder = url2pathname(urlsplit(mirror).path) if mirror.startswith("file:") else mirror
-            source = Path(folder).expanduser() / file.origin / file.path
-            if not file.is_at(source):
-                fault = "does not match its checksum" if source.is_file() else "does not exist"
-                raise DownloadError(f"{source} {fault}; check GAPCOREF_DATA_MIRROR")
-            shutil.copyfile(source, partial)
+    if mirror.lower().startswith(("http://", "https://")):
+        source = f"{mirror.rstrip('/')}/{file.origin}/{quote(file.path)}"
+        downloader, retries = pooch.HTTPDownloader(chunk_size=1 << 16), _RETRIES
+    else:
+        folder = url2pathname(urlsplit(mirror).path) if mirror.startswith("file:") else mirror
+        source = str(Path(folder).expanduser() / file.origin / file.path)
+        downloader, retries = lambda source, copy, _: shutil.copyfile(source, copy), 0
+    pooch.get_logger().setLevel("WARNING")  # It would print each address, with any password.
+    fetcher = pooch.Pooch(target.parent, "", {target.name: file.sha256}, {target.name: source}, retries)
+    try:
+        with reporting_full_disk(target):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            fetcher.fetch(target.name, downloader=downloader)
+    except (OSError, ValueError) as error:  # The errors of `requests` are among these.
+        raise DownloadError(
+            f"cannot download {without_password(f'{source}: {error}')}. Run the command again to resume, "
+            "or set GAPCOREF_DATA_MIRROR to an address or folder that holds the corpora"
+        ) from error
+    target.chmod(target.parent.stat().st_mode & 0o666)  # pooch makes it private; a cache may be shared.
     return file
 
 
-def _download(file: RemoteFile, address: str, target: Path) -> None:
-    import pooch
-    import requests
-
-    def receive(url: str, path: str, _: object) -> None:
-        """Unlike pooch's own downloader, gives up on a lasting refusal and stops at the expected size."""
-        with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response:
-            if 400 <= response.status_code < 500 and response.status_code not in _PASSING_STATUSES:
-                raise _failure(address, f"the server answered {response.status_code} {response.reason}")
-            response.raise_for_status()
-            with Path(path).open("wb") as received:
-                for chunk in response.iter_content(1 << 16):
-                    received.write(chunk)
-                    if received.tell() > file.size:
-                        break
-        shutil.copymode(target, path)  # A temporary file is private, but a cache may be shared.
-
-    pooch.get_logger().setLevel("WARNING")  # It would print each address, with any password.
-    names = {"registry": {target.name: file.sha256}, "urls": {target.name: address}}
-    try:
-        pooch.Pooch(target.parent, "", retry_if_failed=_RETRIES, **names).fetch(
-            target.name, downloader=receive
-        )
-    except requests.HTTPError as error:
-        raise _failure(address, f"the server kept answering {error.response.status_code}") from error
-    except requests.RequestException as error:
-        raise _failure(address, f"the connection failed: {type(error).__name__}") from error
-    except ValueError as error:
-        raise _failure(address, "what arrived does not match its checksum") from error
-
-
-def _failure(address: str, cause: str) -> DownloadError:
-    parts = urlsplit(address)
-    without_password = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
-    return DownloadError(
-        f"cannot download {without_password}: {cause}. Run the command again to resume, "
-        "or set GAPCOREF_DATA_MIRROR to an address or folder that holds the corpora"
-    )
+def without_password(message: str) -> str:
+    return re.sub(r"//[^/\s]*@", "//", message)

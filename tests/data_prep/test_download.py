@@ -66,10 +66,10 @@ def test_passing_failures_are_retried(server):
 @pytest.mark.parametrize(
     ("answer", "message", "tries"),
     [
-        ((404, b""), "404", 1),
+        ((404, b""), "404", 4),
         ((503, b""), "503", 4),
-        ((200, CONTENT * 2), "checksum", 4),
-        ((200, b"a"), "connection failed", 4),
+        ((200, CONTENT * 2), "does not match", 4),
+        ((200, b"a"), "Connection broken", 4),
     ],
     ids=["absent", "busy", "wrong", "cut short"],
 )
@@ -84,10 +84,10 @@ def test_a_failure_names_its_cause_and_leaves_no_file(server, tmp_path, answer, 
 
 def test_a_folder_as_mirror(saved, monkeypatch, tmp_path):
     monkeypatch.setenv("GAPCOREF_DATA_MIRROR", str(tmp_path))
-    with pytest.raises(DownloadError, match="does not exist"):
+    with pytest.raises(DownloadError, match="No such file"):
         download.fetch("toy")
     saved(CONTENT.upper(), f"{FILE.origin}/{FILE.path}")
-    with pytest.raises(DownloadError, match="checksum"):
+    with pytest.raises(DownloadError, match="does not match"):
         download.fetch("toy")
     saved(CONTENT, f"{FILE.origin}/{FILE.path}")
     monkeypatch.setenv("GAPCOREF_DATA_MIRROR", tmp_path.as_uri())
