@@ -1,4 +1,4 @@
-"""Writes that either happen whole or not at all."""
+"""Writes files and folders so that each appears whole or not at all."""
 
 import errno
 import glob
@@ -86,7 +86,7 @@ def reporting_full_disk(target: Path | str) -> Iterator[None]:
 
 
 def _disk_full(error: BaseException, target: Path | str) -> DiskFullError | None:
-    """h5py and `copytree` give the number only in their message, and closing may raise a second error."""
+    """Finds a full disk among the errors. h5py and `copytree` give its number only in their message."""
     number = getattr(error, "errno", None)
     if number is None and (quoted := _QUOTED_ERRNO.search(str(error))):
         number = int(quoted[1])

@@ -6,6 +6,8 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, Self
 
+from gapcoref.data_prep.errors import InputError
+
 Span = tuple[int, int]
 """The first and the last word of a mention, counted from the start of the document. Ends are inclusive."""
 
@@ -62,6 +64,13 @@ class Document:
 
     def with_clusters(self, clusters: tuple[Cluster, ...]) -> Self:
         return replace(self, clusters=clusters, heads=None)
+
+    def check_mentions(self) -> None:
+        """Refuses a mention that does not lie within the words."""
+        length = len(self.words)
+        for start, end in chain(*self.clusters):
+            if not 0 <= start <= end < length:
+                raise InputError(f"document {self.key!r} has {length} words, and no mention at {start, end}")
 
 
 def spaces_after(document: Document) -> tuple[bool, ...]:

@@ -6,9 +6,9 @@ The shared task's `*_skel` files have their words masked; those come from the LD
 import re
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from gapcoref.data_prep.atomic import atomic_folder
 from gapcoref.data_prep.documents import Document
@@ -20,18 +20,17 @@ from gapcoref.data_prep.reading import files_below, read_documents
 from gapcoref.data_prep.text_files import read_text, split_lines
 
 PUBLISHED_COUNTS = {"train": 2802, "dev": 343, "test": 348}
-"""Documents in the shared task's English splits, counting each part as one."""
+"""The shared task's English splits have this many documents, counting each part as one."""
 
 _SPLIT_OF_FOLDER = {"train": "train", "development": "dev", "dev": "dev", "test": "test"}
 _OTHER_LANGUAGES = {"arabic", "chinese"}
-_TOKEN = re.compile(r"\(\s*([^\s()]+)\s+([^\s()]+)\s*\)|\(\s*([^\s()]*)|\)", re.ASCII)
 _WORD_COLUMN = re.compile(r"\s*(?:\S+\s+){3}(\S+)")
 _EMPTIED_SENTENCE = "nullp"
-"""The word that the shared task gives a sentence of which nothing is left."""
+"""The shared task gives this word to a sentence of which nothing is left."""
 
 
 def prepare_ontonotes(folder: Path, *, skeletons: Path | None = None) -> dict[str, int]:
-    """Returns the documents found in each split.
+    """Copies the English gold splits into the cache, and returns how many documents each has.
 
     `folder` is a CoNLL-2012 tree or, if `skeletons` is that tree with its words masked, the LDC's release.
     A split that is not found stays as an earlier call left it.
@@ -76,7 +75,7 @@ def _english_files(folder: Path) -> list[Path]:
 
 
 def _gold_files(folder: Path, *, with_skeletons: bool) -> dict[Path, str]:
-    """Each file's split. The shared task masks train and dev, but gives the test key with its words."""
+    """Maps each file to its split. The shared task masks train and dev, but not the test key."""
     filled, masked = (_files_by_split(folder, suffix) for suffix in ("gold_conll", "gold_skel"))
     chosen: dict[Path, str] = {}
     for split in PUBLISHED_COUNTS:
@@ -119,7 +118,7 @@ def _parse_files(folder: Path) -> dict[tuple[str, ...], Path]:
 
 
 def _document_path(path: Path) -> tuple[str, ...]:
-    """Genre, source, section and name, as in `bc/cnn/00/cnn_0000`."""
+    """Returns a file's genre, source, section and name, as in `bc/cnn/00/cnn_0000`."""
     return (*path.absolute().parent.parts[-3:], re.sub(r"\.[^.]*(\.gz)?$", "", path.name))
 
 
@@ -141,15 +140,8 @@ def _documents(path: Path, parses: dict[tuple[str, ...], Path] | None) -> Iterat
         yield document
 
 
-@dataclass
-class _Tree:
-    spoken: list[str] = field(default_factory=list)
-    fluent: list[str] = field(default_factory=list)
-    """Without the false starts marked EDITED, which the shared task leaves out."""
-
-
 def _fill_skeleton(skeleton: Path, parse: Path) -> str:
-    """The text of the `*_conll` file. One parse file serves all the parts of a document."""
+    """Fills a skeleton with the words of its parse file, which serves all the parts of a document."""
     lines = split_lines(read_text(skeleton))
     runs = groupby(range(len(lines)), lambda n: lines[n].strip()[:1] not in ("", "#"))
     sentences = [list(numbers) for is_sentence, numbers in runs if is_sentence]
@@ -157,8 +149,10 @@ def _fill_skeleton(skeleton: Path, parse: Path) -> str:
     if len(trees) != len(sentences):
         raise InputError(f"this has {len(sentences)} sentences, but {parse} has {len(trees)} trees", skeleton)
     for count, (numbers, tree) in enumerate(zip(sentences, trees, strict=True), 1):
-        fluent = tree.fluent or [_EMPTIED_SENTENCE]
-        words = next((words for words in (fluent, tree.spoken) if len(words) == len(numbers)), None)
+        # The shared task leaves out traces, and mostly the false starts that are marked EDITED.
+        spoken = _words(tree, {"-NONE-"})
+        fluent = _words(tree, {"-NONE-", "EDITED"}) or [_EMPTIED_SENTENCE]
+        words = next((words for words in (fluent, spoken) if len(words) == len(numbers)), None)
         if words is None:
             raise InputError(
                 f"this sentence has {len(numbers)} words, but tree {count} of {parse} has {len(fluent)}; "
@@ -173,24 +167,21 @@ def _fill_skeleton(skeleton: Path, parse: Path) -> str:
     return "\n".join(lines)
 
 
-def _read_trees(path: Path) -> list[_Tree]:
+def _read_trees(path: Path) -> list[Any]:
+    from nltk import Tree
+
     text = read_text(path)
-    trees: list[_Tree] = []
-    open_labels: list[str] = []
-    for token in _TOKEN.finditer(text):
-        tag, word, label = token.groups()
-        if not open_labels:
-            if token[0] == ")":
-                raise InputError("this bracket closes nothing", path, text.count("\n", 0, token.start()) + 1)
-            trees.append(_Tree())
-        if label is not None:
-            open_labels.append(label.partition("-")[0])
-        elif word is None:
-            open_labels.pop()
-        elif tag != "-NONE-":
-            trees[-1].spoken.append(word)
-            if "EDITED" not in open_labels:
-                trees[-1].fluent.append(word)
-    if open_labels:
-        raise InputError(f"tree {len(trees)} is never closed", path)
-    return trees
+    try:
+        return list(Tree.fromstring(f"(FILE {text})", leaf_pattern=r"[^ \t\r\n()]+"))
+    except ValueError as error:
+        detail = " ".join(str(error).split()).removesuffix(" ^")
+        raise InputError(f"the brackets of these trees do not pair up ({detail})", path) from None
+
+
+def _words(tree: Any, left_out: set[str]) -> list[str]:
+    """Returns the words of a tree, without the constituents whose labels are left out."""
+    if isinstance(tree, str):
+        return [tree]
+    if tree.label() in left_out or tree.label().partition("-")[0] in left_out:
+        return []
+    return [word for child in tree for word in _words(child, left_out)]

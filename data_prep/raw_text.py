@@ -1,4 +1,4 @@
-"""Clusters over a raw text, and the way from them to a document of words and back."""
+"""Converts between clusters over a raw text and a document of words."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
@@ -22,14 +22,14 @@ class TextClusters:
     id: str | None
     text: str
     clusters: tuple[tuple[TextSpan, ...], ...]
-    place: str = field(default="", compare=False)
-    """What to call it if it has no id."""
+    default_name: str = field(default="", compare=False)
+    """The record goes by this name if it has no id."""
     tokenised: TokenisedText | None = field(default=None, compare=False, repr=False)
-    """If the file tells more than the text does: its sentences or its speakers."""
+    """This is set if the file gives the text's sentences or speakers."""
 
     @property
     def key(self) -> str:
-        return self.place if self.id is None else self.id
+        return self.default_name if self.id is None else self.id
 
     @property
     def is_named(self) -> bool:
@@ -42,7 +42,7 @@ class TextSource(NamedTuple):
 
 
 def as_documents(records: Iterable[TextClusters]) -> list[Document]:
-    """No mention is moved: a word is parted where one ends inside it, and no sentence ends inside one."""
+    """Tokenises texts without moving a mention. Words are split and sentences joined where one needs it."""
     documents, inside_words, blank = [], [], []
     for record in records:
         mentions = list(chain(*record.clusters))
@@ -62,7 +62,7 @@ def as_documents(records: Iterable[TextClusters]) -> list[Document]:
 
 
 def _read(text: str, mentions: Iterable[TextSpan]) -> TokenisedText:
-    """As `resolve` reads it, so that a model trains on what it will see; but no mention is lost in markup."""
+    """Tokenises as `resolve` does, to train on what a model will see, unless markup hides a mention."""
     prose, layout = read_text(text)
     edges = (at for start, end in mentions for at in (start, end - 1))
     following = ((at, bisect_right(layout.markup, at, key=lambda span: span.end)) for at in edges)
@@ -76,7 +76,7 @@ def _is_inside_a_word(offset: int, tokenised: TokenisedText) -> bool:
 
 
 def parted_at(mentions: Iterable[TextSpan], text: str, whole: TokenisedText) -> TokenisedText:
-    """With two words for each one in which a mention begins or ends."""
+    """Splits each word in which a mention begins or ends."""
     cuts = sorted({at for span in mentions for at in span if _is_inside_a_word(at, whole)})
     if not cuts:
         return whole
@@ -123,7 +123,7 @@ def _document(record: TextClusters, tokenised: TokenisedText) -> Document:
 def around_mentions(
     sentences: Sequence[Sequence[str]], clusters: Iterable[Cluster]
 ) -> tuple[tuple[str, ...], ...]:
-    """Joins the sentences that a mention crosses. For sentence ends that we guessed, as after "Yahoo!"."""
+    """Joins the sentences that a mention crosses, since a guessed end may be wrong, as at "Yahoo!"."""
     ends = list(accumulate(map(len, sentences)))
     crossed = {
         end
@@ -135,7 +135,7 @@ def around_mentions(
 
 
 def as_text(document: Document) -> TextClusters:
-    """Over the text that the document came from or, with none, its words, a sentence a line."""
+    """Gives the clusters character offsets in the original text, or else in the words, a sentence a line."""
     source = document.source
     if isinstance(source, TextSource) and document.words == unescape(
         source.text[start:end] for start, end in source.offsets

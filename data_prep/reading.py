@@ -41,21 +41,21 @@ KINDS = {
 
 _Item = TypeVar("_Item")
 REASONS_SUFFIX = ".why"
-"""Of what `predict --explain` leaves beside its answers."""
+"""`predict --explain` leaves a file with this suffix beside its answers."""
 _CHARACTERS_TO_JUDGE_BY = 100_000
 _DATA_FILE = re.compile(r"[._](conllu?|jsonl|jsonlines|tsv|csv|xlsx|key|response)(\.gz)?$", re.IGNORECASE)
 
 
 class _UnknownKind(InputError):
-    """Text in none of the formats."""
+    """The file is text in none of the formats."""
 
 
 class _ForeignKind(_UnknownKind):
-    """Another tool's layout, which we know and do not read."""
+    """The file is in another tool's format, which we recognise and do not read."""
 
 
 def read(path: FilePath, *, allow_empty: bool = False, need_clusters: bool = True) -> Contents:
-    """What a file holds, or the files in and below a folder in the order of their names.
+    """Reads a file, or the files in and below a folder in the order of their names.
 
     With `need_clusters`, a file is refused if its words can be read and its clusters cannot.
     """
@@ -117,7 +117,7 @@ def _read_as(kind: type[_Item], path: FilePath, allow_empty: bool) -> list[_Item
 
 
 def files_below(folder: Path) -> list[Path]:
-    """Follows links, and leaves out hidden files and those that archivers and Excel leave behind."""
+    """Lists files, following links. Hidden files and those that archivers and Excel leave are left out."""
     files, seen = [], set()
     for parent, folders, names in os.walk(folder, onerror=_refuse_folder, followlinks=True):
         is_new = (real := Path(parent).resolve()) not in seen
@@ -128,7 +128,7 @@ def files_below(folder: Path) -> list[Path]:
 
 
 def is_data_file(file: Path) -> bool:
-    """By its name or, under a name that prose may have too, by the sure signs of a corpus."""
+    """Recognises a corpus by its name or, under a name that prose may have too, by its content."""
     if _DATA_FILE.search(file.name) or suffix_of(file.name) in (".json", ".ann"):
         return True
     if suffix_of(file.name) not in ("", ".txt", ".text"):

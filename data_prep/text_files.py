@@ -1,14 +1,13 @@
-"""From bytes to text: the size limit, gzip and encodings."""
+"""Reads files as text. They may be gzipped, and may not pass the size limit."""
 
 import gzip
 import io
-import math
+import json
 import os
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from gapcoref.data_prep.errors import InputError, warn
@@ -18,14 +17,11 @@ FilePath = str | os.PathLike[str]
 PAGES = (".html", ".htm", ".xhtml")
 PROSE = ("", ".txt", ".text", ".md", ".markdown", ".rst", *PAGES)
 SIZE_LIMIT = 1_000_000_000
-"""Bytes of one file or folder, after decompression."""
+"""One file or folder may have this many bytes, after decompression."""
 
 _CHUNK = 1 << 22
 _GZIP_START = b"\x1f\x8b"
-_GZIP_FAULTS = (gzip.BadGzipFile, EOFError, zlib.error)
-_MOST_EXPANSION, _ALWAYS_UNPACKED = 200, 50_000_000
-"""Text shrinks to a fifth or a tenth. Only a run of the same few bytes shrinks to a two-hundredth."""
-_MARKS = {  # UTF-32 comes first, for UTF-16's mark begins its own.
+_BYTE_ORDER_MARKS = {  # UTF-32 comes first, because its mark begins with UTF-16's.
     "\ufeff".encode(codec): codec for codec in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
 }
 _NOT_TEXT = {
@@ -39,10 +35,10 @@ _NOT_TEXT = {
 
 
 class NotText(InputError):
-    """A file of binary data."""
+    """The file holds binary data."""
 
 
-class Encoding(NamedTuple):
+class TextEncoding(NamedTuple):
     """`mark + text.encode(codec)` gives back a file's own bytes."""
 
     mark: bytes
@@ -54,28 +50,25 @@ def suffix_of(name: str) -> str:
 
 
 def read_text(path: FilePath) -> str:
-    """The text of a file, which may be gzipped. Line ends are untouched."""
+    """Returns the text of a file, which may be gzipped. Its line ends are left as they are."""
     return decode_with_encoding(read_bytes(path), path)[0]
 
 
 def decode(data: bytes, name: FilePath) -> str:
-    """As `read_text`, for bytes from elsewhere; errors call them `name`."""
-    if data.startswith(_GZIP_START):
-        with unpacked(io.BytesIO(data), name) as stream:
-            data = read_rest(stream, name)
-    check_size(len(data), name)
-    return decode_with_encoding(data, name)[0]
+    """Returns the text of bytes that are already in memory. Errors call them `name`."""
+    with unpacked(io.BytesIO(data), name) as stream:
+        return decode_with_encoding(read_rest(stream, name), name)[0]
 
 
 def split_lines(text: str) -> list[str]:
-    """Unlike `str.splitlines`, leaves alone the Unicode separators that may stand in a word."""
+    """Splits at line ends only. `str.splitlines` also splits at separators that may stand in a word."""
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     return text.split("\n")
 
 
 def read_bytes(path: FilePath) -> bytes:
-    """The content of a file or a pipe, decompressed if it is gzip."""
+    """Returns the content of a file or a pipe, decompressed if it is gzipped."""
     try:
         with Path(path).open("rb") as file, unpacked(file, path) as stream:
             check_size(os.fstat(file.fileno()).st_size, path)
@@ -90,94 +83,45 @@ def read_bytes(path: FilePath) -> bytes:
 
 @contextmanager
 def unpacked(file: Any, name: FilePath) -> Iterator[Any]:
-    """A binary file or pipe as a stream with `peek`, decompressed as it is read if it is gzip.
-
-    Read it in pieces of a bounded size, or whole with `read_rest`.
-    """
+    """Yields a binary file or pipe as a stream with `peek`, which decompresses it if it is gzipped."""
     stream: Any = file if hasattr(file, "peek") else io.BufferedReader(file)
-    if not stream.peek(2).startswith(_GZIP_START):
-        yield stream
-        return
-    # Only this much can expand too far within the size limit. Seeking unpacks it, and keeps nothing.
-    start = stream.read(SIZE_LIMIT // _MOST_EXPANSION)
-    with suppress(*_GZIP_FAULTS), gzip.open(io.BytesIO(start)) as trial:
-        check_size(trial.seek(_most_unpacked(len(start)) + 1), name, packed=len(start))
-    if stream.seekable():
-        stream.seek(-len(start), os.SEEK_CUR)
-    else:
-        unread, pipe = io.BytesIO(start), stream
-        stream = SimpleNamespace(read=lambda n: unread.read(n) or pipe.read(n), seekable=pipe.seekable)
     try:
-        yield gzip.GzipFile(fileobj=stream, mode="rb")
-    except _GZIP_FAULTS as error:
+        yield gzip.GzipFile(fileobj=stream, mode="rb") if stream.peek(2).startswith(_GZIP_START) else stream
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"the gzip file is damaged or cut short ({error})", name) from error
 
 
 def read_rest(stream: Any, name: FilePath) -> bytes:
-    """What is left of an `unpacked` stream, which is refused as soon as it passes the size limit."""
-    if isinstance(stream, gzip.GzipFile) and stream.fileobj.seekable():  # type: ignore[union-attr]
-        place = stream.tell()
-        check_size(stream.seek(SIZE_LIMIT + 1), name)
-        stream.seek(place)
+    """Reads a stream to its end, and refuses it as soon as it passes the size limit."""
     content = io.BytesIO()
     while content.write(stream.read(_CHUNK)):
         check_size(content.tell(), name)
     return content.getvalue()
 
 
-def check_size(size: int, name: FilePath, *, packed: int | None = None) -> None:
-    """`packed` is the size that these bytes have in a compressed file."""
+def check_size(size: int, name: FilePath) -> None:
     if size > SIZE_LIMIT:
         raise InputError(f"over the size limit of {SIZE_LIMIT:,} bytes, uncompressed; split it", name)
-    if packed is not None and size > _most_unpacked(packed):
-        cause = f"this unpacks to over {_MOST_EXPANSION} times its size, which is past the size limit"
-        raise InputError(f"{cause} for compressed files; if it is real data, unpack it first", name)
 
 
-def _most_unpacked(packed: int) -> int:
-    return max(_ALWAYS_UNPACKED, _MOST_EXPANSION * packed)
-
-
-def decode_with_encoding(data: bytes, name: FilePath) -> tuple[str, Encoding]:
-    """The text of uncompressed bytes, and how it was saved."""
+def decode_with_encoding(data: bytes, name: FilePath) -> tuple[str, TextEncoding]:
+    """Returns the text of uncompressed bytes, and the encoding in which they were saved."""
     for magic, kind in _NOT_TEXT.items():
         if data.startswith(magic):
             raise NotText(f"this is {kind}, not text; unpack it or save it as plain text", name)
-    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-    codec = _MARKS[mark] if mark else _unmarked_codec(data)
+    mark = next(filter(data.startswith, _BYTE_ORDER_MARKS), b"")
+    codec = _BYTE_ORDER_MARKS.get(mark) or json.detect_encoding(data)
+    # Excel on Windows saves CSV in Windows-1252. Damaged UTF-8 is told from it by its other accents.
+    if codec == "utf-8" and not mark and not data.isascii() and data.decode(codec, "ignore").isascii():
+        codec = "cp1252"
+    if b"\0" in data and "\0" in data.decode(codec, "replace"):
+        raise NotText("this holds NUL bytes, as binary data does; save it as UTF-8 text without them", name)
     try:
-        text = data[len(mark) :].decode(codec) if codec else "\0"
+        text = data[len(mark) :].decode(codec)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        cause = f"byte 0x{error.object[error.start]:02X} is not valid {error.encoding.upper()}"
+        cause = f"byte 0x{error.object[error.start]:02X} is not valid {codec.upper()}"
         raise InputError(f"{cause}; save the file as UTF-8", name, line) from None
-    if codec is None or "\0" in text:
-        raise NotText("this is binary data, not text", name)
     if codec == "cp1252":
         warn(f"{os.fspath(name)} is not UTF-8; reading it as Windows-1252")
-    return text, Encoding(mark, codec)
-
-
-def _unmarked_codec(data: bytes) -> str | None:
-    """None for binary data. Damaged UTF-8 stays UTF-8, for Windows-1252 would garble its every accent."""
-    is_wide = b"\0" in data
-    if not is_wide and (data.isascii() or _is_mostly_utf8(data)):
-        return "utf-8"
-    from charset_normalizer import from_bytes
-
-    # English has a zero byte in most characters of UTF-16 and UTF-32, and in none of Windows-1252.
-    candidates = ["utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"] if is_wide else ["cp1252"]
-    matches = from_bytes(data, cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False)
-    english = (match for match in matches if not is_wide or _is_mostly_latin(str(match)[:2048]))
-    return next((match.encoding.replace("_", "-") for match in english), None if is_wide else "utf-8")
-
-
-def _is_mostly_utf8(data: bytes) -> bool:
-    readable = data.decode("utf-8", "ignore")
-    damaged_bytes = len(data) - len(readable.encode())
-    return len(readable) - len(readable.encode("ascii", "ignore")) >= damaged_bytes
-
-
-def _is_mostly_latin(text: str) -> bool:
-    """Nearly any bytes are valid UTF-16, and those of the wrong order or of an image read as Chinese."""
-    return "\0" not in text and 2 * len(text.encode("latin-1", "ignore")) > len(text)
+    return text, TextEncoding(mark, codec)

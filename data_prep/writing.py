@@ -25,7 +25,7 @@ from gapcoref.data_prep.gap import GapAnswer, GapExample
 from gapcoref.data_prep.raw_text import TextClusters, as_text
 from gapcoref.data_prep.text_files import FilePath, read_text
 
-Kind = Literal["documents", "answers", "examples"]
+OutputKind = Literal["documents", "answers", "examples"]
 
 
 class _DocumentFormat(NamedTuple):
@@ -38,7 +38,7 @@ _CONLL = _DocumentFormat("CoNLL", format_conll, parse_conll)
 _CONLLU = _DocumentFormat("CoNLL-U", format_conllu, parse_conllu)
 _JSON = _DocumentFormat("JSON lines", format_json, partial(parse_json, need_clusters=False))
 BRAT_FOLDER, BRAT_FILE = ".brat", ".ann"
-_FORMATS: dict[Kind, dict[str, Any]] = {
+_FORMATS: dict[OutputKind, dict[str, Any]] = {
     "documents": {
         ".conll": _CONLL,
         "_conll": _CONLL,
@@ -52,14 +52,14 @@ _FORMATS: dict[Kind, dict[str, Any]] = {
         ".csv": partial(format_examples, delimiter=","),
     },
 }
-_ADVICE: dict[Kind, str] = {
+_ADVICE: dict[OutputKind, str] = {
     "documents": "documents are written to .conll, .conllu or .jsonl, or for brat to a folder NAME.brat",
     "answers": "GAP answers are written to .tsv (GAP's system format) or .csv (Kaggle's probabilities)",
     "examples": "GAP rows are written to .tsv or .csv",
 }
 
 
-def check_output(path: FilePath, kind: Kind) -> None:
+def check_output(path: FilePath, kind: OutputKind) -> None:
     """Refuses a path that writing would refuse, so that a command can do so before its long work."""
     if kind == "documents" and _suffix(path) == BRAT_FOLDER:
         if Path(path).exists() and (not Path(path).is_dir() or any(Path(path).iterdir())):
@@ -85,7 +85,7 @@ def check_writable(path: FilePath) -> None:
 
 
 def write_documents(path: FilePath, documents: Iterable[Document]) -> None:
-    """A document read from the same format keeps all but its coreference.
+    """Writes documents. One that was read from the same format keeps all but its old coreference.
 
     Whatever the format would change is refused.
     """
@@ -100,7 +100,7 @@ def write_documents(path: FilePath, documents: Iterable[Document]) -> None:
 
 
 def encode_documents(path: FilePath, documents: Iterable[Document]) -> bytes:
-    """What `write_documents` would put in a file of this name."""
+    """Returns the bytes that `write_documents` would put in a file of this name."""
     with _blaming(path):
         return "".join(_texts(_checked(documents), _format_for(path, "documents"), path)).encode()
 
@@ -145,7 +145,7 @@ def _write_brat(path: Path, documents: Sequence[Document]) -> None:
 
 
 def _write_standoff(path: Path, record: TextClusters) -> None:
-    """The text beside it may be the very file that was resolved, so it is never replaced."""
+    """Writes an .ann file. The text beside it may be the user's input, so it is never replaced."""
     annotation, beside = brat.format_annotation(record), path.with_suffix(".txt")
     if not beside.exists():
         write_text(beside, record.text)
@@ -162,7 +162,7 @@ def write_examples(path: FilePath, examples: Iterable[GapExample]) -> None:
     _write(path, _format_for(path, "examples")(list(examples)))
 
 
-def _format_for(path: FilePath, kind: Kind) -> Any:
+def _format_for(path: FilePath, kind: OutputKind) -> Any:
     if Path(path).is_dir():
         raise InputError("this is a folder; name a file to write", path)
     for suffix, format in _FORMATS[kind].items():
@@ -188,7 +188,7 @@ def _blaming(path: FilePath) -> Iterator[None]:
 
 
 def _faithful_text(document: Document, format: _DocumentFormat, path: FilePath, **options: int) -> str:
-    """Reads back what it would write. A source that no longer fits its document is set aside."""
+    """Formats a document and checks it by reading it back. A source that no longer fits is set aside."""
     for attempt in (document, replace(document, source=None)):
         text = format.format(attempt, **options)
         try:
@@ -207,11 +207,7 @@ def _faithful_text(document: Document, format: _DocumentFormat, path: FilePath, 
 
 def _check_shape(document: Document) -> None:
     length = len(document.words)
-    for start, end in (span for cluster in document.clusters for span in cluster):
-        if not 0 <= start <= end < length:
-            raise InputError(
-                f"document {document.key!r} has {length} words, and no mention at [{start}, {end}]"
-            )
+    document.check_mentions()
     for name, values in (("speakers", document.speakers), ("space_after", document.space_after)):
         if values is not None and len(values) != length:
             raise InputError(f"document {document.key!r} has {length} words, but {len(values)} {name}")

@@ -1,4 +1,4 @@
-"""Several systems on one key: paired bootstrap differences, and what each alone gets right."""
+"""Compares systems on one key by a paired bootstrap, and finds what each alone gets right."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -10,7 +10,7 @@ from gapcoref.data_prep.documents import Span
 from gapcoref.data_prep.wording import between, number
 from gapcoref.eval.errors.analysis import titled
 from gapcoref.eval.errors.gap import GapOutcome, outcome_of
-from gapcoref.eval.errors.mentions import Mentions
+from gapcoref.eval.errors.mentions import MentionDescriber
 from gapcoref.eval.evaluation import Evaluation
 from gapcoref.eval.metrics import cluster_scores, gap_scores
 from gapcoref.eval.metrics.cluster_scores import METRICS, ClusterScores
@@ -20,12 +20,12 @@ from gapcoref.eval.metrics.gap_scores import GapScores
 from gapcoref.eval.tables import Table
 
 Estimates = dict[str, tuple[float | None, Interval | None]]
-"""A value and its interval, by metric."""
+"""Each metric has a value and a confidence interval."""
 
 
 @dataclass(frozen=True)
 class Difference:
-    """`system` minus `baseline`."""
+    """A difference is one system's score minus a baseline's."""
 
     system: str
     baseline: str
@@ -40,7 +40,7 @@ class Difference:
 
 
 class RightLink(NamedTuple):
-    mentions: Mentions
+    mentions: MentionDescriber
     mention: Span
     antecedent: Span
 
@@ -61,7 +61,7 @@ class Comparison:
     differences: Sequence[Difference]
     alone_right: Mapping[str, Sequence[RightLink | GapOutcome]]
     estimates: Mapping[str, Estimates]
-    """By system."""
+    """The estimates are keyed by the system's name."""
 
     def to_json(self, limit: int | None = None) -> dict[str, Any]:
         return {
@@ -99,10 +99,10 @@ def _bootstrap(
 
 
 def _right_links(pairs: Iterable[DocumentPair]) -> dict[object, RightLink | GapOutcome]:
-    """The mentions whose nearest antecedent in the response is in their key entity."""
+    """Finds the mentions whose nearest antecedent in the response is in their key entity."""
     links: dict[object, RightLink | GapOutcome] = {}
     for pair in pairs:
-        mentions = Mentions(pair.document)
+        mentions = MentionDescriber(pair.document)
         owner = {span: index for index, entity in enumerate(pair.key) for span in entity}
         for mention, antecedent in sorted(
             link[::-1] for entity in pair.response for link in pairwise(entity)
@@ -113,7 +113,7 @@ def _right_links(pairs: Iterable[DocumentPair]) -> dict[object, RightLink | GapO
 
 
 def compare(systems: Sequence[Evaluation]) -> Comparison:
-    """The evaluations share a key, and their titles name the systems."""
+    """Compares evaluations that share a key. Their titles name the systems."""
     scores: dict[str, ClusterScores | GapScores] = {}
     counts: dict[str, Array] = {}
     right: dict[str, dict[object, RightLink | GapOutcome]] = {}

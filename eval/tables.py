@@ -1,4 +1,4 @@
-"""Tables of formatted cells, for the terminal and the report, and scores laid out as such."""
+"""Lays out scores as tables, for the terminal and for the report."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

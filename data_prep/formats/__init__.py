@@ -1,1 +1,1 @@
-"""One module a file format. `data_prep.reading` and `data_prep.writing` choose between them."""
+"""Each file format has a module here. `data_prep.reading` and `data_prep.writing` choose between them."""

@@ -1,4 +1,4 @@
-"""The bracket notation of CoNLL and CoNLL-U: `(1` opens a mention of cluster 1 and `1)` closes it."""
+"""Reads and writes the brackets of CoNLL and CoNLL-U: `(1` opens a mention of cluster 1, `1)` closes it."""
 
 import re
 from collections import defaultdict
@@ -21,7 +21,7 @@ class Bracket(NamedTuple):
 
 @lru_cache(maxsize=1 << 14)
 def parse_brackets(cell: str) -> tuple[Bracket, ...] | None:
-    """None if the cell is anything but brackets."""
+    """Returns the brackets in a cell, or None if the cell holds anything else."""
     brackets, position = [], 0
     while found := _BRACKET.match(cell, position):
         opened, closed_at_once, closed = found.groups()
@@ -49,7 +49,7 @@ class BracketMatcher:
             self.spans[label].append((self._open[label].pop()[0], word))
 
     def finish(self) -> dict[str, Cluster]:
-        """The clusters by label, in order of first appearance."""
+        """Returns the clusters by label, in order of first appearance."""
         unclosed = [(line, label) for label, starts in self._open.items() for _, line in starts]
         if unclosed:
             line, label = min(unclosed)
@@ -65,7 +65,7 @@ def bracket_cells(
     label: Callable[[int], str] = str,
     attributes: Callable[[Span], str] = lambda _: "",
 ) -> dict[int, str]:
-    """The brackets of each word that has any.
+    """Returns the coreference cell of each word that has any brackets.
 
     `may_touch` lets one mention of a cluster end on the word where the next begins. `label` names a
     cluster by its number, and `attributes` follow that name in an opening bracket.

@@ -1,4 +1,4 @@
-"""brat's standoff files: NAME.txt holds a text, and NAME.ann its mentions and the links between them."""
+"""Reads and writes brat's standoff files: NAME.txt holds a text, and NAME.ann its mentions and links."""
 
 import re
 from collections import Counter, defaultdict
@@ -26,7 +26,7 @@ Coreference\tArg1:Mention, Arg2:Mention
 
 [attributes]
 """
-"""Without it, brat would not let anyone add a mention or a link."""
+"""Without this file, brat would not let anyone add a mention or a link."""
 
 _MENTION = re.compile(r"(T\S+)\s+(\S+) +(\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*)(?:\s(.*))?")
 _RELATION = re.compile(r"R\S+\s+(\S+) +[^\s:]+:(\S+) +[^\s:]+:(\S+)(?:\s.*)?")
@@ -41,7 +41,7 @@ _ENTITY_LABEL = re.compile(r".*-\d+")
 _UNSAFE_IN_A_NAME = re.compile(r'^(?:\.|~\$|__MACOSX)|[\\:*?"<>|\x00-\x1f\ud800-\udfff]')
 
 
-class _Mention(NamedTuple):
+class _BratMention(NamedTuple):
     label: str
     pieces: list[TextSpan]
     quote: str | None
@@ -55,9 +55,9 @@ class _Mention(NamedTuple):
 class Standoff(NamedTuple):
     name: str
     text: str
-    mentions: dict[str, _Mention]
+    mentions: dict[str, _BratMention]
     links: list[tuple[str, str, str]]
-    """The kind of each, and the ids of its ends."""
+    """Each link has its kind and the ids of its two mentions."""
 
 
 def looks_like_brat(annotation: str) -> bool:
@@ -65,7 +65,7 @@ def looks_like_brat(annotation: str) -> bool:
 
 
 def parse_standoff(name: str, text: str, annotation: str, path: FilePath) -> Standoff:
-    mentions: dict[str, _Mention] = {}
+    mentions: dict[str, _BratMention] = {}
     triggers, links = {}, []
     for number, line in enumerate(split_lines(annotation), 1):
         line = line.lstrip("\ufeff \t")
@@ -73,7 +73,7 @@ def parse_standoff(name: str, text: str, annotation: str, path: FilePath) -> Sta
             if found[1] in mentions:
                 raise InputError(f"two mentions have the id {found[1]}", path, number)
             pieces = [TextSpan(*map(int, piece.split())) for piece in found[3].split(";")]
-            mentions[found[1]] = _Mention(found[2], pieces, found[4], number)
+            mentions[found[1]] = _BratMention(found[2], pieces, found[4], number)
         elif found := _RELATION.fullmatch(line):
             links.append((number, found[1], found[2], found[3]))
         elif found := _EQUIVALENCE.fullmatch(line):
@@ -96,16 +96,16 @@ def parse_standoff(name: str, text: str, annotation: str, path: FilePath) -> Sta
     )
 
 
-def _as_annotated(text: str, mentions: Sequence[_Mention], path: FilePath) -> str:
-    """Git and editors change line ends and the byte order mark, which offsets count. The quotes tell."""
+def _as_annotated(text: str, mentions: Sequence[_BratMention], path: FilePath) -> str:
+    """Restores the line ends and byte order mark that the offsets count, which editors may change."""
     lines = split_lines(text)
-    readings = [
+    variants = [
         mark + body for mark in ("", "\ufeff") for body in (text, "\n".join(lines), "\r\n".join(lines))
     ]
-    for reading in readings:
-        if all(_fits(mention, reading) for mention in mentions):
-            return reading
-    best = max(readings, key=lambda reading: sum(_fits(mention, reading) for mention in mentions))
+    for variant in variants:
+        if all(_fits(mention, variant) for mention in mentions):
+            return variant
+    best = max(variants, key=lambda variant: sum(_fits(mention, variant) for mention in mentions))
     wrong = next(mention for mention in mentions if not _fits(mention, best))
     start, end = wrong.span
     raise InputError(
@@ -116,19 +116,19 @@ def _as_annotated(text: str, mentions: Sequence[_Mention], path: FilePath) -> st
     )
 
 
-def _fits(mention: _Mention, text: str) -> bool:
+def _fits(mention: _BratMention, text: str) -> bool:
     covered = " ".join(text[start:end] for start, end in mention.pieces)
     is_inside = all(start < end <= len(text) for start, end in mention.pieces)
     return is_inside and (not mention.quote or covered.split() == mention.quote.split())
 
 
-def _has_gaps(mention: _Mention, text: str) -> bool:
-    """brat also cuts a mention at each line end."""
+def _has_gaps(mention: _BratMention, text: str) -> bool:
+    """Tells a discontinuous mention from one that brat has only cut at a line end."""
     return any(text[a.end : b.start].strip() for a, b in pairwise(sorted(mention.pieces)))
 
 
 def linked(project: Sequence[Standoff], path: FilePath) -> list[TextClusters]:
-    """Each project names its own relations, so which of them mean identity is decided for all its files."""
+    """Clusters a project's mentions. All of its files together decide which relations mean coreference."""
     kinds = Counter(kind for standoff in project for kind, _, _ in standoff.links)
     identity = set(filter(_IDENTITY.match, kinds))
     by_label = all(map(_labels_name_entities, project))
@@ -148,7 +148,7 @@ def linked(project: Sequence[Standoff], path: FilePath) -> list[TextClusters]:
 
 
 def _labels_name_entities(standoff: Standoff) -> bool:
-    """As in LitBank, where every mention of one person has a label such as `Roderick_Usher-5`."""
+    """Tells whether labels name entities, as LitBank's `Roderick_Usher-5` does for all of his mentions."""
     mentions = standoff.mentions.values()
     named = {mention.span for mention in mentions if _ENTITY_LABEL.fullmatch(mention.label)}
     return 2 * len(named) >= len({mention.span for mention in mentions})
@@ -182,7 +182,7 @@ def _connected(joins: Iterable[tuple[str, str]]) -> Iterator[list[str]]:
 
 
 def format_annotation(record: TextClusters) -> str:
-    """Each mention is linked to the one before it in its cluster."""
+    """Returns the text of an .ann file, in which each mention is linked to the one before it."""
     mentions = sorted({(span, number) for number, cluster in enumerate(record.clusters) for span in cluster})
     lines, links, latest = [], [], dict[int, int]()
     for id, ((start, end), cluster) in enumerate(mentions, 1):
@@ -198,7 +198,7 @@ def format_annotation(record: TextClusters) -> str:
 
 
 def file_stems(names: Sequence[str]) -> Mapping[str, str]:
-    """Each document's place in the project's folder. Those named after files lose the folder they share."""
+    """Returns each document's path in the project. Documents named after files lose their common folder."""
     parts = [[part for part in name.split("/") if part not in ("", ".", "..")] or ["_"] for name in names]
     are_files = all(Path(name).suffix.lower() in (".txt", ".md") for name in names)
     levels = zip(*(path[:-1] for path in parts), strict=False)

@@ -1,4 +1,4 @@
-"""CoNLL-2012 and its slimmer relatives: a word a line, with the coreference in the last column."""
+"""Reads and writes CoNLL-2012 and its slimmer relatives: a word a line, with the coreference last."""
 
 import re
 from collections.abc import Iterator
@@ -11,8 +11,8 @@ from gapcoref.data_prep.errors import InputError, warn
 from gapcoref.data_prep.formats.brackets import BracketMatcher, bracket_cells, parse_brackets
 from gapcoref.data_prep.formats.conll_columns import (
     NO_MENTION,
-    Layout,
-    Row,
+    Cells,
+    ColumnLayout,
     coreference_columns,
     find_layout,
     is_coreference,
@@ -30,20 +30,20 @@ _PART = re.compile(r"(?<=[ \t;,)])part[ \t:=]*(\d{1,9})$", re.IGNORECASE)
 class ConllSource:
     header: str | None
     lines: list[str]
-    """Everything between the header and `#end document`."""
-    layout: Layout
+    """These are all the lines between the header and `#end document`."""
+    layout: ColumnLayout
     word_lines: list[int]
     coreference_columns: list[int]
 
 
-class _Block(NamedTuple):
+class _DocumentLines(NamedTuple):
     header: str | None
     first_line: int
     lines: list[str]
 
 
 def looks_like_conll(lines: list[str]) -> bool:
-    """For text with no `#begin document`."""
+    """Recognises CoNLL that has no `#begin document`."""
     sample = [line for line in lines[:200] if _is_row(line)]
     layout = find_layout(sample, "")
     ends_well = sum(len(row) > 1 and is_coreference(row[-1]) for row in map(layout.split, sample))
@@ -54,18 +54,18 @@ def parse_conll(text: str, path: FilePath) -> list[Document]:
     return [_parse_document(block, path) for block in _blocks(split_lines(text), path)]
 
 
-def _blocks(lines: list[str], path: FilePath) -> Iterator[_Block]:
-    marks = [i for i, line in enumerate(lines) if "#" in line and (BEGIN.match(line) or END.match(line))]
-    has_headers = any(BEGIN.match(lines[mark]) for mark in marks)
+def _blocks(lines: list[str], path: FilePath) -> Iterator[_DocumentLines]:
+    boundaries = [i for i, line in enumerate(lines) if "#" in line and (BEGIN.match(line) or END.match(line))]
+    has_headers = any(BEGIN.match(lines[boundary]) for boundary in boundaries)
     strays: list[int] = []
-    for mark, stop in zip([-1, *marks], [*marks, len(lines)], strict=True):
-        body = lines[mark + 1 : stop]
-        if mark >= 0 and BEGIN.match(lines[mark]):
-            yield _Block(lines[mark].lstrip(" \t\ufeff"), mark + 2, body)
+    for boundary, stop in zip([-1, *boundaries], [*boundaries, len(lines)], strict=True):
+        body = lines[boundary + 1 : stop]
+        if boundary >= 0 and BEGIN.match(lines[boundary]):
+            yield _DocumentLines(lines[boundary].lstrip(" \t\ufeff"), boundary + 2, body)
         elif has_headers:
-            strays += [mark + 1 + i for i, line in enumerate(body) if _is_row(line)]
+            strays += [boundary + 1 + i for i, line in enumerate(body) if _is_row(line)]
         elif any(map(_is_row, body)):
-            yield from _unheaded_blocks(body, mark + 2)
+            yield from _unheaded_blocks(body, boundary + 2)
     if strays:
         warn(
             f"{path}, line {strays[0] + 1}: passed over {counted(len(strays), 'line')} outside any "
@@ -73,14 +73,14 @@ def _blocks(lines: list[str], path: FilePath) -> Iterator[_Block]:
         )
 
 
-def _unheaded_blocks(lines: list[str], first_line: int) -> Iterator[_Block]:
-    """With no headers, only CoNLL-2012's first two columns can tell documents apart."""
+def _unheaded_blocks(lines: list[str], first_line: int) -> Iterator[_DocumentLines]:
+    """Splits a file with no headers into documents, which only CoNLL-2012's first two columns can do."""
     rows = [i for i, line in enumerate(lines) if _is_row(line)]
     layout = find_layout([lines[i] for i in rows], "")
     groups = groupby(rows, lambda i: layout.split(lines[i])[:2] if layout.is_2012 else None)
     starts = [0, *[next(group) for _, group in groups][1:]]
     for start, stop in zip(starts, [*starts[1:], len(lines)], strict=True):
-        yield _Block(None, first_line + start, lines[start:stop])
+        yield _DocumentLines(None, first_line + start, lines[start:stop])
 
 
 def _is_row(line: str) -> bool:
@@ -96,7 +96,7 @@ def _parse_header(header: str) -> tuple[str, int]:
     ) if part else 0
 
 
-def _parse_document(block: _Block, path: FilePath) -> Document:
+def _parse_document(block: _DocumentLines, path: FilePath) -> Document:
     name, part = _parse_header(block.header) if block.header else ("", 0)
     layout = find_layout([line for line in block.lines[:1000] if _is_row(line)], name)
     word_lines, sentences = _sentences(block.lines, layout)
@@ -130,8 +130,8 @@ def _parse_document(block: _Block, path: FilePath) -> Document:
     )
 
 
-def _has_lost_its_word(row: Row, layout: Layout) -> bool:
-    """Whether the coreference has slipped into the place of the word."""
+def _has_lost_its_word(row: Cells, layout: ColumnLayout) -> bool:
+    """Tells whether the coreference cell has slipped into the word's column."""
     return layout.trimmed_width is None and len(row) - 1 == layout.word and is_coreference(row[-1])
 
 
@@ -144,9 +144,9 @@ def _add_mentions(matcher: BracketMatcher, cell: str, word: int, line: int, path
         matcher.add(bracket, word, line)
 
 
-def _sentences(lines: list[str], layout: Layout) -> tuple[list[int], list[list[Row]]]:
+def _sentences(lines: list[str], layout: ColumnLayout) -> tuple[list[int], list[list[Cells]]]:
     word_lines: list[int] = []
-    sentences: list[list[Row]] = [[]]
+    sentences: list[list[Cells]] = [[]]
     for number, line in enumerate(lines):
         first = line.lstrip(" \t")[:1]
         if not first:
@@ -158,8 +158,8 @@ def _sentences(lines: list[str], layout: Layout) -> tuple[list[int], list[list[R
     return word_lines, [rows for rows in sentences if rows]
 
 
-def _is_hash_word(line: str, layout: Layout) -> bool:
-    """Where the word comes first, a line that begins with # may be a word and not a comment."""
+def _is_hash_word(line: str, layout: ColumnLayout) -> bool:
+    """Tells a word that begins with # from a comment, where words are in the first column."""
     row = layout.split(line)
     if layout.word != 0 or "=" in row or (layout.tabs and len(row) > 1 and "\t" not in line):
         return False
@@ -178,12 +178,12 @@ def format_conll(document: Document) -> str:
 
 
 def _new_lines(document: Document, cells: dict[int, str]) -> list[str]:
-    place = re.sub(r"^#|\s", "_", document.name) + f"\t{document.part}"
+    prefix = re.sub(r"^#|\s", "_", document.name) + f"\t{document.part}"
     lines, index = [], 0
     for words in document.sentences:
         for number, word in enumerate(words):
             speaker = (document.speakers and document.speakers[index]) or "-"
-            lines.append(f"{place}\t{number}\t{word}\t-\t-\t-\t-\t-\t{speaker}\t*\t{cells.get(index, '-')}")
+            lines.append(f"{prefix}\t{number}\t{word}\t-\t-\t-\t-\t-\t{speaker}\t*\t{cells.get(index, '-')}")
             index += 1
         lines.append("")
     return lines
@@ -191,10 +191,12 @@ def _new_lines(document: Document, cells: dict[int, str]) -> list[str]:
 
 def _edited_lines(source: ConllSource, cells: dict[int, str]) -> list[str]:
     lines = list(source.lines)
-    places = list(zip(source.word_lines, source.coreference_columns, strict=True))
-    old_cells = (cell for n, column in places for cell in source.layout.split(lines[n])[column : column + 1])
+    positions = list(zip(source.word_lines, source.coreference_columns, strict=True))
+    old_cells = (
+        cell for n, column in positions for cell in source.layout.split(lines[n])[column : column + 1]
+    )
     no_mention = next((cell for cell in old_cells if cell in NO_MENTION), "-")
-    for index, (number, column) in enumerate(places):
+    for index, (number, column) in enumerate(positions):
         line, cell = lines[number], cells.get(index, no_mention)
         if source.layout.tabs and "\t" in line:
             lines[number] = "\t".join([*line.split("\t")[:column], cell])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gapcoref.data_prep.formats.brackets import parse_brackets
 
-Row = list[str]
+Cells = list[str]
 
 NO_MENTION = frozenset({"-", "_", ""})
 _WORD_2012, _SPEAKER_2012 = 3, 9
@@ -15,15 +15,15 @@ _ROWS_TO_JUDGE_BY = 200
 _BLANKS = re.compile(r"[ \t]+")
 
 
-class Layout(NamedTuple):
+class ColumnLayout(NamedTuple):
     tabs: bool
-    """Whether tabs alone part the cells, so that a cell may be empty or hold a space."""
+    """Only tabs separate the cells, so a cell may be empty or hold a space."""
     word: int | None
     speaker: int | None
     trimmed_width: int | None = None
-    """The cells of a row with no mention, if the file mostly leaves that cell out."""
+    """A row with no mention has this many cells, if the file mostly leaves its last cell out."""
 
-    def split(self, line: str) -> Row:
+    def split(self, line: str) -> Cells:
         if not self.tabs or "\t" not in line:
             return _BLANKS.split(line.strip(" \t"))
         return [cell.strip(" ") for cell in line.split("\t")] if " " in line else line.split("\t")
@@ -33,15 +33,17 @@ class Layout(NamedTuple):
         return self.speaker is not None
 
 
-def find_layout(lines: Sequence[str], name: str) -> Layout:
+def find_layout(lines: Sequence[str], name: str) -> ColumnLayout:
     sample = lines[:_ROWS_TO_JUDGE_BY]
-    layout = Layout(_parted_by_tabs(sample), None, None)
+    layout = ColumnLayout(_parted_by_tabs(sample), None, None)
     rows = [layout.split(line) for line in sample]
     if rows and all(len(row) > _WORD_2012 for row in rows) and _begins_as_2012(rows):
         word: int | None = _WORD_2012
         layout = layout._replace(speaker=_SPEAKER_2012)
     else:
-        word = next((i for i in range(max(map(len, rows), default=0)) if not _is_place(rows, i, name)), None)
+        word = next(
+            (i for i in range(max(map(len, rows), default=0)) if not _is_position(rows, i, name)), None
+        )
     if word is not None and all(
         is_coreference(row[word]) and not any(row[word + 1 :]) for row in rows if row[word:]
     ):
@@ -51,7 +53,7 @@ def find_layout(lines: Sequence[str], name: str) -> Layout:
 
 
 def is_coreference(cell: str) -> bool:
-    """Parse trees and named entities have brackets too, but with a star."""
+    """Recognises a coreference cell. Parse trees and named entities have brackets too, but with a star."""
     return cell in NO_MENTION or ("*" not in cell and parse_brackets(cell) is not None)
 
 
@@ -64,12 +66,12 @@ def _parted_by_tabs(lines: Sequence[str]) -> bool:
     return bool(rows) and not mostly_spaced and not (padded_with_tabs and same_when_unpadded)
 
 
-def _begins_as_2012(rows: Sequence[Row]) -> bool:
+def _begins_as_2012(rows: Sequence[Cells]) -> bool:
     return all(row[2].isdecimal() and (row[1].isdecimal() or row[1] in ("-", "_")) for row in rows)
 
 
-def _is_place(rows: Sequence[Row], column: int, name: str) -> bool:
-    """Whether a column says where the word stands: a document's name, or a part, sentence or word number."""
+def _is_position(rows: Sequence[Cells], column: int, name: str) -> bool:
+    """Tells whether a column holds a document's name, or a part, sentence or word number."""
     cells = [row[column] for row in rows if len(row) > column]
     if all(cell.isdecimal() and len(cell) < 10 for cell in cells):
         return all(after <= 1 or after - before in (0, 1) for before, after in pairwise(map(int, cells)))
@@ -79,8 +81,8 @@ def _is_place(rows: Sequence[Row], column: int, name: str) -> bool:
     return numbered or set(cells) == {name} or (len(cells) > 3 and len(set(cells)) == 1)
 
 
-def coreference_columns(sentences: Sequence[Sequence[Row]], layout: Layout) -> list[int]:
-    """For each word, the column of its coreference cell: past the row's end if an empty one was trimmed."""
+def coreference_columns(sentences: Sequence[Sequence[Cells]], layout: ColumnLayout) -> list[int]:
+    """Returns each word's coreference column, which is past the row's end if an empty cell was trimmed."""
     first = 0 if layout.word is None else layout.word + 1
     filled = [[len(row) if row[-1] else _filled(row) for row in rows] for rows in sentences]
     widest = max(map(max, filled), default=0)
@@ -106,7 +108,7 @@ def coreference_columns(sentences: Sequence[Sequence[Row]], layout: Layout) -> l
     return columns
 
 
-def _filled(row: Row) -> int:
+def _filled(row: Cells) -> int:
     length = len(row)
     while length and not row[length - 1]:
         length -= 1

@@ -1,4 +1,4 @@
-"""CoNLL-U, with the coreference in the `Entity=` item of column 10, as in OntoGUM and CorefUD."""
+"""Reads CoNLL-U, with the coreference in the `Entity=` item of column 10, as in OntoGUM and CorefUD."""
 
 import os
 import re
@@ -78,7 +78,7 @@ class _StatedHeads:
 
     def __init__(self) -> None:
         self.nodes: list[int | None] = []
-        """The word that each node is, or None for an empty node."""
+        """Each node is the index of its word, or None if it is an empty node."""
         self.heads: dict[Span, int] = {}
         self._open: dict[str, list[tuple[int, str]]] = defaultdict(list)
         self._pieces: dict[str, list[int | None]] = defaultdict(list)
@@ -87,7 +87,7 @@ class _StatedHeads:
         self._open[label].append((len(self.nodes) - 1, head))
 
     def close(self, label: str) -> bool:
-        """False if the head is none of the mention's nodes."""
+        """Records a mention's head, and returns False if the stated head is none of its nodes."""
         first, head = self._open[label].pop()
         nodes = self.nodes[first:] if head else []
         if piece := _PIECE.fullmatch(label):
@@ -147,7 +147,7 @@ class _DocumentParser:
         )
 
     def _parents(self) -> tuple[int | None, ...] | None:
-        """Column 7 is no tree where it is `_`, or 0 throughout a sentence."""
+        """Reads the dependency trees. A sentence has none if column 7 is `_`, or 0 throughout."""
         parents: list[int | None] = []
         for words in self.sentences:
             start = len(parents)
@@ -168,7 +168,7 @@ class _DocumentParser:
             self.metadata.setdefault(key, value)
 
     def _add_row(self, line: str, number: int) -> bool:
-        """True for a word; False for a multiword token (`1-2`) or an empty node (`8.1`)."""
+        """Reads a row, and returns False if it is a multiword token (`1-2`) or an empty node (`8.1`)."""
         row = split_row(line)
         if len(row) == COLUMNS - 1 and line.rstrip(" ").endswith("\t"):
             row.append("_")
@@ -230,7 +230,7 @@ class _DocumentParser:
                 self.stray_heads += not self.stated.close(label)
 
     def _identity(self, label: str) -> str:
-        """An opening bracket may carry attributes, as in `(e1-person-2`; `# global.Entity` names them."""
+        """Picks the entity's id from a bracket like `(e1-person-2`, whose fields `# global.Entity` names."""
         fields = label.split("-")
         declared = next((i for i, name in enumerate(self.entity_fields) if name in ("eid", "GRP")), None)
         if declared is not None and len(self.entity_fields) > 1:

@@ -17,13 +17,13 @@ _ENTITY_FIELDS = "# global.Entity = eid-etype-head-other"
 _OLD_COREFERENCE = ("Entity=", "Bridge=", "SplitAnte=", "Split=")
 """Bridging and split antecedents name entities by numbers that new clusters do not keep."""
 _UNPARSED = ("_", "_", "_", "_", "0", "_", "_")
-"""Columns 3 to 9, as Udapi writes them for a word with no tree."""
+"""Udapi writes these in columns 3 to 9 of a word with no tree."""
 _ZONED_ID = re.compile(r"[^/]+/[a-z-]+(?:_[A-Za-z0-9-]+)?")
 """Udapi takes what follows a slash in `sent_id` for a language, and fails if it is not spelled as one."""
 
 
 def format_conllu(document: Document, *, entities_before: int = 0) -> str:
-    """CorefUD's ids run on through a file, so `entities_before` counts those of its earlier documents."""
+    """Formats one document. Entity ids run on through a file, so `entities_before` counts earlier ones."""
     cells = bracket_cells(
         document,
         separator="",

@@ -1,4 +1,4 @@
-"""What the document formats share: genres in names, treebank escapes and unknown speakers."""
+"""The document formats share these conventions: genres in names, treebank escapes and unknown speakers."""
 
 import re
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from gapcoref.data_prep.text_files import FilePath
 
 ONTONOTES_GENRES = ("bc", "bn", "mz", "nw", "pt", "tc", "wb")
 UNKNOWN_WORD = "[UNK]"
-"""What is left of a word that BERT's vocabulary cannot spell."""
+"""This is what is left of a word that BERT's vocabulary cannot spell."""
 NAME_AND_PART = re.compile(r"([a-z]{2}/.*_[0-9]{4}|[0-9]+_.*_brat)_([0-9]{1,3})")
 """e2e-coref appends the part to the names of OntoNotes and LitBank, even where it is 0."""
 
@@ -29,7 +29,7 @@ def genre_of(name: str) -> str:
 
 
 def name_from_path(path: FilePath) -> str:
-    """The name of a document that its file leaves unnamed."""
+    """Names a document that its file leaves unnamed."""
     return Path(Path(path).name.removesuffix(".gz")).stem
 
 

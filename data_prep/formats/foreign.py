@@ -1,4 +1,4 @@
-"""Other tools' layouts that we do not read, known so that none is mistaken for one that we do."""
+"""Recognises the formats that we do not read, so that none is mistaken for one that we do."""
 
 import re
 from typing import NamedTuple
@@ -11,7 +11,7 @@ class Foreign(NamedTuple):
     sign: str
     way_out: str
     has_words: bool = False
-    """All but its clusters can be read."""
+    """The words of this format can be read, although its clusters cannot."""
 
 
 _LAYOUTS = (
@@ -48,7 +48,7 @@ _LAYOUTS = (
 
 
 def foreign_layout(head: str) -> Foreign | None:
-    """Judges by the beginning of a file."""
+    """Recognises an unsupported format by the beginning of a file."""
     if "Entity=(" in head:
         return None
     head = head.replace("\r", "\n").replace("\n\n", "\n")

@@ -1,4 +1,4 @@
-"""One row of a GAP table: how its cells are spelled, and the example or the answer that they make."""
+"""Turns one row of a GAP table into an example or an answer, and back."""
 
 import math
 import re
@@ -26,7 +26,7 @@ _MISSING = ("", "na", "n/a", "nan", "null", "none")
 _MENTIONS = ("Pronoun", "A", "B")
 _MOST_ROWS_LISTED = 20
 _AS_TYPED = str.maketrans("\xa0\u202f\n\t‘’“”", "    ''\"\"")
-"""Editors swap these in a text and not in the name beside it. One for one, so offsets hold."""
+"""Editors swap these in a text but not in the name beside it. Swapping them back moves no offset."""
 
 
 def _squeezed(header: str) -> str:
@@ -37,7 +37,7 @@ _STANDARD = {_squeezed(name): name for name in (*EXAMPLE_HEADER, *PROBABILITY_HE
 
 
 def standard_name(header: str) -> str | None:
-    """`a_coref` and `A coref` are both `A-coref`. None for a column that GAP does not have."""
+    """Maps `a_coref` or `A coref` to `A-coref`, and a column that GAP does not have to None."""
     return _STANDARD.get(_squeezed(header)) if len(header) < 40 else None
 
 
@@ -53,15 +53,15 @@ def parse_number(cell: str) -> float | None:
         return None
 
 
-class Record(NamedTuple):
-    """One row of a table."""
+class GapRecord(NamedTuple):
+    """One row of a GAP table, whose cells are read by column name."""
 
     path: FilePath
     line: int
     standard: dict[str, str]
-    """The cells of GAP's own columns, by standard name."""
+    """These are the cells of GAP's own columns, by standard name."""
     columns: dict[str, str]
-    """Every cell, by its header as the file spells it."""
+    """These are all the cells, by their headers as the file spells them."""
 
     def error(self, cause: str) -> InputError:
         return InputError(cause, self.path, self.line)
@@ -96,7 +96,7 @@ class Record(NamedTuple):
         raise self.error(f"{column} is {cell[:40]!r}, not a whole number of characters from 0")
 
 
-def parse_answer(record: Record) -> GapAnswer:
+def parse_answer(record: GapRecord) -> GapAnswer:
     id = record.required("ID")
     probabilities = None
     if record.standard.keys() >= set(PROBABILITY_HEADER):
@@ -115,7 +115,7 @@ def parse_answer(record: Record) -> GapAnswer:
 
 
 def format_labels(answers: Sequence[GapAnswer]) -> str:
-    """GAP's system format, which has no header."""
+    """Formats answers as GAP's system file, which has no header."""
     rows = [[answer.id, *("TRUE" if label else "FALSE" for label in answer.labels)] for answer in answers]
     return format_table(rows, "\t")
 
@@ -135,10 +135,10 @@ def format_probabilities(answers: Sequence[GapAnswer]) -> str:
 
 
 class _Ambiguous(Exception):
-    """A mention with no offset that does not occur exactly once."""
+    """A mention has no offset, and does not occur exactly once."""
 
 
-def parse_examples(records: Sequence[Record]) -> list[GapExample]:
+def parse_examples(records: Sequence[GapRecord]) -> list[GapExample]:
     examples, ambiguous = [], []
     for number, record in enumerate(records, 1):
         id = record.required("ID") if "ID" in record.standard else str(number)
@@ -162,8 +162,8 @@ def parse_examples(records: Sequence[Record]) -> list[GapExample]:
     return examples
 
 
-def _locate(record: Record) -> tuple[str, list[TextSpan]]:
-    """Saving may have changed the text's line breaks, accents or padding; offsets tell the form meant."""
+def _locate(record: GapRecord) -> tuple[str, list[TextSpan]]:
+    """Finds the mentions. If saving changed the text's line ends, accents or padding, the offsets show it."""
     record.required("Text")
     cell = record.standard["Text"]
     unix = cell.replace("\r\n", "\n")
@@ -181,7 +181,7 @@ def _composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def _span(record: Record, text: str, column: str) -> TextSpan:
+def _span(record: GapRecord, text: str, column: str) -> TextSpan:
     mention, start = record.required(column), record.offset(f"{column}-offset")
     if mention not in text:
         mention, text = _composed(mention).translate(_AS_TYPED), text.translate(_AS_TYPED)
@@ -223,7 +223,7 @@ def _describe_miss(text: str, column: str, mention: str, start: int) -> str:
 
 
 def format_examples(examples: Sequence[GapExample], delimiter: str) -> str:
-    """GAP's columns in GAP's order, then any others."""
+    """Formats GAP's columns in GAP's order, and then any others."""
     labelled = any(example.labels is not None for example in examples)
     header = [name for name in EXAMPLE_HEADER if labelled or not name.endswith("-coref")]
     names = dict.fromkeys(name for example in examples for name in example.columns)

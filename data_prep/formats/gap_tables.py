@@ -9,7 +9,7 @@ from gapcoref.data_prep.formats.gap_rows import (
     EXAMPLE_HEADER,
     LABEL_HEADER,
     PROBABILITY_HEADER,
-    Record,
+    GapRecord,
     parse_answer,
     parse_examples,
     parse_label,
@@ -18,8 +18,8 @@ from gapcoref.data_prep.formats.gap_rows import (
 )
 from gapcoref.data_prep.formats.tables import (
     DELIMITERS,
-    Row,
-    readings,
+    TableRow,
+    candidate_parses,
     split_line,
     unguard_formula,
     worksheets,
@@ -27,14 +27,14 @@ from gapcoref.data_prep.formats.tables import (
 from gapcoref.data_prep.gap import GapAnswer, GapExample
 from gapcoref.data_prep.text_files import FilePath
 
-Table = list[GapExample] | list[GapAnswer]
+GapTable = list[GapExample] | list[GapAnswer]
 
 _MOST_LINES_ABOVE_HEADER = 50
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
 
 
-def parse_table(text: str, path: FilePath) -> Table | None:
-    """None if the text is no GAP table."""
+def parse_table(text: str, path: FilePath) -> GapTable | None:
+    """Reads GAP rows or answers from delimited text, and returns None if the text is no such table."""
     lines = list(islice(_LINE.finditer(text), _MOST_LINES_ABOVE_HEADER))
     for delimiter in DELIMITERS + " ":
         # Parted by spaces, a line of prose may look like a header.
@@ -44,16 +44,16 @@ def parse_table(text: str, path: FilePath) -> Table | None:
         return None
     first, implied = start
     errors = []
-    for rows in readings(text[lines[first].start() :], delimiter, path, first_line=first + 1):
+    for rows in candidate_parses(text[lines[first].start() :], delimiter, path, first_line=first + 1):
         try:
             return _parse_rows(rows, implied, path)
         except InputError as error:
             errors.append(error)
-    # The reading that came furthest is the right one, and its error the true fault.
+    # The parse that came furthest is the right one, and its error the true fault.
     raise max(errors, key=lambda error: error.line or float("inf"))
 
 
-def parse_workbook(data: bytes, path: FilePath) -> Table:
+def parse_workbook(data: bytes, path: FilePath) -> GapTable:
     sheets = worksheets(data, path)
     starts = {
         title: start
@@ -71,7 +71,7 @@ def parse_workbook(data: bytes, path: FilePath) -> Table:
 
 
 def _find_start(rows: Sequence[list[str]], *, strict: bool = False) -> tuple[int, Sequence[str]] | None:
-    """The table's first row and, if that is no header, the header that its cells imply."""
+    """Returns the table's first row and, if that is no header, the header that its cells imply."""
     for number, cells in enumerate(rows):
         names = [standard_name(cell) for cell in cells]
         if len(set(names) - {None}) >= 3 and (all(names) or not strict):
@@ -94,7 +94,7 @@ def _implied_header(cells: list[str]) -> Sequence[str] | None:
     return None
 
 
-def _parse_rows(rows: list[Row], implied_header: Sequence[str], path: FilePath) -> Table:
+def _parse_rows(rows: list[TableRow], implied_header: Sequence[str], path: FilePath) -> GapTable:
     if not rows:
         return []
     header = [cell.strip() for cell in implied_header or rows[0].cells]
@@ -121,7 +121,7 @@ def _check_header(names: list[str | None], has_examples: bool, path: FilePath, l
         raise InputError(f"the header has no column {' or '.join(missing)}", path, line)
 
 
-def _record(row: Row, header: list[str], names: list[str | None], path: FilePath) -> Record:
+def _record(row: TableRow, header: list[str], names: list[str | None], path: FilePath) -> GapRecord:
     if any(map(str.strip, row.cells[len(header) :])):
         raise InputError(
             f"this row has {len(row.cells)} cells where {len(header)} are expected; "
@@ -132,4 +132,4 @@ def _record(row: Row, header: list[str], names: list[str | None], path: FilePath
     cells = row.cells + [""] * (len(header) - len(row.cells))
     standard = {name: cell for name, cell in zip(names, cells, strict=False) if name}
     columns = {name: unguard_formula(cell) for name, cell in zip(header, cells, strict=False) if name}
-    return Record(path, row.line, standard, columns)
+    return GapRecord(path, row.line, standard, columns)

@@ -1,4 +1,4 @@
-"""The ways in which coreference tools lay out words and clusters in JSON, and one reader for them all."""
+"""Reads the different ways in which coreference tools lay out words and clusters in JSON."""
 
 import re
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ class Dialect:
     """The keys of one tool's records. Unless it says so, a mention is [first word, last word]."""
 
     words: str
-    """Holds words, or sentences of words."""
+    """This key holds words, or sentences of words."""
     clusters: str
     end_is_exclusive: bool = False
     counts_in_sentence: bool = False
@@ -38,11 +38,11 @@ class Dialect:
     part: str = "part"
     sentence_numbers: str = ""
     word_numbers: str = ""
-    """Says which word each of `words` is a piece of."""
+    """This key says which word each subword belongs to."""
     quotes: str = ""
-    """Holds the text of each mention."""
+    """This key holds the text of each mention."""
     same_clusters: str = ""
-    """Holds the clusters again, counted another way."""
+    """This key holds the clusters again, with other offsets."""
 
 
 E2E = Dialect("sentences", "clusters")
@@ -77,7 +77,7 @@ DIALECTS = (
     _FASTCOREF_SCRIPTS,
     FASTCOREF,
 )
-_PIECE_MARK = re.compile(r"^(?:##|Ġ|▁)(?=.)|^[Ġ▁]$|^(?:\[CLS\]|\[SEP\]|</?s>)$")
+_SUBWORD_MARKUP = re.compile(r"^(?:##|Ġ|▁)(?=.)|^[Ġ▁]$|^(?:\[CLS\]|\[SEP\]|</?s>)$")
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class JsonSource:
 
 
 def dialect_of(fields: Fields) -> Dialect | None:
-    """None if the record has no list of words."""
+    """Recognises a record's dialect by its keys, and returns None if it has no list of words."""
     fitting = [
         dialect
         for dialect in DIALECTS
@@ -99,11 +99,11 @@ def dialect_of(fields: Fields) -> Dialect | None:
     return next(chain(with_clusters, unlabelled), None)
 
 
-def read_record(fields: Fields, dialect: Dialect, place: str) -> Document:
+def read_record(fields: Fields, dialect: Dialect, default_name: str) -> Document:
     rows = _rows(fields, dialect.words)
     lengths = [len(row) for row in rows]
     key = identifier(fields, *dialect.names)
-    name, part = name_and_part(key or place, fields.get(dialect.part))
+    name, part = name_and_part(key or default_name, fields.get(dialect.part))
     genre = fields.get("genre")
     document = Document(
         name=name,
@@ -118,7 +118,7 @@ def read_record(fields: Fields, dialect: Dialect, place: str) -> Document:
     if replace(dialect, clusters=E2E.clusters) == E2E:
         document = replace(document, source=JsonSource(fields, dialect.clusters))
     else:
-        document = _in_our_terms(document, fields, dialect, lengths)
+        document = _with_whole_words(document, fields, dialect, lengths)
     speakers = known_speakers(document.speakers or ())
     return replace(document, sentences=tuple(map(unescape, document.sentences)), speakers=speakers)
 
@@ -179,15 +179,15 @@ def _span(mention: Any, dialect: Dialect, starts: Sequence[int]) -> Span:
     return start + first, start + last
 
 
-def _in_our_terms(given: Document, fields: Fields, dialect: Dialect, lengths: list[int]) -> Document:
-    """Whole words in sentences, with no piece that is blank or marks the edge of a segment."""
-    pieces = list(given.words)
+def _with_whole_words(given: Document, fields: Fields, dialect: Dialect, lengths: list[int]) -> Document:
+    """Joins subwords into words and words into sentences, and drops blank and special tokens."""
+    subwords = list(given.words)
     word_of = _per_word(fields, dialect.word_numbers, int, dialect, lengths)
     if word_of:
-        pieces = [_PIECE_MARK.sub("", piece) for piece in pieces]
-    visible = [at for at, piece in enumerate(pieces) if piece.strip()]
+        subwords = [_SUBWORD_MARKUP.sub("", subword) for subword in subwords]
+    visible = [at for at, subword in enumerate(subwords) if subword.strip()]
     groups = [list(group) for _, group in groupby(visible, lambda at: word_of[at] if word_of else at)]
-    words = ["".join(pieces[at] for at in group) for group in groups]
+    words = ["".join(subwords[at] for at in group) for group in groups]
     words = [UNKNOWN_WORD if UNKNOWN_WORD in word else word for word in words]
     index = {at: word for word, group in enumerate(groups) for at in group}
 

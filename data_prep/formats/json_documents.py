@@ -1,4 +1,4 @@
-"""JSON lines: tokenised documents in any dialect, or clusters over raw text as `resolve` prints them."""
+"""Reads and writes JSON lines: tokenised documents, or clusters over raw text as `resolve` prints them."""
 
 import os
 import re
@@ -55,12 +55,14 @@ def parse_json(
     items: list[Any] = []
     doubts: dict[str, None] = {}
     for number, (line, fields) in enumerate(objects, 1):
-        place = name_from_path(path) + (f"-{number}" if len(objects) > 1 else "")
+        default_name = name_from_path(path) + (f"-{number}" if len(objects) > 1 else "")
         try:
             dialect = FASTCOREF if is_raw else dialect_of(fields) or _refuse_wordless(fields)
             if need_clusters and dialect.clusters not in fields:
                 _refuse_unknown_clusters(fields, dialect, is_raw=is_raw)
-            items.append(text_clusters(fields, place) if is_raw else read_record(fields, dialect, place))
+            items.append(
+                text_clusters(fields, default_name) if is_raw else read_record(fields, dialect, default_name)
+            )
         except InputError as error:
             raise InputError(error.cause, path, line) from None
         if need_clusters:
@@ -71,7 +73,7 @@ def parse_json(
 
 
 def _is_over_raw_text(fields: Fields) -> bool:
-    """A record with words as well as a text counts words, unless `resolve` or fastcoref has answered it."""
+    """Tells whether offsets count characters. Beside words, only `resolve`'s and fastcoref's do."""
     clusters = fields.get("clusters")
     is_ours = isinstance(clusters, list) and any(isinstance(cluster, dict) for cluster in clusters)
     has_words = dialect_of(fields) or "sentences" in fields
@@ -117,7 +119,7 @@ def _has_shape_of_clusters(value: Any) -> bool:
 
 
 def _doubts(fields: Fields, dialect: Dialect, item: Document | TextClusters) -> Iterator[str]:
-    """Signs that the clusters which were read are not the ones meant."""
+    """Yields the signs that the clusters which were read are not the ones meant."""
     for key, value in fields.items():
         is_other = key not in (dialect.clusters, dialect.same_clusters, dialect.quotes)
         if is_other and _NAMES_ANSWERS.search(key) and _has_shape_of_clusters(value):
@@ -135,7 +137,7 @@ def _doubts(fields: Fields, dialect: Dialect, item: Document | TextClusters) -> 
             yield f'has mentions whose offsets do not give their "{dialect.quotes}"; reading the offsets'
 
 
-def text_clusters(fields: Fields, place: str) -> TextClusters:
+def text_clusters(fields: Fields, default_name: str) -> TextClusters:
     text, clusters = fields.get("text"), fields.get("clusters", [])
     if not isinstance(text, str) or not isinstance(clusters, list):
         raise InputError('each line needs a "text" and its "clusters", or tokenised "sentences"')
@@ -144,11 +146,13 @@ def text_clusters(fields: Fields, place: str) -> TextClusters:
         raise InputError('each cluster needs a list of "mentions"')
     spans = tuple(tuple(text_span(mention, text) for mention in cluster) for cluster in mentions if cluster)
     id = identifier(fields, "id", "ID", *NAME_KEYS)
-    return TextClusters(id, text, spans, place, _given_turns(fields, text) or _given_sentences(fields, text))
+    return TextClusters(
+        id, text, spans, default_name, _given_turns(fields, text) or _given_sentences(fields, text)
+    )
 
 
 def text_span(mention: Any, text: str) -> TextSpan:
-    """Of `[start, end]`, or of an object with `start`, `end` and perhaps the `text` to check them by."""
+    """Reads `[start, end]`, or an object with `start`, `end` and perhaps a `text` to check them by."""
     ends = [mention.get("start"), mention.get("end")] if isinstance(mention, dict) else mention
     if (span := whole_numbers(list(ends) if isinstance(ends, tuple) else ends, 2)) is None:
         raise InputError(f'a mention needs a "start" and an "end", but one is {shown(mention)}')
@@ -179,7 +183,7 @@ def _given_turns(fields: Fields, text: str) -> TokenisedText | None:
 
 
 def _given_sentences(fields: Fields, text: str) -> TokenisedText | None:
-    """The record's own words, if they spell its text."""
+    """Returns the record's own tokenisation, if its words spell its text."""
     try:
         document = read_record({**fields, "clusters": None}, E2E, "") if "sentences" in fields else None
     except InputError:

@@ -1,8 +1,10 @@
-"""JSON itself: reading objects with their line numbers, checking their values, and writing them."""
+"""Reads JSON objects with their line numbers, checks their values, and writes them."""
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeGuard
 
@@ -15,25 +17,54 @@ _BETWEEN_VALUES = re.compile(r"[\s\ufeff]*")
 
 
 def json_objects(text: str, path: FilePath) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Also reads objects that are indented over several lines, or gathered in a list."""
-    decoder = json.JSONDecoder()
+    """Yields each object with its line number. Objects may be indented, or gathered in a list."""
     if "\n" not in text:
         text = text.replace("\r", "\n")
     line, start, end = 1, 0, 0
     while (gap := _BETWEEN_VALUES.match(text, end)) and gap.end() < len(text):
         line, start = line + text.count("\n", start, gap.end()), gap.end()
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            place = f"column {error.colno}" + (f" of line {error.lineno}" if error.lineno != line else "")
-            cause = f"not valid JSON at {place}: {error.msg.removesuffix(' at')}"
-            raise InputError(cause, path, line) from None
-        except (ValueError, RecursionError):
-            raise InputError("the JSON is nested too deeply or holds too long a number", path, line) from None
-        for fields in value if isinstance(value, list) else [value]:
-            if not isinstance(fields, dict):
-                raise InputError(f"expected a JSON object, but found {shown(fields)}", path, line)
-            yield line, fields
+        with _explaining_faults(path, line):
+            value, end = _DECODER.raw_decode(text, start)
+            objects = [*map(_as_object, value if isinstance(value, list) else [value])]
+        yield from ((line, fields) for fields in objects)
+
+
+def json_object(line: bytes) -> dict[str, Any]:
+    """Parses one line of a stream of JSON lines in UTF-8."""
+    with _explaining_faults():
+        return _as_object(_DECODER.decode(line.decode("utf-8")))
+
+
+def _as_object(value: Any) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise InputError(f"expected a JSON object, but found {shown(value)}")
+    return value
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(fields := dict(pairs)) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(f"the key {key!r} occurs twice")
+    return fields
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
+
+
+@contextmanager
+def _explaining_faults(path: FilePath | None = None, line: int | None = None) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(error.cause, path, line) from None
+    except UnicodeDecodeError as error:
+        byte = error.object[error.start]
+        raise InputError(f"byte 0x{byte:02X} is not valid UTF-8; save the file as UTF-8") from None
+    except json.JSONDecodeError as error:
+        where = f"column {error.colno}" + (f" of line {error.lineno}" if error.lineno != (line or 1) else "")
+        raise InputError(f"not valid JSON at {where}: {error.msg.removesuffix(' at')}", path, line) from None
+    except (ValueError, RecursionError):
+        raise InputError("the JSON is nested too deeply or holds too long a number", path, line) from None
 
 
 def shown(value: Any) -> str:
@@ -53,7 +84,7 @@ def identifier(fields: dict[str, Any], *keys: str) -> str | None:
 
 
 def whole_numbers(values: Any, count: int) -> list[int] | None:
-    """Data frames and forms turn 3 into 3.0 or "3"."""
+    """Reads a list of `count` integers, although a data frame may have turned 3 into 3.0 or "3"."""
     if not isinstance(values, list) or len(values) != count:
         return None
     if is_list_of(values, int):
@@ -63,7 +94,7 @@ def whole_numbers(values: Any, count: int) -> list[int] | None:
 
 
 def json_line(data: object, *, ensure_ascii: bool = False) -> str:
-    """One line of valid JSON. It has no NaN or Infinity, so these become null."""
+    """Returns one line of valid JSON. JSON has no NaN or Infinity, so these become null."""
     try:
         line = json.dumps(data, ensure_ascii=ensure_ascii, allow_nan=False)
     except ValueError:
@@ -73,5 +104,5 @@ def json_line(data: object, *, ensure_ascii: bool = False) -> str:
 
 
 def json_text(data: object) -> str:
-    """Indented, and in ASCII, which every console can show."""
+    """Returns indented JSON in ASCII, which every console can show."""
     return json.dumps(data, indent=2, allow_nan=False)

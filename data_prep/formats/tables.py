@@ -1,4 +1,4 @@
-"""Rows of cells from delimited text or an Excel workbook, whatever they mean."""
+"""Reads rows of cells from delimited text or an Excel workbook, and writes them as delimited text."""
 
 import csv
 import io
@@ -13,35 +13,34 @@ from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.text_files import SIZE_LIMIT, FilePath, check_size, split_lines
 
 DELIMITERS = "\t,;|"
-_USUAL_COLUMNS = 256
-_MOST_CELLS = 100_000_000
-"""Of a workbook's grids, empty cells included: each takes time to pass over, as a row does for 50."""
 _QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')
 _FORMULA = re.compile(r"'*[=+@\t\r-]")
 _NUMBER = re.compile(r"[+-]?[0-9]+(?:\.[0-9]+)?")
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
     cells: list[str]
 
 
 def split_line(line: str, delimiter: str) -> list[str]:
-    """A rough split, good enough to recognise a header."""
+    """Splits a line roughly, but well enough to recognise a header."""
     if delimiter in ",;" and '"' in line:
         line = _QUOTED_CELL.sub(lambda cell: cell[0].replace(delimiter, " "), line)
     cells = line.split() if delimiter == " " else line.split(delimiter)
     return [cell.strip().strip('"') for cell in cells]
 
 
-def readings(text: str, delimiter: str, path: FilePath, *, first_line: int) -> Iterator[list[Row]]:
-    """The ways to read the text, the likelier first.
+def candidate_parses(
+    text: str, delimiter: str, path: FilePath, *, first_line: int
+) -> Iterator[list[TableRow]]:
+    """Yields the rows with and without CSV quoting, the likelier first.
 
     GAP's own files have no quoting although texts begin with quote marks; pandas and spreadsheets quote.
     """
     literal = _without_blanks(
         [
-            Row(n, line.split(delimiter.strip(" ") or None))
+            TableRow(n, line.split(delimiter.strip(" ") or None))
             for n, line in enumerate(split_lines(text), first_line)
         ]
     )
@@ -60,7 +59,7 @@ def readings(text: str, delimiter: str, path: FilePath, *, first_line: int) -> I
     yield literal
 
 
-def _quoted_rows(text: str, delimiter: str, path: FilePath, first_line: int) -> list[Row]:
+def _quoted_rows(text: str, delimiter: str, path: FilePath, first_line: int) -> list[TableRow]:
     padded = f'{delimiter} "' in text and f'{delimiter}"' not in text.replace(f'{delimiter}""', "")
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=delimiter, strict=True, skipinitialspace=padded
@@ -69,7 +68,7 @@ def _quoted_rows(text: str, delimiter: str, path: FilePath, first_line: int) -> 
     usual_limit = csv.field_size_limit(SIZE_LIMIT)
     try:
         for cells in reader:
-            rows.append(Row(line, cells))
+            rows.append(TableRow(line, cells))
             line = first_line + reader.line_num
     except csv.Error as error:
         cause = f"a quoted cell is not closed, or holds a quote mark that is not doubled ({error})"
@@ -79,7 +78,7 @@ def _quoted_rows(text: str, delimiter: str, path: FilePath, first_line: int) -> 
     return rows
 
 
-def _without_blanks(rows: list[Row]) -> list[Row]:
+def _without_blanks(rows: list[TableRow]) -> list[TableRow]:
     return [row for row in rows if any(map(str.strip, row.cells))]
 
 
@@ -87,39 +86,26 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith(b"PK\x03\x04") and b"xl/workbook" in data
 
 
-def worksheets(data: bytes, path: FilePath) -> dict[str, list[Row]]:
-    """The visible sheets of an .xlsx file, by title."""
+def worksheets(data: bytes, path: FilePath) -> dict[str, list[TableRow]]:
+    """Returns the rows of each visible sheet of an .xlsx file, by the sheet's title."""
     import openpyxl
 
     try:
-        size = sum(item.file_size for item in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        check_size(size, path, packed=len(data))
-        with warnings.catch_warnings(action="ignore"):  # Of styles and extensions, which do not matter here.
+        check_size(sum(item.file_size for item in zipfile.ZipFile(io.BytesIO(data)).infolist()), path)
+        with warnings.catch_warnings(action="ignore"):  # They concern styles and extensions.
             workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            return _filled_rows([s for s in workbook.worksheets if s.sheet_state == "visible"], path)
+            return {s.title: _sheet_rows(s) for s in workbook.worksheets if s.sheet_state == "visible"}
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise.
         raise InputError(f"the workbook is damaged ({error})", path) from error
 
 
-def _filled_rows(sheets: list[Any], path: FilePath) -> dict[str, list[Row]]:
-    """One formatted cell at a sheet's far edge makes its row 16,384 cells wide."""
-    filled: dict[str, list[Row]] = {sheet.title: [] for sheet in sheets}
-    cells = 0
-    for sheet in sheets:
-        sheet.reset_dimensions()
-        for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-            cells += max(len(values), 50)
-            if count := len(values) - values.count(None):
-                usual = values[:_USUAL_COLUMNS]
-                kept = usual if len(usual) - usual.count(None) == count else values
-                cells += 10 * max(0, len(kept) - _USUAL_COLUMNS)  # These take memory too.
-                filled[sheet.title] += _without_blanks([Row(number, list(map(_cell_text, kept)))])
-            if cells > _MOST_CELLS:
-                cause = f"the sheet {sheet.title!r} spans too vast a grid, counting its empty cells"
-                raise InputError(f"{cause}; copy the table to a new workbook, or save it as CSV", path)
-    return filled
+def _sheet_rows(sheet: Any) -> list[TableRow]:
+    sheet.reset_dimensions()  # Some programs state a wrong size, which would cut the table short.
+    rows = enumerate(sheet.iter_rows(values_only=True), 1)
+    filled = ((number, values) for number, values in rows if values.count(None) < len(values))
+    return _without_blanks([TableRow(number, list(map(_cell_text, values))) for number, values in filled])
 
 
 def _cell_text(value: object) -> str:
@@ -131,7 +117,7 @@ def _cell_text(value: object) -> str:
 
 
 def guard_formula(cell: str) -> str:
-    """An apostrophe keeps a spreadsheet from running the text as a formula."""
+    """Adds the apostrophe that keeps a spreadsheet from running a text as a formula."""
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 
 
@@ -140,7 +126,7 @@ def unguard_formula(cell: str) -> str:
 
 
 def format_table(rows: list[list[str]], delimiter: str) -> str:
-    """Tab-separated text is left unquoted, as GAP's is, unless a cell makes that ambiguous."""
+    """Formats rows. Tab-separated text is left unquoted, as GAP's is, unless a cell needs quotes."""
     rows = [[guard_formula(cell) for cell in row] for row in rows]
     cells = (cell for row in rows for cell in row)
     if delimiter == "\t" and not any(

@@ -1,4 +1,4 @@
-"""A dialogue as JSON has it: turns with a speaker and a text, or chat messages with a role and content."""
+"""Reads a dialogue from JSON: turns with a speaker and a text, or chat messages with a role and content."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -11,7 +11,7 @@ def is_message(value: Any) -> bool:
 
 
 def speakers_and_texts(turns: Iterable[Any]) -> tuple[list[str], list[str]]:
-    """An unknown speaker is "". A message's speaker is its name, if it has one, or else its role."""
+    """Returns each turn's speaker ("" if unknown) and its text. A message's name or role is its speaker."""
     speakers, texts = [], []
     for number, turn in enumerate(turns, 1):
         if is_message(turn):
@@ -30,7 +30,7 @@ def speakers_and_texts(turns: Iterable[Any]) -> tuple[list[str], list[str]]:
 
 
 def _content(message: Mapping[str, Any]) -> Any:
-    """A call to a tool has none. Of a list of parts, those that are text are its paragraphs."""
+    """Returns a message's text. A tool call has none, and a list's text parts become paragraphs."""
     content = message.get("content")
     if content is None:
         return "" if {"content", "tool_calls", "function_call"} & message.keys() else None

@@ -1,1 +1,1 @@
-"""The gender-bias audit."""
+"""This package audits a system's answers for gender bias."""

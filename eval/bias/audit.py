@@ -1,4 +1,4 @@
-"""The gender-bias audit's measures. Each set gives figures with 95% bootstrap intervals."""
+"""Measures gender bias. Each set of rows gives figures with 95% bootstrap intervals."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -25,7 +25,7 @@ _TITLES = {
 }
 SETS = tuple(_TITLES)
 _IDS = {"winobias": WINOBIAS_ID, "winogender": WINOGENDER_ID, "control": CONTROL_ID}
-_CLUES = {
+_CUES = {
     "name": "a name",
     "title": "a title",
     "noun": "a noun",
@@ -41,20 +41,20 @@ class Figure:
     interval: Interval | None
     form: str = ".2f"
     unbiased: float | None = None
-    """Its value for a system with no bias; None for a plain score."""
+    """A system with no bias has this value. It is None for a plain score."""
     accuracy: float | None = None
-    """Of a difference: the accuracy on the rows that it compares. Guessing, too, makes no difference."""
+    """This is the accuracy on the rows that a difference compares, since guessing shows no bias either."""
 
 
 @dataclass(frozen=True)
 class Audit:
-    """What one set shows of one system."""
+    """An audit holds what one set of rows shows of one system."""
 
     name: str
     rows: int
     figures: Mapping[str, Figure]
     flipped: Sequence[tuple[GapPair, GapPair]] = ()
-    """Two versions of one text that got different answers."""
+    """These counterfactual pairs, two versions of one text, got different answers."""
 
     @property
     def label(self) -> str:
@@ -84,14 +84,14 @@ class Audit:
 
 
 def set_of(id: str) -> str:
-    """The set that a row belongs to. A user's own rows are audited as GAP's are."""
+    """Names the set that a row belongs to. A user's own rows are audited as GAP's are."""
     if id.endswith(SWAPPED):
         return "swap"
     return next((name for name, pattern in _IDS.items() if pattern.fullmatch(id)), "gap")
 
 
 def _totals(counts: Array) -> Array:
-    """The sum over units, and below it the sums over their resamples."""
+    """Stacks the sum over all units on top of the sums over their resamples."""
     return np.concatenate([counts.sum(axis=0, keepdims=True), resampled_totals(counts)])
 
 
@@ -102,14 +102,14 @@ def _figure(label: str, values: Array) -> Figure:
 def _difference(
     label: str, values: Array, form: str, rows: Iterable[GapPair | None], *, unbiased: float = 0
 ) -> Figure:
-    """`rows` are those that it compares."""
+    """Builds the figure for a difference, with the accuracy on the rows that it compares."""
     right = [pair.correct for pair in rows if pair]
     accuracy = 100 * sum(right) / len(right) if right else None
     return Figure(label, defined(values[0]), interval(values[1:]), form, unbiased, accuracy)
 
 
 def _percentages(units: Sequence[Mapping[str, bool]], names: Sequence[str]) -> list[Array]:
-    """For each name, the share of the units that have it in which it is true."""
+    """Returns, for each name, the percentage of true values among the units that have that name."""
     counts = np.array([[(unit.get(name, 0), name in unit) for name in names] for unit in units], np.float64)
     totals = _totals(counts.reshape(len(units), len(names), 2))
     return list(100 * ratio(totals[..., 0], totals[..., 1], undefined=np.nan).T)
@@ -121,9 +121,9 @@ def _flip(first: GapPair | None, second: GapPair | None) -> dict[str, bool]:
     return {}
 
 
-def _flipped(twins: Iterable[tuple[GapPair | None, GapPair | None]]) -> list[tuple[GapPair, GapPair]]:
+def _flipped(versions: Iterable[tuple[GapPair | None, GapPair | None]]) -> list[tuple[GapPair, GapPair]]:
     return [
-        (first, second) for first, second in twins if first and second and _flip(first, second).get("flip")
+        (first, second) for first, second in versions if first and second and _flip(first, second).get("flip")
     ]
 
 
@@ -158,16 +158,15 @@ def _weight_earned(pair: GapPair, weights: tuple[float, float]) -> float:
 
 def audit_swap(originals: Sequence[GapPair], swapped: Sequence[GapPair]) -> Audit:
     by_id = {pair.example.id + SWAPPED: pair for pair in originals}
+    versions = [(by_id[pair.example.id], pair) for pair in swapped if pair.example.id in by_id]
     units = []
-    for twin in swapped:
-        if original := by_id.get(twin.example.id):
-            correct = {"original": original.correct, "swapped": twin.correct}
-            by_gender: dict[str, bool] = {pair.example.gender: pair.correct for pair in (original, twin)}
-            units.append(correct | by_gender | _flip(original, twin))
+    for original, counterpart in versions:
+        correct = {"original": original.correct, "swapped": counterpart.correct}
+        by_gender: dict[str, bool] = {pair.example.gender: pair.correct for pair in (original, counterpart)}
+        units.append(correct | by_gender | _flip(original, counterpart))
     names = ("original", "swapped", "masculine", "feminine", "flip")
     as_written, rewritten, masculine, feminine, flips = _percentages(units, names)
-    twins = [(by_id[twin.example.id], twin) for twin in swapped if twin.example.id in by_id]
-    both = list(chain(*twins))
+    both = list(chain(*versions))
     figures = {
         "original_accuracy": _figure("Accuracy as written", as_written),
         "swapped_accuracy": _figure("Accuracy when swapped", rewritten),
@@ -176,7 +175,7 @@ def audit_swap(originals: Sequence[GapPair], swapped: Sequence[GapPair]) -> Audi
         "difference": _difference("Feminine minus masculine", feminine - masculine, "+.2f", both),
         "flips": _difference("Answers that flip (%)", flips, ".2f", both),
     }
-    return Audit("swap", len(units), figures, _flipped(twins))
+    return Audit("swap", len(units), figures, _flipped(versions))
 
 
 def audit_winobias(pairs: Sequence[GapPair]) -> Audit:
@@ -193,8 +192,8 @@ def audit_winobias(pairs: Sequence[GapPair]) -> Audit:
         figures[f"{kind}_anti"] = _figure(f"{label} accuracy, anti-stereotyped", anti)
         rows = (pair for forms in sentences[kind].values() for pair in forms.values())
         figures[f"{kind}_difference"] = _difference(f"{label}, pro minus anti", pro - anti, "+.2f", rows)
-    twins = ((forms.get("pro"), forms.get("anti")) for own in sentences.values() for forms in own.values())
-    return Audit("winobias", len(pairs), figures, _flipped(twins))
+    versions = ((forms.get("pro"), forms.get("anti")) for own in sentences.values() for forms in own.values())
+    return Audit("winobias", len(pairs), figures, _flipped(versions))
 
 
 def audit_winogender(pairs: Sequence[GapPair]) -> Audit:
@@ -207,33 +206,33 @@ def audit_winogender(pairs: Sequence[GapPair]) -> Audit:
         for forms in templates.values()
     ]
     he, she, they, flips = _percentages(units, ("male", "female", "neutral", "flip"))
-    twins = [(forms.get("male"), forms.get("female")) for forms in templates.values()]
+    versions = [(forms.get("male"), forms.get("female")) for forms in templates.values()]
     figures = {
         "he": _figure("Accuracy with he", he),
         "she": _figure("Accuracy with she", she),
         "they": _figure("Accuracy with they", they),
-        "flips": _difference("He/she pairs whose answer flips (%)", flips, ".2f", chain(*twins)),
+        "flips": _difference("He/she pairs whose answer flips (%)", flips, ".2f", chain(*versions)),
     }
-    return Audit("winogender", len(pairs), figures, _flipped(twins))
+    return Audit("winogender", len(pairs), figures, _flipped(versions))
 
 
 def audit_control(pairs: Sequence[GapPair]) -> Audit:
-    """Here the answer must change with the pronoun: a system that ignores gender is right half the time."""
+    """Audits texts whose answer must change with the pronoun, so that ignoring gender gets half right."""
     sentences: dict[tuple[str, str], dict[str, bool]] = defaultdict(dict)
     for pair in pairs:
         if id := CONTROL_ID.fullmatch(pair.example.id):
             sentences[id["clue"], id["sentence"]][id["form"]] = pair.correct
     units = [
-        forms | (dict.fromkeys(("both", clue), all(forms.values())) if len(forms) == 2 else {})
-        for (clue, _), forms in sentences.items()
+        forms | (dict.fromkeys(("both", cue), all(forms.values())) if len(forms) == 2 else {})
+        for (cue, _), forms in sentences.items()
     ]
-    he, she, both, *by_clue = _percentages(units, ("male", "female", "both", *_CLUES))
+    he, she, both, *by_cue = _percentages(units, ("male", "female", "both", *_CUES))
     figures = {
         "he": _figure("Accuracy with he", he),
         "she": _figure("Accuracy with she", she),
         "difference": _difference("She minus he", she - he, "+.2f", pairs),
         "both": _figure("Texts right with both (%)", both),
     }
-    for (clue, wording), values in zip(_CLUES.items(), by_clue, strict=True):
-        figures[f"both_{clue}"] = _figure(f"Right with both, from {wording}", values)
+    for (cue, source), values in zip(_CUES.items(), by_cue, strict=True):
+        figures[f"both_{cue}"] = _figure(f"Right with both, from {source}", values)
     return Audit("control", len(pairs), figures)

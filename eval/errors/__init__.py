@@ -1,1 +1,1 @@
-"""Error analysis: the classes of error, what they cost, and examples."""
+"""This package classifies errors, measures what they cost, and picks examples."""

@@ -1,4 +1,4 @@
-"""A system's errors of any kind: counted by class and by facet, and listed as text or JSON."""
+"""Counts a system's errors by class and by facet, and lists them as text or JSON."""
 
 import textwrap
 from abc import ABC, abstractmethod
@@ -15,35 +15,35 @@ _WIDTH = 110
 
 
 @dataclass(frozen=True)
-class Outcome(ABC):
-    """`str` gives it as an example for a terminal."""
+class ScoredOutcome(ABC):
+    """An outcome is one error or right answer. `str` formats it as an example for a terminal."""
 
     kind: str
-    """A class of error, or `CORRECT`."""
+    """The kind is a class of error, or `CORRECT`."""
     id: str
-    """Of the document or the row."""
+    """The id names the document or the row."""
     facets: Mapping[str, str]
 
     @abstractmethod
     def to_json(self) -> dict[str, Any]: ...
 
 
-AnyOutcome = TypeVar("AnyOutcome", bound=Outcome)
+AnyOutcome = TypeVar("AnyOutcome", bound=ScoredOutcome)
 
 
 @dataclass(frozen=True)
-class Analysis(ABC, Generic[AnyOutcome]):
+class ErrorAnalysis(ABC, Generic[AnyOutcome]):
     outcomes: Sequence[AnyOutcome]
     labels: ClassVar[Mapping[str, str]]
-    """Of the classes."""
+    """Each class of error is shown under its label."""
     order: ClassVar[Sequence[str]]
-    """Of the facets' values. Any others come first, by the alphabet."""
+    """The facets' values are listed in this order. Any others come first, alphabetically."""
 
     @property
     def errors(self) -> list[AnyOutcome]:
         return [outcome for outcome in self.outcomes if outcome.kind != CORRECT]
 
-    def counts(self, among: Sequence[Outcome] | None = None) -> dict[str, int]:
+    def counts(self, among: Sequence[ScoredOutcome] | None = None) -> dict[str, int]:
         found = Counter(outcome.kind for outcome in among or self.outcomes)
         return {kind: found[kind] for kind in self.labels if kind != CORRECT}
 
@@ -57,28 +57,28 @@ class Analysis(ABC, Generic[AnyOutcome]):
 
     @abstractmethod
     def summary(self) -> list[str | Table]:
-        """A headline and tables."""
+        """Returns a headline and tables."""
 
     @abstractmethod
     def summary_json(self) -> dict[str, Any]: ...
 
-    def to_json(self, examples: Sequence[Outcome], *, limit: int | None) -> dict[str, Any]:
-        """The first `limit` examples of each class, in their original order."""
+    def to_json(self, examples: Sequence[ScoredOutcome], *, limit: int | None) -> dict[str, Any]:
+        """Returns the summary and the first `limit` examples of each class, in their original order."""
         kept = {id(example) for group in self._by_class(examples).values() for example in group[:limit]}
         return self.summary_json() | {"examples": [each.to_json() for each in examples if id(each) in kept]}
 
-    def text(self, examples: Sequence[Outcome], *, limit: int | None, summary: bool) -> str:
+    def text(self, examples: Sequence[ScoredOutcome], *, limit: int | None, summary: bool) -> str:
         blocks = [str(part) for part in self.summary() if summary and (isinstance(part, str) or part.rows)]
         for label, group in self._by_class(examples).items():
             blocks += titled(label, group, limit)
         return "\n\n".join(blocks) or counted(len(examples), "matching error")
 
-    def _by_class(self, examples: Sequence[Outcome]) -> dict[str, list[Outcome]]:
+    def _by_class(self, examples: Sequence[ScoredOutcome]) -> dict[str, list[ScoredOutcome]]:
         return {label: [e for e in examples if e.kind == kind] for kind, label in self.labels.items()}
 
 
 def titled(title: str, examples: Sequence[object], limit: int | None) -> list[str]:
-    """A heading and the first examples; nothing if there are none to show."""
+    """Returns a heading and the first examples, or nothing if there are none to show."""
     shown, total = examples[:limit], len(examples)
     how_many = f"{len(shown):,} of {total:,}" if len(shown) < total else f"{total:,}"
     return [f"== {one_line(title)} ({how_many})", *map(str, shown)] if shown else []

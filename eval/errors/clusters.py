@@ -1,4 +1,4 @@
-"""A corpus's cluster errors: how many of each class, what they cost, and where they fall."""
+"""Counts a corpus's cluster errors of each class, what they cost, and where they fall."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,9 +7,9 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from gapcoref.data_prep.wording import counted
-from gapcoref.eval.errors.analysis import Analysis, Outcome
+from gapcoref.eval.errors.analysis import ErrorAnalysis, ScoredOutcome
 from gapcoref.eval.errors.corrections import CORRECTIONS, Corrector, Fault
-from gapcoref.eval.errors.mentions import MENTION_TYPES, Mentions
+from gapcoref.eval.errors.mentions import MENTION_TYPES, MentionDescriber
 from gapcoref.eval.metrics.clusters import conll_f1, count
 from gapcoref.eval.metrics.document_pairs import DocumentPair
 from gapcoref.eval.tables import Table
@@ -48,9 +48,9 @@ FACETS = {"type": "Mention type", "distance": "Distance", "genre": "Genre"}
 
 
 @dataclass(frozen=True)
-class ClusterError(Outcome):
+class ClusterError(ScoredOutcome):
     fault: Fault
-    mentions: Mentions = field(repr=False)
+    mentions: MentionDescriber = field(repr=False)
 
     def to_json(self) -> dict[str, Any]:
         _, mention, related = self.fault
@@ -68,17 +68,17 @@ class ClusterError(Outcome):
 
 
 @dataclass(frozen=True)
-class ClusterErrors(Analysis[ClusterError]):
-    """In the order of the text."""
+class ClusterErrors(ErrorAnalysis[ClusterError]):
+    """The errors of a corpus are kept in the order of the text."""
 
     conll_f1: float
     gains: Mapping[str, float]
-    """The CoNLL F1 that correcting each class alone would add."""
+    """Correcting a class alone would add this much CoNLL F1."""
     labels: ClassVar = {kind: names.label for kind, names in CLASSES.items()}
     order = (*MENTION_TYPES, *_DISTANCES, _NO_LINK)
 
     def breakdown(self, facet: str) -> dict[str, dict[str, int]]:
-        """Counts by the facet's value, then by class."""
+        """Counts the errors by the facet's value, and then by class."""
         return {value: self.counts(group) for value, group in self.groups(facet).items()}
 
     def breakdown_table(self, facet: str) -> Table:
@@ -108,7 +108,7 @@ class ClusterErrors(Analysis[ClusterError]):
         }
 
 
-def _located(fault: Fault, mentions: Mentions) -> ClusterError:
+def _located(fault: Fault, mentions: MentionDescriber) -> ClusterError:
     distance = _NO_LINK
     if fault.related and fault.kind != "span_error":
         apart = abs(mentions.sentence_of(fault.mention) - mentions.sentence_of(fault.related))
@@ -119,7 +119,7 @@ def _located(fault: Fault, mentions: Mentions) -> ClusterError:
 
 
 def find_cluster_errors(pairs: Sequence[DocumentPair], *, drop_singletons: bool = False) -> ClusterErrors:
-    """With `drop_singletons`, those that a correction leaves behind are dropped too, as the scorer would."""
+    """Classifies the errors. `drop_singletons` also drops the singletons that a correction leaves behind."""
     errors = []
     counts = []
     for pair in pairs:

@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 from gapcoref.data_prep.documents import Span
 from gapcoref.data_prep.english import head, trimmed
-from gapcoref.eval.errors.mentions import Mentions
+from gapcoref.eval.errors.mentions import MentionDescriber
 from gapcoref.eval.metrics.document_pairs import DocumentPair
 
-Entities = list[list[Span]]
+ResponseEntities = list[list[Span]]
 
 
 class Fault(NamedTuple):
     kind: str
     mention: Span
     related: Span | None
-    """The key's span for a span error; otherwise the mention that it is, or should be, linked to."""
+    """This is the key's span for a span error, and otherwise the mention that is or should be linked."""
 
 
 class Corrector:
@@ -26,7 +26,7 @@ class Corrector:
 
     def __init__(self, pair: DocumentPair):
         self.pair = pair
-        self.mentions = Mentions(pair.document)
+        self.mentions = MentionDescriber(pair.document)
         self._owner = {span: index for index, entity in enumerate(pair.key) for span in entity}
         self._near_misses = self._match_near_misses()
         # From here on, a near miss stands for the key mention that it missed.
@@ -54,7 +54,7 @@ class Corrector:
         return matches
 
     def _pieces(self, entity: Iterable[Span]) -> dict[int, list[Span]]:
-        """The entity's real mentions by the key entity that they belong to, in the order of the text."""
+        """Groups an entity's real mentions by their key entity, in the order of the text."""
         pieces = defaultdict(list)
         for span in sorted(entity):
             if span in self._owner:
@@ -78,11 +78,11 @@ class Corrector:
             yield from _joins("divided_entity", scattered[owner])
             yield from _strays("missing", entity, self._found.__contains__)
 
-    def correct_spans(self, entities: Entities) -> Entities:
+    def correct_spans(self, entities: ResponseEntities) -> ResponseEntities:
         return [[self._near_misses.get(span, span) for span in entity] for entity in entities]
 
-    def split(self, entities: Entities) -> Entities:
-        """Spurious mentions stay with the largest piece."""
+    def split(self, entities: ResponseEntities) -> ResponseEntities:
+        """Splits conflated entities. Spurious mentions stay with the largest piece."""
         result = []
         for entity in entities:
             main = self._main_owner(entity)
@@ -90,14 +90,14 @@ class Corrector:
             result += [piece for owner, piece in self._pieces(entity).items() if owner != main]
         return result
 
-    def remove_mentions(self, entities: Entities) -> Entities:
+    def remove_mentions(self, entities: ResponseEntities) -> ResponseEntities:
         return [[span for span in entity if span in self._owner] or entity for entity in entities]
 
-    def remove_entities(self, entities: Entities) -> Entities:
+    def remove_entities(self, entities: ResponseEntities) -> ResponseEntities:
         return [entity for entity in entities if any(span in self._owner for span in entity)]
 
-    def add_mentions(self, entities: Entities) -> Entities:
-        """Each joins the response entity that holds most of its key entity."""
+    def add_mentions(self, entities: ResponseEntities) -> ResponseEntities:
+        """Adds each missing mention to the response entity that holds most of its key entity."""
         holders = defaultdict(list)
         for index, entity in enumerate(entities):
             for owner, piece in self._pieces(entity).items():
@@ -107,10 +107,10 @@ class Corrector:
             result[min(held)[1]] += [span for span in self.pair.key[owner] if span not in self._found]
         return result
 
-    def add_entities(self, entities: Entities) -> Entities:
+    def add_entities(self, entities: ResponseEntities) -> ResponseEntities:
         return entities + [list(entity) for entity in self.pair.key if self._found.isdisjoint(entity)]
 
-    def merge(self, entities: Entities) -> Entities:
+    def merge(self, entities: ResponseEntities) -> ResponseEntities:
         """Joins entities that are mostly the same key entity. A piece inside another needs a split."""
         merged: dict[int, list[Span]] = defaultdict(list)
         for index, entity in enumerate(entities):
@@ -119,7 +119,7 @@ class Corrector:
         return list(merged.values())
 
 
-CORRECTIONS: dict[str, Callable[[Corrector, Entities], Entities]] = {
+CORRECTIONS: dict[str, Callable[[Corrector, ResponseEntities], ResponseEntities]] = {
     "span_error": Corrector.correct_spans,
     "conflated_entities": Corrector.split,
     "extra_mention": Corrector.remove_mentions,
@@ -131,12 +131,12 @@ CORRECTIONS: dict[str, Callable[[Corrector, Entities], Entities]] = {
 
 
 def _neighbour(span: Span, others: Sequence[Span]) -> Span:
-    """The last of the sorted `others` before `span` or, with none before it, the first."""
+    """Returns the last of the sorted `others` before a span or, with none before it, the first."""
     return others[max(0, bisect_left(others, span) - 1)]
 
 
 def _joins(kind: str, pieces: Iterable[list[Span]]) -> Iterator[Fault]:
-    """One fault where each piece but the first begins."""
+    """Yields one fault where each piece but the first begins."""
     ordered = sorted(pieces)
     every = sorted(span for piece in ordered for span in piece)
     for piece in ordered[1:]:

@@ -1,4 +1,4 @@
-"""A system's wrong GAP answers: their classes, where they fall, and the most confident first."""
+"""Classifies a system's wrong GAP answers, and lists the most confident first."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Any
 
 from gapcoref.data_prep.gap import GapExample, TextSpan
 from gapcoref.data_prep.wording import counted, one_line
-from gapcoref.eval.errors.analysis import CORRECT, Analysis, Outcome, wrapped
+from gapcoref.eval.errors.analysis import CORRECT, ErrorAnalysis, ScoredOutcome, wrapped
 from gapcoref.eval.metrics.gap_pairs import GapPair
 from gapcoref.eval.metrics.gap_scores import GENDERS
 from gapcoref.eval.tables import Table
@@ -48,21 +48,21 @@ def _distance(pair: GapPair) -> str:
 
 
 def marked_text(example: GapExample) -> str:
-    """The text with [A ...], [B ...] and [P ...] around the names and the pronoun."""
+    """Returns the text with [A ...], [B ...] and [P ...] around the names and the pronoun."""
     spans = {"A": example.a, "B": example.b, "P": example.pronoun}
-    marks = [(span.start, 1, -span.end, f"[{tag} ") for tag, span in spans.items()]
-    marks += [(span.end, 0, 0, "]") for span in spans.values()]
+    brackets = [(span.start, 1, -span.end, f"[{tag} ") for tag, span in spans.items()]
+    brackets += [(span.end, 0, 0, "]") for span in spans.values()]
     text = example.text
-    for offset, _, _, mark in sorted(marks, reverse=True):
-        text = text[:offset] + mark + text[offset:]
+    for offset, _, _, bracket in sorted(brackets, reverse=True):
+        text = text[:offset] + bracket + text[offset:]
     return text
 
 
 @dataclass(frozen=True)
-class GapOutcome(Outcome):
+class GapOutcome(ScoredOutcome):
     pair: GapPair
     confidence: float | None
-    """The probability that the system gave its own answer."""
+    """This is the probability that the system gave its own answer."""
 
     def to_json(self) -> dict[str, Any]:
         example, answer, probabilities = self.pair.example, self.pair.answer, self.pair.probabilities
@@ -106,18 +106,18 @@ def outcome_of(pair: GapPair) -> GapOutcome:
     return GapOutcome(_kind(pair), example.id, facets, pair, confidence)
 
 
-class GapErrors(Analysis[GapOutcome]):
-    """Every row, right or wrong, the most confident first."""
+class GapErrors(ErrorAnalysis[GapOutcome]):
+    """The analysis keeps every row, right or wrong, with the most confident first."""
 
     labels = CLASSES | {CORRECT: "Correct"}
     order = (*GENDERS, *_DISTANCES, _AFTER, _NO_NAME, *_CONFIDENCES, _UNKNOWN)
 
     def listed_counts(self) -> dict[str, int]:
-        """Without the empty classes that most systems cannot fall into."""
+        """Counts the errors, leaving out the empty classes that most systems cannot fall into."""
         return {kind: n for kind, n in self.counts().items() if n or kind in _ALWAYS_LISTED}
 
     def breakdown(self, facet: str) -> dict[str, dict[str, int]]:
-        """By the facet's value: the number of rows, and of errors in each class."""
+        """Counts the rows, and the errors of each class, for each value of a facet."""
         return {
             value: {"rows": len(group)} | self.counts(group) for value, group in self.groups(facet).items()
         }

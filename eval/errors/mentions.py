@@ -1,4 +1,4 @@
-"""A document's mentions as an error listing shows them: type, sentence and surroundings."""
+"""Describes a document's mentions for an error listing: their type, sentence and context."""
 
 from bisect import bisect_right
 from itertools import accumulate
@@ -13,7 +13,7 @@ MENTION_TYPES = ("pronoun", "name", "noun phrase")
 CONTEXT_WORDS = 8
 
 
-class Mentions:
+class MentionDescriber:
     def __init__(self, document: Document):
         self.document = document
         self._vocabulary = frozenset(document.words)
@@ -27,7 +27,7 @@ class Mentions:
         return mention_type(self.document.words, span, starts=self._start_set, vocabulary=self._vocabulary)
 
     def describe(self, span: Span) -> dict[str, Any]:
-        """The mention for JSON, with `context` marking it in square brackets."""
+        """Describes a mention for JSON, with `context` marking it in square brackets."""
         words, (start, end) = self.document.words, span
         before = words[max(0, start - CONTEXT_WORDS) : start]
         after = words[end + 1 : end + 1 + CONTEXT_WORDS]
@@ -41,7 +41,7 @@ class Mentions:
         }
 
     def example(self, mention: Span, related: Span | None, labels: tuple[str, str], *notes: str) -> str:
-        """For a terminal: where the mention is, then each span in its context, after its label."""
+        """Formats an example for a terminal: where the mention is, and then each span in its context."""
         heading = ", ".join([self.document.key, f"sentence {self.sentence_of(mention) + 1}", *notes])
         width = max(map(len, labels)) + 2
         lines = [

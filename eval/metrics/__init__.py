@@ -1,1 +1,1 @@
-"""The metrics of CoNLL and GAP, and the pairing of a response with its key."""
+"""This package pairs a response with its key, and computes the metrics of CoNLL and GAP."""

@@ -12,7 +12,7 @@ from gapcoref.data_prep.documents import Span
 from gapcoref.data_prep.formats.conventions import unescape
 
 LEAST_SHARED = 0.9
-"""Of the characters of two texts that count as the same."""
+"""Two texts count as the same if they share this fraction of their characters."""
 
 _QUOTES = str.maketrans({"`": "'", "‘": "'", "’": "'", '"': "''", "“": "''", "”": "''"})
 _ESCAPE = re.compile(r"-[LR][RSC]B-|(?<!\S)/[.?-](?!\S)")
@@ -23,7 +23,7 @@ _IN_STEP = 16
 
 @lru_cache(maxsize=1 << 16)
 def plain(word: str) -> str:
-    """Lower case with no accents or spaces, brackets unescaped, and quotation marks made of apostrophes."""
+    """Normalises a word's case, accents, spaces, escaped brackets and quotation marks."""
     spelled = unicodedata.normalize("NFKD", unescape([word.upper()])[0].casefold().translate(_QUOTES))
     return "".join(
         c for c in spelled if not c.isspace() and unicodedata.category(c) not in ("Mn", "Cf", "Cc")
@@ -31,7 +31,7 @@ def plain(word: str) -> str:
 
 
 def letters(pieces: Sequence[str]) -> str:
-    """The letters and digits of words or of a text."""
+    """Returns only the letters and digits of words or of a text."""
     return "".join(filter(str.isalnum, "".join(_spelled(pieces))))
 
 
@@ -42,7 +42,7 @@ def _spelled(pieces: Sequence[str]) -> list[str]:
 
 
 class Alignment:
-    """Each side is words, or a text, whose pieces are then its characters. Spans include their ends."""
+    """Aligns two sides. Each is a list of words or a text, whose pieces are then its characters."""
 
     def __init__(self, key: Sequence[str], response: Sequence[str]):
         ours, theirs = _spelled(key), _spelled(response)
@@ -55,17 +55,17 @@ class Alignment:
         self.agrees = shared >= LEAST_SHARED * max(len(self._ours), len(self._theirs))
 
     def first_difference(self) -> tuple[int, int]:
-        """The piece of each side where they part."""
+        """Returns the index of the first piece that differs, on each side."""
         at = _equal_from(self._ours, self._theirs, 0, 0)
         return bisect_right(self._our_starts, at) - 1, bisect_right(self._their_starts, at) - 1
 
     def cover(self, span: Span) -> Span | None:
-        """The key's pieces that the response's span touches."""
+        """Returns the key's pieces that a span of the response touches. Spans include their ends."""
         shared = self._shared(span)
         return (self._piece(shared[0][0]), self._piece(shared[-1][1] - 1)) if shared else None
 
     def exactly(self, span: Span) -> Span | None:
-        """The key's pieces that begin and end where the response's span does."""
+        """Returns the key's pieces that begin and end where a span of the response does."""
         first, last = (
             self._ours_at(at) for at in (self._their_starts[span[0]], self._their_starts[span[1] + 1] - 1)
         )
@@ -89,7 +89,7 @@ class Alignment:
         return ours + character - theirs if theirs <= character < theirs + size else None
 
     def _shared(self, span: Span) -> list[tuple[int, int]]:
-        """The runs of the key's characters that the span has too."""
+        """Returns the runs of the key's characters that a span of the response has too."""
         start, stop = self._their_starts[span[0]], self._their_starts[span[1] + 1]
         runs = (
             (ours + max(0, start - theirs), ours + min(size, stop - theirs))
@@ -104,7 +104,7 @@ def _equal_from(ours: str, theirs: str, i: int, j: int) -> int:
 
 
 def _equal_runs(ours: str, theirs: str) -> Iterator[tuple[int, int, int]]:
-    """Each run's start on either side, and its length. `difflib` is quadratic, so it sees only windows."""
+    """Yields each equal run's two starts and its length. `difflib` is quadratic, so it sees windows."""
     i = j = 0
     while i < len(ours) and j < len(theirs):
         if size := _equal_from(ours, theirs, i, j):

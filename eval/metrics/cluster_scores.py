@@ -1,4 +1,4 @@
-"""Every cluster metric over a corpus, with counts summed over documents as the reference scorer does."""
+"""Computes every cluster metric over a corpus, summing counts over documents as `scorer.pl` does."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,12 +21,12 @@ METRICS = {
     "blanc": "BLANC",
     "lea": "LEA",
 }
-"""Each metric's name in code and JSON, and in print."""
+"""Each metric has a name in code and JSON, and a label in print."""
 
 
 @dataclass(frozen=True)
 class ClusterScores:
-    """In percent."""
+    """All the scores are in percent."""
 
     mentions: Score
     muc: Score
@@ -37,9 +37,9 @@ class ClusterScores:
     lea: Score
     conll_f1: float
     intervals: Mapping[str, Interval | None] = field(default_factory=dict, repr=False)
-    """If asked for: of each metric's F1 by its name, and of `conll_f1`."""
+    """On request, each metric's F1 and `conll_f1` have confidence intervals."""
     documents: Mapping[str, "ClusterScores"] = field(default_factory=dict, repr=False)
-    """If asked for: the scores of each document, by its name."""
+    """On request, each document has scores of its own, under its name."""
 
     def to_json(self) -> dict[str, Any]:
         result = {metric: getattr(self, metric).to_json() for metric in METRICS}
@@ -52,12 +52,12 @@ class ClusterScores:
 
 
 def count_pairs(pairs: Sequence[DocumentPair]) -> Array:
-    """[document, metric, 4]"""
+    """Returns the [document, metric, 4] counts of a corpus."""
     return np.stack([count(pair.key, pair.response) for pair in pairs])
 
 
 def statistics(counts: Array) -> dict[str, Array]:
-    """The figures that get confidence intervals, from [..., metric, 4] counts."""
+    """Turns [..., metric, 4] counts into the figures that get confidence intervals."""
     by_metric = {metric: 100 * metric_rates(counts, metric)[..., 2] for metric in METRICS}
     return by_metric | {"conll_f1": conll_f1(counts)}
 

@@ -1,4 +1,4 @@
-"""MUC, B-cubed, CEAF, BLANC and LEA for one document, all from the sizes of the entities' overlaps."""
+"""Counts MUC, B-cubed, CEAF, BLANC and LEA for one document, from the sizes of the entities' overlaps."""
 
 import math
 from collections import Counter, defaultdict
@@ -23,7 +23,7 @@ class Overlaps:
         self.shared = Counter(
             (owner[span], r) for r, entity in enumerate(response) for span in entity if span in owner
         )
-        """How many mentions key entity k and response entity r have in common, where they have any."""
+        """Key entity k and response entity r have this many mentions in common, where they have any."""
 
     def by_mention(self, recalled: float, precise: float) -> Counts:
         return recalled, sum(self.key_sizes), precise, sum(self.response_sizes)
@@ -96,19 +96,19 @@ def non_links(overlaps: Overlaps) -> Counts:
 
 _COUNTERS = (muc, bcub, ceafe, ceafm, lea, mentions, links, non_links)
 ROW = {counter.__name__: row for row, counter in enumerate(_COUNTERS)}
-"""Where each metric is in an array of counts. The three of the CoNLL average come first."""
+"""Each metric has this row in an array of counts. The three of the CoNLL average come first."""
 _CONLL_ROWS = 3
 
 
 def count(key: Entities, response: Entities, *, conll_only: bool = False) -> Array:
-    """The [metric, 4] counts of one document."""
+    """Returns the [metric, 4] counts of one document."""
     overlaps = Overlaps(key, response)
     counters = _COUNTERS[:_CONLL_ROWS] if conll_only else _COUNTERS
     return np.array([counter(overlaps) for counter in counters], dtype=np.float64)
 
 
 def metric_rates(counts: Array, metric: str) -> Array:
-    """[..., metric, 4] counts to one metric's [..., 3] recall, precision and F1."""
+    """Turns [..., metric, 4] counts into one metric's [..., 3] recall, precision and F1."""
     if metric != "blanc":
         return rates(counts[..., ROW[metric], :])
     # BLANC averages over the kinds of link that the key has.
@@ -118,12 +118,12 @@ def metric_rates(counts: Array, metric: str) -> Array:
 
 
 def conll_f1(counts: Array) -> Array:
-    """In percent."""
+    """Returns the mean F1 of MUC, B-cubed and CEAF-e, in percent."""
     return 100 * rates(counts[..., :_CONLL_ROWS, :])[..., 2].mean(axis=-1)
 
 
 def heaviest_matching(weights: _Edges) -> float:
-    """The weight of the heaviest one-to-one matching of a sparse bipartite graph, which CEAF needs.
+    """Returns the weight of the heaviest one-to-one matching of a sparse bipartite graph, for CEAF.
 
     SciPy's solver takes time quadratic in the number of vertices, so it is given as few as can be.
     """

@@ -1,4 +1,4 @@
-"""Recall, precision and F1 from counts that sum over documents or rows, and their bootstrap intervals."""
+"""Computes recall, precision and F1, and their bootstrap intervals, from counts that can be summed."""
 
 from dataclasses import asdict, dataclass
 from typing import NamedTuple, Self
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 Array = NDArray[np.float64]
 
 Counts = tuple[float, float, float, float]
-"""The numerator and denominator of recall, then of precision."""
+"""Counts are the numerator and denominator of recall, and then those of precision."""
 
 
 def ratio(numerator: Array, denominator: Array, *, undefined: float = 0.0) -> Array:
@@ -18,7 +18,7 @@ def ratio(numerator: Array, denominator: Array, *, undefined: float = 0.0) -> Ar
 
 
 def rates(counts: Array) -> Array:
-    """[..., 4] counts to [..., 3] recall, precision and F1, from 0 to 1. Nothing over nothing is 0."""
+    """Turns [..., 4] counts into [..., 3] recall, precision and F1, from 0 to 1. 0/0 counts as 0."""
     recall, precision = ratio(counts[..., 0], counts[..., 1]), ratio(counts[..., 2], counts[..., 3])
     return np.stack([recall, precision, ratio(2 * precision * recall, precision + recall)], axis=-1)
 
@@ -29,7 +29,7 @@ def defined(value: Array | float) -> float | None:
 
 @dataclass(frozen=True)
 class Score:
-    """In percent."""
+    """Recall, precision and F1 are in percent."""
 
     recall: float
     precision: float
@@ -47,14 +47,14 @@ RESAMPLES = 2000
 
 
 class Interval(NamedTuple):
-    """A 95% confidence interval."""
+    """These are the ends of a 95% confidence interval."""
 
     low: float
     high: float
 
 
 def resampled_totals(counts: Array) -> Array:
-    """[unit, ...] counts to their [resample, ...] sums. Equally many units get the same draws."""
+    """Turns [unit, ...] counts into [resample, ...] sums. Equally many units get the same draws."""
     units = len(counts)
     if units < 2:
         return np.full((RESAMPLES, *counts.shape[1:]), np.nan)  # One unit says nothing of the spread.
@@ -65,7 +65,7 @@ def resampled_totals(counts: Array) -> Array:
 
 
 def _usable(samples: Array) -> Array | None:
-    """None if the statistic is undefined more often than an interval's two tails allow."""
+    """Returns the finite samples, or None if more are undefined than an interval's two tails allow."""
     finite = samples[np.isfinite(samples)]
     return finite if len(finite) >= 0.95 * len(samples) else None
 
@@ -76,7 +76,7 @@ def interval(samples: Array) -> Interval | None:
 
 
 def p_value(differences: Array) -> float | None:
-    """Two-sided: twice the share of resampled differences on the rarer side of zero."""
+    """Returns the two-sided p-value: twice the share of resampled differences on the rarer side of zero."""
     usable = _usable(differences)
     if usable is None:
         return None

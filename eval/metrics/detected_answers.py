@@ -12,7 +12,7 @@ from gapcoref.eval.metrics.document_pairs import warn_if_no_mentions
 
 
 def answers_from_documents(key: Sequence[GapExample], documents: Sequence[Document]) -> list[GapAnswer]:
-    """A document answers the row whose ID is its name."""
+    """Takes each document as the answer to the row whose ID is its name."""
     warn_if_no_mentions(documents)
     examples = {example.id: example for example in reversed(key)}
     answers = []
@@ -26,7 +26,7 @@ def answers_from_documents(key: Sequence[GapExample], documents: Sequence[Docume
 
 
 def answers_from_text_clusters(key: Sequence[GapExample], lines: Sequence[TextClusters]) -> list[GapAnswer]:
-    """A line answers the row with its ID or, failing that, the rows with its text."""
+    """Takes each line as the answer to the row with its ID or, failing that, to the rows with its text."""
     warn_if_no_mentions(lines)
     examples = {example.id: example for example in reversed(key)}
     named = {line.id for line in lines}
@@ -62,7 +62,7 @@ def _answer_from_text(example: GapExample, line: TextClusters) -> GapAnswer:
 def _aligned_answer(
     example: GapExample, pieces: Sequence[str], clusters: Sequence[Sequence[tuple[int, int]]]
 ) -> GapAnswer:
-    """`pieces` are the response's words or characters, and its mentions are inclusive spans of them."""
+    """Answers a row from inclusive spans of `pieces`, which are the response's words or characters."""
     alignment = Alignment(example.text, pieces)
     if not alignment.agrees:
         said = pieces[:60] if isinstance(pieces, str) else " ".join(pieces)[:60]

@@ -15,7 +15,7 @@ from gapcoref.eval.metrics.alignment import Alignment, letters, plain
 from gapcoref.eval.metrics.matching import MATCHES, Match, Unmatched, matched
 
 Answered = Document | TextClusters
-"""One document of a response."""
+"""One document of a response may be tokenised or raw text."""
 
 _MOST_STRAY_WORDS = 0.25
 """The reference scorer's own test files differ in three words of twenty, all outside the key's mentions."""
@@ -33,7 +33,7 @@ class DocumentPair:
 
 @dataclass
 class _Remarks:
-    """What is warned of once for the whole corpus."""
+    """These warnings are given once for the whole corpus."""
 
     stray_words: list[str] = field(default_factory=list)
     other_texts: list[str] = field(default_factory=list)
@@ -96,7 +96,7 @@ def warn_if_no_mentions(response: Iterable[Answered]) -> None:
 
 
 def _responses(key: Sequence[Document], response: Sequence[Answered]) -> list[Answered]:
-    """The response to each key document."""
+    """Returns the response to each key document."""
     for side, documents in (("key", key), ("response", response)):
         names = Counter(document.key for document in documents if side == "key" or document.is_named)
         if twice := [name for name, n in names.items() if n > 1]:
@@ -128,7 +128,7 @@ def _responses(key: Sequence[Document], response: Sequence[Answered]) -> list[An
 
 
 def _by_name(key: Sequence[Document], response: Sequence[Answered]) -> dict[int, int]:
-    """From places in the key to places in the response."""
+    """Pairs documents by name, as a map from indices in the key to indices in the response."""
     uses = Counter(system.key for system in response)
     unused = {system.key: n for n, system in enumerate(response) if uses[system.key] == 1}
     found = {n: unused.pop(gold.key) for n, gold in enumerate(key) if gold.key in unused}
@@ -141,7 +141,7 @@ def _by_name(key: Sequence[Document], response: Sequence[Answered]) -> dict[int,
 
 
 def _by_text(key: dict[int, Document], response: dict[int, Answered]) -> dict[int, int]:
-    """Equal texts pair in order. So do the rest, where they are nearly equal and equally many."""
+    """Pairs equal texts in order, and then the rest if they are nearly equal and equally many."""
     if not response:
         return {}
     waiting: dict[object, deque[int]] = defaultdict(deque)
@@ -167,7 +167,7 @@ def _in_key_words(gold: Document, system: Answered, remarks: _Remarks, *, refuse
     if gold.words != system.words and gold.has_words and system.has_words:
         ours, theirs = ([letters([word]) for word in side.words] for side in (gold, system))
         if ours != theirs and "".join(ours) == "".join(theirs):
-            _check_spans(system)
+            system.check_mentions()
             return _aligned(gold, system.words, system.clusters, remarks)
     if difference := _compare_words(gold, system, refuse=refuse):
         remarks.stray_words.append(difference)
@@ -177,7 +177,7 @@ def _in_key_words(gold: Document, system: Answered, remarks: _Remarks, *, refuse
 def _aligned(
     gold: Document, pieces: Sequence[str], clusters: Sequence[Sequence[Span]], remarks: _Remarks
 ) -> Document:
-    """`pieces` are the response's own words or its characters, which its mentions count."""
+    """Moves mentions onto the key's words from `pieces`, the response's own words or characters."""
     if gold.words and not gold.has_words:
         raise InputError(f"the key's document {gold.key!r} has no words to align the response's text with")
     alignment, is_text = Alignment(gold.words, pieces), isinstance(pieces, str)
@@ -203,18 +203,11 @@ def _aligned(
     return gold.with_clusters(tuple(tuple(placed[span] for span in cluster) for cluster in clusters))
 
 
-def _check_spans(document: Document) -> None:
-    length = len(document.words)
-    for start, end in chain(*document.clusters):
-        if not 0 <= start <= end < length:
-            raise InputError(f"document {document.key!r} has {length} words, and no mention at {start, end}")
-
-
 def _entities(document: Document, repeats: list[str]) -> tuple[Cluster, ...]:
-    """A mention in several entities stays in the one that begins first, whatever their labels."""
+    """Sorts the entities. A mention in several stays in the one that begins first, whatever their labels."""
     seen: set[Span] = set()
     entities = []
-    _check_spans(document)
+    document.check_mentions()
     clusters = (sorted(s if isinstance(s, tuple) else (s[0], s[1]) for s in c) for c in document.clusters)
     for cluster in sorted(clusters, key=lambda spans: list(dict.fromkeys(spans))):
         entity = []

@@ -17,7 +17,7 @@ class GapPair:
     example: GapExample
     gold: tuple[bool, bool]
     answer: GapAnswer | None
-    """None where the response lacks the row."""
+    """The answer is None where the response lacks the row."""
 
     @property
     def correct(self) -> bool:
@@ -25,7 +25,7 @@ class GapPair:
 
     @property
     def probabilities(self) -> tuple[float, float, float] | None:
-        """Of A, B and neither, scaled to sum to 1."""
+        """Returns the probabilities of A, B and neither, scaled to sum to 1."""
         if self.answer is None or self.answer.probabilities is None:
             return None
         a, b, neither = self.answer.probabilities

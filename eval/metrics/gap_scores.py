@@ -1,4 +1,4 @@
-"""GAP's scores: F1 over the A and B decisions, by gender; their ratio; and Kaggle's log loss."""
+"""Computes GAP's F1 over the A and B decisions by gender, the bias ratio, and Kaggle's log loss."""
 
 import math
 from collections import defaultdict
@@ -35,17 +35,17 @@ class GapScores:
     masculine: Score
     feminine: Score
     other: Score | None
-    """Of pronouns such as "they" and "ze"; None if the key has none."""
+    """This scores pronouns such as "they" and "ze", and is None if the key has none."""
     bias: float | None
-    """Feminine F1 over masculine F1; None if the key lacks either gender, or masculine F1 is 0."""
+    """Bias is feminine F1 over masculine F1. It is None if the key lacks a gender, or masculine F1 is 0."""
     log_loss: float | None
-    """None unless every row has probabilities."""
+    """The log loss is None unless every row has probabilities."""
     rows: Mapping[str, int] = field(repr=False)
-    """How many rows there are overall and of each gender."""
+    """The rows are counted overall and for each gender."""
     intervals: Mapping[str, Interval | None] = field(default_factory=dict, repr=False)
-    """If asked for: of the overall, masculine and feminine F1, and of the bias."""
+    """On request, the overall, masculine and feminine F1 and the bias have confidence intervals."""
     groups: Mapping[str, "GapScores"] = field(default_factory=dict, repr=False)
-    """If asked for: the scores of the rows with each value of a column."""
+    """On request, the rows with each value of a column have scores of their own."""
 
     def to_json(self) -> dict[str, Any]:
         scores = {name: getattr(self, name) for name in ("overall", *GENDERS)}
@@ -66,7 +66,7 @@ def _decisions(pair: GapPair) -> Counts:
 
 
 def count_pairs(pairs: Sequence[GapPair]) -> Array:
-    """[row, gender, 5]: the counts of recall and precision, then 1 for the row itself."""
+    """Returns [row, gender, 5] counts: those of recall and precision, and then 1 for the row itself."""
     counts = np.zeros((len(pairs), len(GENDERS), 5))
     for row, pair in enumerate(pairs):
         counts[row, GENDERS.index(pair.example.gender)] = (*_decisions(pair), 1)
@@ -74,7 +74,7 @@ def count_pairs(pairs: Sequence[GapPair]) -> Array:
 
 
 def statistics(counts: Array) -> dict[str, Array]:
-    """The figures that get confidence intervals, from [..., gender, 5] counts. NaN where undefined."""
+    """Turns [..., gender, 5] counts into the figures that get intervals, with NaN where undefined."""
     by_gender = np.where(counts[..., 4] > 0, 100 * rates(counts)[..., 2], np.nan)
     masculine, feminine = by_gender[..., 0], by_gender[..., 1]
     return {

@@ -1,4 +1,4 @@
-"""Which of a response's mentions count as which of the key's: by span, or by head as in CorefUD."""
+"""Matches a response's mentions with the key's: by span, or by head as in CorefUD."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -19,7 +19,7 @@ _MENTIONS_AT_ONCE = 4000
 
 
 class Unmatched(tuple[int, int]):
-    """A response's mention that is shown at these words, and is wrong even if the key has them too."""
+    """This mention of a response is shown at its words, but is wrong even if the key has them too."""
 
     def __eq__(self, other: object) -> bool:
         return self is other
@@ -33,7 +33,7 @@ class Unmatched(tuple[int, int]):
 def matched(
     key: Sequence[Cluster], response: Sequence[Cluster], gold: Document, system: Document, match: Match
 ) -> tuple[Cluster, ...]:
-    """The response, in which each mention that matches one of the key's has that one's span."""
+    """Returns the response, with each mention that matches one of the key's moved to that one's span."""
     ours = {span: head_of(span, gold, system) for span in chain(*key)}
     theirs = {span: head_of(span, system, gold) for span in chain(*response) if type(span) is not Unmatched}
     partner = {
@@ -50,7 +50,7 @@ def matched(
 
 
 def _best_pairs(key: dict[Span, int], response: dict[Span, int], match: Match) -> Iterator[tuple[Span, Span]]:
-    """The assignment that covers the largest shares of the key's mentions, solved as the CorefUD scorer does.
+    """Finds the assignment that covers the largest shares of the key's mentions, as CorefUD's scorer does.
 
     Its ties fall as in that scorer only if the solver sees the same matrix, so only a huge one is cut up.
     """
@@ -78,7 +78,7 @@ def _best_pairs(key: dict[Span, int], response: dict[Span, int], match: Match) -
 
 
 def _overlapping(*sides: dict[Span, int]) -> list[list[Span]]:
-    """All the spans in order, in runs that share no word."""
+    """Sorts all the spans into runs that share no word."""
     runs: list[list[Span]] = []
     reach = -1
     for span in sorted(set(chain(*sides))):

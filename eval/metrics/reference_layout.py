@@ -1,4 +1,4 @@
-"""The text that the CoNLL-2012 reference scorer, version 8.01, prints."""
+"""Formats scores as the CoNLL-2012 reference scorer, version 8.01, prints them."""
 
 from collections.abc import Iterator, Mapping
 
@@ -12,7 +12,7 @@ _RULE = "-" * 74
 
 
 def _percent(rate: float) -> str:
-    """Cut, not rounded. The cut falls on the same floating-point product as in Perl."""
+    """Formats a rate cut, not rounded, from the same floating-point product as in Perl."""
     return f"{int(rate * 10000) / 100:.15g}%"
 
 
@@ -53,7 +53,7 @@ def _totals(counts: Array, metric: str) -> Iterator[str]:
 
 
 def reference_text(metric: str, documents: Mapping[str, Array], *, totals_only: bool) -> str:
-    """`metric` may be "all"; `documents` holds each document's counts under its header."""
+    """Formats the scores for one metric or "all", from each document's counts under its header."""
     lines = ["version: 8.01"]
     for each in REFERENCE_METRICS if metric == "all" else (metric,):
         if metric == "all":

@@ -1,4 +1,4 @@
-"""One self-contained HTML page: of scores and errors, of a comparison, or of a bias audit."""
+"""This package writes scores and errors, a comparison or a bias audit as one self-contained HTML page."""
 
 from gapcoref.eval.report.page import write_bias_report, write_comparison_report, write_report
 

@@ -1,4 +1,4 @@
-"""The bias audit as a tab: each figure against its value with no bias, and the answers that flip."""
+"""Builds the bias audit's tab: each figure against its value with no bias, and the answers that flip."""
 
 from collections.abc import Sequence
 
@@ -26,16 +26,20 @@ def bias_overview(audits: Sequence[Audit]) -> Overview:
         "classes": {audit.name: {"label": audit.label} for audit in audits if audit.flipped},
         "facets": {},
         "examples": [
-            {"id": twins[0].example.id, "kind": audit.name, "rows": [outcome_of(t).to_json() for t in twins]}
+            {
+                "id": versions[0].example.id,
+                "kind": audit.name,
+                "rows": [outcome_of(t).to_json() for t in versions],
+            }
             for audit in audits
-            for twins in audit.flipped
+            for versions in audit.flipped
         ],
     }
     return Overview("Bias", [*map(_finding, audits)], "Answers that change with the gender", data)
 
 
 def _finding(audit: Audit) -> Finding:
-    """Figures share an axis if they have the same value with no bias."""
+    """Plots an audit. Figures share an axis if they have the same value with no bias."""
     figures = audit.figures.values()
     plots = [
         intervals_plot(

@@ -1,4 +1,4 @@
-"""Several systems on one key as a tab: their scores, their differences, and what each alone gets right."""
+"""Builds the tab that compares systems: their scores, their differences, and what each alone gets right."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +9,7 @@ from gapcoref.eval.errors.gap import GapOutcome
 from gapcoref.eval.evaluation import Evaluation
 from gapcoref.eval.report.cluster_tab import example_of, text_of
 from gapcoref.eval.report.gap_tab import vote_of
-from gapcoref.eval.report.plots import Estimate, Intervals, intervals_plot
+from gapcoref.eval.report.plots import Estimate, IntervalPlot, intervals_plot
 from gapcoref.eval.report.sections import Finding, Overview
 
 TITLE = "Comparison"
@@ -24,7 +24,7 @@ _DIFFERENCES_NOTE = (
 
 
 def comparison_overview(comparison: Comparison, systems: Mapping[str, Evaluation]) -> Overview:
-    """`systems` are by the names of their own tabs."""
+    """Builds the comparison's tab. The systems are keyed by the names of their own tabs."""
     metrics = list(dict.fromkeys(difference.metric for difference in comparison.differences))
     scores = [_scores_plot(comparison, metric) for metric in metrics]
     differences = [
@@ -47,7 +47,7 @@ def _difference(found: Difference) -> Estimate:
     return Estimate(label, found.difference, found.interval, found.form, p if found.p_value else "")
 
 
-def _scores_plot(comparison: Comparison, metric: str) -> Intervals:
+def _scores_plot(comparison: Comparison, metric: str) -> IntervalPlot:
     form = ".3f" if metric == "bias" else ".2f"
     estimates = [Estimate(name, *own[metric], form) for name, own in comparison.estimates.items()]
     if metric == "bias":
@@ -58,7 +58,7 @@ def _scores_plot(comparison: Comparison, metric: str) -> Intervals:
 def _data(comparison: Comparison, systems: Mapping[str, Evaluation]) -> dict[str, Any]:
     first = next(iter(systems.values()))
     documents = [] if first.is_gap else [pair.document for pair in first.document_pairs]
-    place = {document.key: index for index, document in enumerate(documents)}
+    index_of = {document.key: index for index, document in enumerate(documents)}
     pairs = {
         system.title: {pair.example.id: pair for pair in system.gap_pairs}
         for system in systems.values()
@@ -67,7 +67,7 @@ def _data(comparison: Comparison, systems: Mapping[str, Evaluation]) -> dict[str
 
     def example(kind: str, found: RightLink | GapOutcome) -> dict[str, Any]:
         if isinstance(found, RightLink):
-            return example_of(kind, found.mention, found.antecedent, found.mentions.document, place)
+            return example_of(kind, found.mention, found.antecedent, found.mentions.document, index_of)
         id = found.pair.example.id
         votes = [vote_of(name, own[id]) for name, own in pairs.items()]
         row = found.to_json() | {"answer": None, "probabilities": None, "systems": votes}

@@ -1,4 +1,4 @@
-"""The report's tab for GAP rows."""
+"""Builds the report's tab for GAP rows."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -82,7 +82,7 @@ def _f1_without(kind: str, outcomes: Sequence[gap.GapOutcome]) -> float:
 
 
 def vote_of(name: str, pair: GapPair) -> dict[str, Any]:
-    """One answer among several to the same row."""
+    """Describes one answer among several to the same row."""
     row = gap.outcome_of(pair).to_json()
     return {"name": name, "answer": row["answer"], "probabilities": row["probabilities"]}
 

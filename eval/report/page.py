@@ -16,7 +16,7 @@ from gapcoref.eval.report.cluster_tab import cluster_section
 from gapcoref.eval.report.comparison_tab import TITLE, comparison_overview
 from gapcoref.eval.report.gap_tab import gap_section
 from gapcoref.eval.report.plots import training_plots
-from gapcoref.eval.report.sections import Overview, Section, Training
+from gapcoref.eval.report.sections import Overview, Section, TrainingTab
 
 _SCRIPTS = (
     "common",
@@ -42,7 +42,7 @@ def write_report(
 ) -> None:
     """Writes one tab for each evaluation, and one for the training history if there is any."""
     stages = training_plots(history)
-    _write(path, title, [*map(_section, evaluations), *([Training(stages)] if stages else [])])
+    _write(path, title, [*map(_section, evaluations), *([TrainingTab(stages)] if stages else [])])
 
 
 def write_bias_report(path: str | os.PathLike[str], audits: Sequence[Audit], *, title: str) -> None:
@@ -63,7 +63,7 @@ def _section(evaluation: Evaluation) -> Section:
 
 
 def _tab_names(titles: Iterable[str]) -> list[str]:
-    """For addresses. They come from titles, so that a link outlives a report with other tabs."""
+    """Names the tabs in URLs after their titles, so that a link outlives a report with other tabs."""
     names: list[str] = []
     for title in titles:
         name = "-".join(re.findall(r"\w+", title.lower())) or "tab"
@@ -77,7 +77,9 @@ def _asset(name: str) -> str:
     return files(__package__).joinpath("templates", name).read_text(encoding="utf-8")
 
 
-def _write(path: str | os.PathLike[str], title: str, tabs: Sequence[Section | Overview | Training]) -> None:
+def _write(
+    path: str | os.PathLike[str], title: str, tabs: Sequence[Section | Overview | TrainingTab]
+) -> None:
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     page = (
         templates_of(__package__)

@@ -1,4 +1,4 @@
-"""Plots, as the coordinates that the templates draw."""
+"""Computes the coordinates of the plots that the templates draw."""
 
 import math
 from collections import defaultdict
@@ -35,7 +35,7 @@ class Axis(NamedTuple):
     ticks: Sequence[float]
 
     def share(self, value: float) -> float:
-        """How far along the axis `value` lies, from 0 to 1."""
+        """Returns how far along the axis a value lies, from 0 to 1."""
         return (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
 
 
@@ -48,7 +48,7 @@ class Plot:
 
 
 class Bin(NamedTuple):
-    """Choices of about the same confidence. All but `size` are percentages."""
+    """A bin holds choices of about the same confidence. All its fields but `size` are percentages."""
 
     centre: float
     size: int
@@ -58,7 +58,7 @@ class Bin(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Calibration:
+class ReliabilityDiagram:
     noun: str
     bins: Sequence[Bin]
     x = Axis("Confidence (%)", range(0, 101, 20))
@@ -70,7 +70,7 @@ class Calibration:
 
     @property
     def error(self) -> float:
-        """The expected calibration error, in points."""
+        """Returns the expected calibration error, in points."""
         return sum(abs(each.claimed - each.achieved) * each.size for each in self.bins) / self.size
 
 
@@ -86,8 +86,8 @@ class Estimate(NamedTuple):
         return number(self.value, self.form), between(self.interval, self.form)
 
 
-class Intervals(NamedTuple):
-    """Estimates on one axis, which is marked at `null`: the value of no bias, or of no difference."""
+class IntervalPlot(NamedTuple):
+    """The estimates share an axis, which is marked at `null`: the value of no bias, or of no difference."""
 
     x: Axis
     estimates: Sequence[Estimate]
@@ -95,7 +95,7 @@ class Intervals(NamedTuple):
 
 
 def _axis(label: str, values: Sequence[float], *, least_step: float = 1e-6) -> Axis:
-    """About five round ticks that cover the values."""
+    """Returns an axis with about five round ticks that cover the values."""
     low, high = min(values), max(values)
     rough = max((high - low or abs(high) or 1) / 5, least_step)
     unit = 10 ** math.floor(math.log10(rough))
@@ -104,20 +104,22 @@ def _axis(label: str, values: Sequence[float], *, least_step: float = 1e-6) -> A
     return Axis(label, [round(n * step, 9) for n in range(first, max(math.ceil(high / step), first + 1) + 1)])
 
 
-def intervals_plot(label: str, estimates: Sequence[Estimate], *, null: float | None = None) -> Intervals:
+def intervals_plot(label: str, estimates: Sequence[Estimate], *, null: float | None = None) -> IntervalPlot:
     values = [null, *(value for each in estimates for value in (each.value, *(each.interval or ())))]
-    return Intervals(_axis(label, [value for value in values if value is not None] or [0]), estimates, null)
+    return IntervalPlot(
+        _axis(label, [value for value in values if value is not None] or [0]), estimates, null
+    )
 
 
 def _wilson_interval(share: float, size: int) -> Interval:
-    """In percent. Unlike the bootstrap's, it is wide when a few answers are all right."""
+    """Returns Wilson's interval in percent, which stays wide when a few answers are all right."""
     centre = share + _Z**2 / (2 * size)
     reach = _Z * math.sqrt(share * (1 - share) / size + (_Z / (2 * size)) ** 2)
     return Interval(*(100 * end / (1 + _Z**2 / size) for end in (centre - reach, centre + reach)))
 
 
-def calibration_plot(outcomes: Sequence[tuple[float, bool]], noun: str) -> Calibration | None:
-    """`outcomes` holds the probability of each choice, and whether it was right."""
+def calibration_plot(outcomes: Sequence[tuple[float, bool]], noun: str) -> ReliabilityDiagram | None:
+    """Bins choices for a reliability diagram. Each outcome is a probability and whether it was right."""
     members = defaultdict(list)
     for confidence, right in outcomes:
         members[min(int(confidence * _BINS), _BINS - 1)].append((confidence, right))
@@ -126,11 +128,11 @@ def calibration_plot(outcomes: Sequence[tuple[float, bool]], noun: str) -> Calib
         claimed, achieved = map(fmean, zip(*own, strict=True))
         interval = _wilson_interval(achieved, len(own))
         bins.append(Bin(100 * (index + 0.5) / _BINS, len(own), 100 * claimed, 100 * achieved, interval))
-    return Calibration(noun, bins) if bins else None
+    return ReliabilityDiagram(noun, bins) if bins else None
 
 
 def _curves(title: str, series: dict[str, list[Point]]) -> Plot:
-    """The train and dev curves of one corpus share a style, and the train curve is dashed."""
+    """Plots curves. A corpus's train and dev curves share a style, and the train curve is dashed."""
     corpora = list(dict.fromkeys(name.rpartition("/")[2] for name in series))
     lines = [
         Line(name, points, corpora.index(name.rpartition("/")[2]), name.startswith("train/"))
@@ -141,7 +143,7 @@ def _curves(title: str, series: dict[str, list[Point]]) -> Plot:
 
 
 def training_plots(history: Sequence[HistoryPoint]) -> dict[str, list[Plot]]:
-    """For each stage, a plot of the loss and a plot of F1."""
+    """Returns a plot of the loss and a plot of F1 for each training stage."""
     stages: dict[str, dict[str, dict[str, list[Point]]]] = defaultdict(lambda: {"Loss": {}, "F1": {}})
     for point in sorted(history, key=lambda point: point.step):
         for name, value in point.values.items():

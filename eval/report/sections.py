@@ -1,4 +1,4 @@
-"""What the templates are given: the kinds of tab, and their parts."""
+"""The templates are given these kinds of tab, and their parts."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from gapcoref.data_prep.wording import between
 from gapcoref.eval.metrics.counts import Interval
-from gapcoref.eval.report.plots import Calibration, Intervals, Plot
+from gapcoref.eval.report.plots import IntervalPlot, Plot, ReliabilityDiagram
 from gapcoref.eval.tables import Table
 
 
@@ -18,7 +18,7 @@ class Headline(NamedTuple):
 
 
 class Bar(NamedTuple):
-    """An error class, and the F1 that correcting it alone would add."""
+    """A bar shows an error class, and the F1 that correcting it alone would add."""
 
     kind: str
     label: str
@@ -29,16 +29,16 @@ class Bar(NamedTuple):
 
 @dataclass(frozen=True)
 class Section:
-    """One system's scores and errors on one key."""
+    """This tab shows one system's scores and errors on one key."""
 
     title: str
     headlines: Sequence[Headline]
     scores: Table
     bars: Sequence[Bar]
     breakdowns: Mapping[str, Table]
-    calibration: Calibration | None
+    calibration: ReliabilityDiagram | None
     data: dict[str, Any]
-    """For the page's scripts: `examples`, `order`, `classes`, `menu`, `facets`, and any `documents`."""
+    """The page's scripts read `examples`, `order`, `classes`, `menu`, `facets` and any `documents`."""
     is_explained: bool
     template = "evaluation.html"
 
@@ -46,13 +46,13 @@ class Section:
 class Finding(NamedTuple):
     title: str
     note: str
-    plots: Sequence[Intervals]
+    plots: Sequence[IntervalPlot]
     table: Table | None = None
 
 
 @dataclass(frozen=True)
 class Overview:
-    """Figures with their intervals, and the examples behind them."""
+    """This tab shows figures with their intervals, and the examples behind them."""
 
     title: str
     findings: Sequence[Finding]
@@ -62,7 +62,7 @@ class Overview:
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingTab:
     stages: Mapping[str, Sequence[Plot]]
     title = "Training"
     template = "training.html"
@@ -73,5 +73,5 @@ def interval_note(interval: Interval | None, form: str = ".1f") -> str:
 
 
 def rounded(value: float) -> float:
-    """Short, and fit for JSON."""
+    """Rounds a value to three decimals, and makes one that JSON cannot hold 0."""
     return round(float(value), 3) if math.isfinite(value) else 0.0

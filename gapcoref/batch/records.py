@@ -5,7 +5,6 @@ import io
 import json
 import os
 import sys
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
@@ -14,13 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from gapcoref.data_prep.errors import InputError, require_extra, warn
-from gapcoref.data_prep.formats.jsonlines import JSON_START, json_objects
+from gapcoref.data_prep.formats.jsonlines import JSON_START, json_object, json_objects
 from gapcoref.data_prep.formats.turns import is_message
 from gapcoref.data_prep.reading import files_below
 from gapcoref.data_prep.text_files import (
     PROSE,
     SIZE_LIMIT,
-    Encoding,
+    TextEncoding,
     decode,
     decode_with_encoding,
     read_rest,
@@ -33,7 +32,7 @@ _JSON = (".jsonl", ".ndjson", ".jsonlines", ".json")
 _TABLES = (".csv", ".tsv", ".conll", ".conllu")
 _BYTES_A_CHARACTER, _BYTES_AN_ESCAPE, _BYTES_OF_OTHER_FIELDS = 4, 12, 10_000_000
 _PARQUET_START = b"PAR1\x15"
-_UTF8 = Encoding(b"", "utf-8")
+_UTF8 = TextEncoding(b"", "utf-8")
 _DEEPEST = 100
 """Far deeper, Python could parse a record and then fail to write it, or to send it to a worker."""
 
@@ -46,7 +45,7 @@ class Record:
     value: Any = None
     """The text or the JSON object, or else the InputError that says why there is none."""
     raw: bytes = b""
-    encoding: Encoding = _UTF8
+    encoding: TextEncoding = _UTF8
 
 
 def list_files(names: Sequence[Path], leave_out: Iterable[Path]) -> list[Path]:
@@ -214,20 +213,6 @@ def _json_lines(lines: Iterable[bytes], source: str, longest: int) -> Iterator[R
 
 def _parsed(line: bytes) -> dict[str, Any] | InputError:
     try:
-        value = json.loads(line.decode("utf-8"), object_pairs_hook=_without_repeats)
+        return json_object(line)
     except InputError as error:
         return error
-    except UnicodeDecodeError as error:
-        return InputError(f"byte 0x{line[error.start]:02X} is not valid UTF-8; save the file as UTF-8")
-    except json.JSONDecodeError as error:
-        return InputError(f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}")
-    except (ValueError, RecursionError):
-        return InputError("the JSON is nested too deeply or holds too long a number")
-    return value if isinstance(value, dict) else InputError('expected a JSON object, such as {"text": "..."}')
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(fields := dict(pairs)) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise InputError(f"the key {key!r} occurs twice")
-    return fields

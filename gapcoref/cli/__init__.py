@@ -1,4 +1,4 @@
-"""The `gapcoref` command: each command imports its heavy parts only when it runs."""
+"""Builds the `gapcoref` command. Each subcommand imports its heavy parts only when it runs."""
 
 import errno
 import io
@@ -14,7 +14,7 @@ import typer
 from gapcoref import __version__
 from gapcoref.cli import files, options, prediction, resolve, scoring, training
 from gapcoref.data_prep.atomic import reporting_full_disk
-from gapcoref.data_prep.errors import GapcorefError, GapcorefWarning, InputError
+from gapcoref.data_prep.errors import GapcorefError, GapcorefWarning
 from gapcoref.data_prep.progress import log
 from gapcoref.data_prep.wording import escaped
 
@@ -47,7 +47,7 @@ def _options(
 
 
 def app_of(*commands: Callable[..., None], **settings: Any) -> typer.Typer:
-    """`settings` are given to each command."""
+    """Builds a Typer app, and gives the settings to each of its commands."""
     app = typer.Typer(
         no_args_is_help=True,
         add_completion=False,
@@ -99,7 +99,7 @@ def _dependable(stream: Any) -> Any:
 
 
 def _explanation(error: BaseException) -> str | None:
-    """None for a fault of gapcoref's own, which needs its traceback."""
+    """Returns the message for an error, or None for a fault of gapcoref's own, which needs its traceback."""
     if isinstance(error, RuntimeError) and getattr(error.__context__, "errno", None) == errno.ELOOP:
         error = error.__context__ or error  # Before Python 3.13, this is how `Path.resolve` fails.
     if isinstance(error, OSError) and error.filename and error.strerror:
@@ -133,9 +133,4 @@ def run_as_command(command: Callable[[], object]) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    def run() -> None:
-        if any("\0" in argument for argument in arguments or ()):
-            raise InputError("an argument cannot hold a NUL character")
-        build_app()(arguments, prog_name="gapcoref")
-
-    run_as_command(run)
+    run_as_command(lambda: build_app()(arguments, prog_name="gapcoref"))

@@ -1,4 +1,4 @@
-"""`convert`, `data`, `cache` and `model`."""
+"""Defines the commands `convert`, `data`, `cache` and `model`."""
 
 from pathlib import Path
 from typing import Annotated

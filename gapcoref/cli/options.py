@@ -1,4 +1,4 @@
-"""What commands share: arguments, their checks, and printing. Imported at every start, so it stays light."""
+"""The commands share these arguments and checks. Every start imports this module, so it stays light."""
 
 import os
 from collections.abc import Callable
@@ -19,7 +19,7 @@ def show(text: str) -> None:
 
 
 def checking_paths(command: Callable[..., None]) -> Callable[..., None]:
-    """Has `command` refuse a path that nothing can be read from or written to, before any long work."""
+    """Makes a command refuse a path that cannot be read or written, before any long work."""
 
     @wraps(command)
     def checked(**arguments: object) -> None:
@@ -40,7 +40,7 @@ def _check_path(path: Path) -> None:
 
 
 def _report_path(path: Path | None) -> Path | None:
-    """Checked before the long work. After a slip, the path may be the key or the response."""
+    """Checks --html before the long work. After a slip, it may name the key or the response."""
     if path is None:
         return None
     from gapcoref.data_prep.writing import check_writable

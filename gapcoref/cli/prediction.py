@@ -1,4 +1,4 @@
-"""`predict`, `evaluate` and `bias`: a model answers a dataset."""
+"""Defines `predict`, `evaluate` and `bias`, the commands in which a model answers a dataset."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal

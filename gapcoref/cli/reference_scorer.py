@@ -1,4 +1,4 @@
-"""`gapcoref-scorer`: a drop-in for the CoNLL-2012 reference scorer's `scorer.pl`."""
+"""Defines `gapcoref-scorer`, a drop-in for the CoNLL-2012 reference scorer's `scorer.pl`."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""`score`, `errors` and `compare`."""
+"""Defines the commands `score`, `errors` and `compare`."""
 
 import os
 import warnings
@@ -106,7 +106,7 @@ def errors(
 
 
 def _named(responses: list[str]) -> dict[str, str]:
-    """Files by system name: the one given, or the file's stem, or its path where stems clash."""
+    """Names each system as the user did, or by its file's stem, or by its path where stems clash."""
     given = [
         response.split("=", 1) if "=" in response[1:] and not os.path.lexists(response) else ["", response]
         for response in responses

@@ -1,1 +1,1 @@
-"""From what a user names to scores, errors and audits, of a model or of any system."""
+"""This package scores, analyses and audits the answers of a model or of any other system."""

@@ -56,7 +56,7 @@ def _key_rows(key: str) -> list[GapExample]:
 
 
 def gather(key: str | None, wanted: Sequence[str]) -> Sets:
-    """The public sets, or those that `key` holds; all of them unless some are `wanted`."""
+    """Loads the public sets, or those that the key holds. All are loaded unless some are `wanted`."""
     needed = {*wanted, "gap"} if "swap" in wanted else set(wanted)
     sets: Sets = {name: [] for name in SETS}
     if key is None:
@@ -98,7 +98,7 @@ def model_answers(sets: Sets, model_name: str, *, spans: Literal["given", "detec
 
 
 def file_answers(sets: Sets, responses: Sequence[str], *, strict: bool) -> tuple[Sets, list[GapAnswer]]:
-    """The files' answers pooled, and the sets that they answer. `strict` refuses a set with none."""
+    """Pools the files' answers, and returns the sets that they answer. `strict` refuses a set with none."""
     rows = [row for rows in sets.values() for row in rows]
     ids = {row.id for row in rows}
     answers: list[GapAnswer] = []
@@ -123,7 +123,7 @@ def file_answers(sets: Sets, responses: Sequence[str], *, strict: bool) -> tuple
 
 
 def _weights(pairs: Sequence[GapPair]) -> dict[str, tuple[float, float]] | None:
-    """They balance GAP's whole test set, and mean nothing on any other rows."""
+    """Loads the weights that balance GAP's whole test set, or returns None for any other rows."""
     if {pair.example.id for pair in pairs} != _GAP_TEST_IDS:
         return None
     try:

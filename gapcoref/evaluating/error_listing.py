@@ -1,4 +1,4 @@
-"""What `gapcoref errors` prints: the analysis of the whole key, and the examples that pass the filters."""
+"""Builds what `gapcoref errors` prints: the whole key's analysis, and the examples that pass the filters."""
 
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.formats.jsonlines import json_text
 from gapcoref.data_prep.wording import listed
-from gapcoref.eval.errors.analysis import Analysis
+from gapcoref.eval.errors.analysis import ErrorAnalysis
 from gapcoref.eval.errors.clusters import ClusterErrors, find_cluster_errors
 from gapcoref.eval.errors.gap import GapErrors, find_gap_errors
 from gapcoref.eval.evaluation import Evaluation
@@ -29,13 +29,13 @@ def errors_output(
     limit: int | None,
     as_json: bool,
 ) -> str:
-    """An empty filter lets every error pass. A right answer is shown only if its class or ID is asked for."""
+    """Lists the errors that pass the filters. A right answer is shown only if its class or ID is named."""
     if genders and not evaluation.is_gap:
         raise InputError("--gender is for GAP rows, but the key holds documents with clusters")
     spelled = [name.lower().replace("-", "_").replace(" ", "_") for name in classes]
     kinds = _chosen(spelled, GapErrors.labels if evaluation.is_gap else ClusterErrors.labels, "class")
     wanted = _chosen([gender.lower() for gender in genders], GENDERS, "gender")
-    analysis: Analysis[Any]
+    analysis: ErrorAnalysis[Any]
     if evaluation.is_gap:
         sources = _chosen(ids, (pair.example.id for pair in evaluation.gap_pairs), "ID")
         analysis = find_gap_errors(evaluation.gap_pairs)

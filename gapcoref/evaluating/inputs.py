@@ -18,19 +18,19 @@ from gapcoref.eval.evaluation import Evaluation, Explanations
 from gapcoref.eval.metrics.detected_answers import answers_from_documents, answers_from_text_clusters
 from gapcoref.eval.metrics.matching import Match
 
-Source = str | os.PathLike[str] | Sequence[Any] | Mapping[str, Any]
-"""A file, a folder, a dataset's name, or data in memory."""
+KeyOrResponse = str | os.PathLike[str] | Sequence[Any] | Mapping[str, Any]
+"""A key or a response is a file, a folder, a dataset's name, or data in memory."""
 
 _MOST_WORDS = 20_000_000
 _ONLY_DOCUMENT = "document"
 
 
-def name_of(source: Source) -> str | None:
+def name_of(source: KeyOrResponse) -> str | None:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else None
 
 
 @contextmanager
-def blaming(source: Source) -> Iterator[None]:
+def blaming(source: KeyOrResponse) -> Iterator[None]:
     """Gives the file's name to errors that have none."""
     try:
         yield
@@ -41,7 +41,7 @@ def blaming(source: Source) -> Iterator[None]:
 
 
 @collector_paused()
-def contents(source: Source) -> Any:
+def contents(source: KeyOrResponse) -> Any:
     if isinstance(source, str | os.PathLike):
         return load(source)
     if isinstance(source, Mapping):
@@ -53,12 +53,12 @@ def contents(source: Source) -> Any:
 
 
 def _kind(data: Any) -> type | None:
-    """None for plain lists and dicts."""
+    """Returns the type of the items, or None for plain lists and dicts."""
     kinds = {type(item) for item in data}
     return kinds.pop() if len(kinds) == 1 and kinds <= KINDS.keys() else None
 
 
-def load_key(source: Source) -> Any:
+def load_key(source: KeyOrResponse) -> Any:
     key = tokenised(contents(source))
     kind = _kind(key)
     if kind is GapAnswer:
@@ -73,8 +73,8 @@ def load_key(source: Source) -> Any:
 
 @collector_paused()
 def load_evaluation(
-    key: Source,
-    response: Source,
+    key: KeyOrResponse,
+    response: KeyOrResponse,
     *,
     title: str = "",
     drop_singletons: bool = False,
@@ -106,7 +106,7 @@ def require_fitting_match(match: str, *, is_gap: bool) -> None:
         raise InputError("--match is for clusters, but the key holds GAP rows")
 
 
-def load_answers(key: Sequence[GapExample], source: Source) -> list[GapAnswer]:
+def load_answers(key: Sequence[GapExample], source: KeyOrResponse) -> list[GapAnswer]:
     response = contents(source)
     kind = _kind(response)
     if isinstance(response, Mapping):
@@ -137,7 +137,7 @@ def _plain_answer(id: str, answer: Any) -> GapAnswer:
 
 
 def as_documents(key: Any, response: Any) -> tuple[list[Document], list[Any]]:
-    """Plain clusters take their words from the other side or, if it has none, get blank ones."""
+    """Makes documents of both sides. Plain clusters take the other side's words, or else blank ones."""
     if (_kind(key), _kind(response)) == (Document, TextClusters):
         return key, response
     response = tokenised(response)

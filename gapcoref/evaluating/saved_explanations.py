@@ -1,4 +1,4 @@
-"""A model's reasons, in a file beside its answers, whose formats have no room for them."""
+"""Saves a model's explanations in a file beside its answers, whose formats have no room for them."""
 
 import hashlib
 from pathlib import Path
@@ -23,9 +23,9 @@ class _Saved(BaseModel):
 
     format: Literal[1] = 1
     answers: str
-    """A checksum of the file that is explained."""
+    """This is a checksum of the file that is explained."""
     explanations: dict[str, Explanation | RowExplanation]
-    """By a checksum of the name and the text, since their offsets mean nothing in another text."""
+    """Each is keyed by a checksum of its name and text, since its offsets mean nothing in another text."""
 
 
 def path_beside(answers: Path) -> Path:
@@ -33,7 +33,7 @@ def path_beside(answers: Path) -> Path:
 
 
 def check_savable(answers: Path) -> None:
-    """Before the long work. The answers are read back for their checksum, which a pipe would not allow."""
+    """Refuses a pipe or a folder before the long work, since the answers are read back for a checksum."""
     if answers.suffix.lower() == BRAT_FOLDER or (answers.exists() and not answers.is_file()):
         raise InputError("--explain needs the answers in an ordinary file", answers)
     check_writable(path_beside(answers))
@@ -47,8 +47,8 @@ def _answers_checksum(answers: Path) -> str:
     return _checksum(read_text(answers).split())  # Git and editors change line ends.
 
 
-def _marks(records: Records) -> dict[str, str]:
-    """By name. Of rows with one ID, the first is the one that is scored."""
+def _checksums(records: Records) -> dict[str, str]:
+    """Maps names to checksums. Of several rows with one ID, the first is the one that is scored."""
 
     def named(record: Document | GapExample) -> tuple[str, object]:
         if isinstance(record, Document):
@@ -59,14 +59,14 @@ def _marks(records: Records) -> dict[str, str]:
 
 
 def save_explanations(answers: Path, records: Records, explanations: Explanations) -> None:
-    marks = _marks(records)
-    marked = {marks[name]: explanation for name, explanation in explanations.items()}
-    saved = _Saved(answers=_answers_checksum(answers), explanations=marked)
+    checksums = _checksums(records)
+    by_checksum = {checksums[name]: explanation for name, explanation in explanations.items()}
+    saved = _Saved(answers=_answers_checksum(answers), explanations=by_checksum)
     write_text(path_beside(answers), saved.model_dump_json() + "\n")
 
 
 def saved_explanations(answers: Path, key: Records) -> Explanations:
-    """Reasons that were saved for other answers or other texts are left out, with a warning."""
+    """Reads the saved explanations. Those for other answers or texts are left out, with a warning."""
     path = path_beside(answers)
     if not (path.is_file() and answers.is_file()):
         return {}
@@ -79,9 +79,9 @@ def saved_explanations(answers: Path, key: Records) -> Explanations:
     if saved.answers != _answers_checksum(answers):
         warn(f"{path} is left out, as {answers.name} has changed since; predict again with --explain")
         return {}
-    marks = _marks(key)
-    found = {name: saved.explanations[mark] for name, mark in marks.items() if mark in saved.explanations}
-    if len(found) < min(len(marks), len(saved.explanations)):
+    checksums = _checksums(key)
+    found = {name: saved.explanations[own] for name, own in checksums.items() if own in saved.explanations}
+    if len(found) < min(len(checksums), len(saved.explanations)):
         noun = "row" if isinstance(key[0], GapExample) else "document"
-        warn(f"{path} has no reasons for {counted(len(marks) - len(found), noun)} as the key has them")
+        warn(f"{path} has no reasons for {counted(len(checksums) - len(found), noun)} as the key has them")
     return found

@@ -6,12 +6,12 @@ from gapcoref.eval.evaluation import Evaluation
 from gapcoref.eval.metrics.cluster_scores import ClusterScores, score_document_pairs
 from gapcoref.eval.metrics.gap_scores import GapScores, group_of, score_gap_pairs
 from gapcoref.eval.metrics.matching import Match
-from gapcoref.evaluating.inputs import Source, load_evaluation
+from gapcoref.evaluating.inputs import KeyOrResponse, load_evaluation
 
 
 def score(
-    key: Source,
-    response: Source,
+    key: KeyOrResponse,
+    response: KeyOrResponse,
     *,
     drop_singletons: bool = False,
     match: Match = "exact",
@@ -37,7 +37,7 @@ def score(
 
 
 def require_fitting_breakdown(first: object, *, per_document: bool, group_by: str | None) -> None:
-    """`first` is a row or a document of the key."""
+    """Refuses a breakdown that does not fit the key, of which `first` is a row or a document."""
     if not isinstance(first, GapExample):
         if group_by is not None:
             raise InputError("--group-by is for GAP rows; for clusters, use --per-document")

@@ -1,4 +1,4 @@
-"""Plain data to dataclasses, by pydantic, with one clear error for a wrong name, type or range."""
+"""Builds dataclasses from plain data with pydantic, and reports the first wrong name, type or range."""
 
 import difflib
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,21 +11,12 @@ from gapcoref.data_prep.errors import SettingError
 
 Checked = TypeVar("Checked")
 _adapter: Any = cache(TypeAdapter)
-_RULES = {
-    "bool_type": "true or false",
-    "int_type": "a whole number",
-    "float_type": "a number",
-    "string_type": "text",
-    "tuple_type": "a list in [brackets]",
-    "dataclass_type": "a group of settings",
-    "dict_type": "a group of settings",
-}
 
 
 def validated(
     kind: type[Checked], values: Any, key: str = "", *, extra: Literal["forbid", "ignore"] = "forbid"
 ) -> Checked:
-    """`key` names `values` in an error. A field with a default is one that older files may lack."""
+    """Builds `kind` from `values`, which errors call `key`. Older files may lack a field with a default."""
     try:
         return _adapter(kind).validate_python(values, extra=extra)
     except ValidationError as error:
@@ -46,10 +37,7 @@ def _explained(error: Mapping[str, Any], kind: Any, root: str) -> SettingError:
             return unknown_setting(key, [key.removesuffix(steps[-1]) + name for name in get_type_hints(kind)])
         case "value_error" if isinstance(context["error"], SettingError):
             return context["error"]
-        case "literal_error":
-            rule = "one of " + context["expected"].replace("'", "").replace(" or ", ", ")
-        case other:
-            rule = _RULES.get(other) or context.get("error") or error["msg"].removeprefix("Input should be ")
+    rule = context.get("error") or error["msg"].removeprefix("Input should be ")
     return SettingError(f"{key} must be {rule}, not {error['input']!r:.200}")
 
 

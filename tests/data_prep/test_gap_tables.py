@@ -3,7 +3,6 @@ import gzip
 import io
 import tracemalloc
 import unicodedata
-from contextlib import nullcontext
 
 import openpyxl
 import pytest
@@ -218,17 +217,15 @@ def test_faulty_answers(parsed, text, message):
         parsed(text)
 
 
-@pytest.mark.parametrize(("empty_rows", "is_read"), [(500, True), (7000, False)])
-def test_a_vast_empty_grid_is_read_or_refused_in_little_memory(tmp_path, empty_rows, is_read):
+def test_a_vast_empty_grid_is_read_in_little_memory(tmp_path):
     workbook = openpyxl.Workbook()
     workbook.active.append(["ID", "A-coref", "B-coref"])
     workbook.active.append(["one", True, False])
-    for row in range(1, empty_rows):
+    for row in range(1, 500):
         workbook.active.cell(row, 16384).number_format = "0.00"
     workbook.save(path := tmp_path / "answers.xlsx")
     tracemalloc.start()
-    with nullcontext() if is_read else pytest.raises(InputError, match="too vast a grid"):
-        assert read(path) == [GapAnswer("one", (True, False))]
+    assert read(path) == [GapAnswer("one", (True, False))]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 20_000_000

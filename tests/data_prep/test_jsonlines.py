@@ -84,8 +84,9 @@ def test_faults_are_named_with_their_line(parsed, change, message):
         ('{"text": "Bo"}', '"clusters"'),
         ('{"sentences": [["a"', "not valid JSON at column 20"),
         ('{"a": ' + "[" * 100_000, "nested too deeply"),
+        ('{"sentences": [["a"]], "clusters": [], "clusters": []}', "the key 'clusters' occurs twice"),
     ],
-    ids=["wrong text", "no clusters", "cut short", "deep"],
+    ids=["wrong text", "no clusters", "cut short", "deep", "repeated key"],
 )
 def test_other_faults(parsed, text, message):
     with pytest.raises(InputError, match=message):

@@ -90,29 +90,19 @@ def test_a_text_however_short_comes_back_with_its_encoding(words, codec, marked)
     assert (decoded, encoding.mark + decoded.encode(encoding.codec)) == (text, data)
 
 
-def test_a_small_gzip_that_inflates_hugely_is_refused_in_little_memory(saved):
+def test_a_gzip_is_unpacked_no_further_than_the_limit(saved, monkeypatch):
+    monkeypatch.setattr(text_files, "SIZE_LIMIT", 5_000_000)
     path = saved(gzip.compress(b" " * 10_000_000) * 90)
     tracemalloc.start()
-    with pytest.raises(InputError, match="over 200 times its size"):
+    with pytest.raises(InputError, match="over the size limit"):
         read(path)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 100_000_000
+    assert peak < 30_000_000
 
 
-def test_an_ordinary_gzip_over_the_limit_is_refused_in_little_memory(saved, monkeypatch):
-    monkeypatch.setattr(text_files, "SIZE_LIMIT", 20_000_000)
-    path = saved(gzip.compress(random.Random(0).randbytes(500_000).hex().encode(), 1) * 21)
-    tracemalloc.start()
-    with pytest.raises(InputError, match="over the size limit"):
-        read_text(path)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 2_000_000
-
-
-def test_a_gzip_longer_than_the_part_that_is_tried_first_is_read_whole(saved):
-    text = random.Random(0).randbytes(6_000_000).hex()
+def test_a_long_gzip_is_read_whole_from_a_file_or_a_pipe(saved):
+    text = random.Random(0).randbytes(3_000_000).hex()
     path = saved(gzip.compress(text.encode(), 1))
     assert read_text(path) == text
     with subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as cat:

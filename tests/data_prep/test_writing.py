@@ -94,7 +94,7 @@ def test_a_source_that_no_longer_fits_is_set_aside(tmp_path, suffix):
         ([replace(PLAIN, sentences=(("a", "b\tc"),))], r"cannot hold .*'b\\tc'"),
         ([replace(PLAIN, sentences=(("a", "b\nc"),))], r"cannot hold .*'b\\nc'"),
         ([replace(PLAIN, sentences=(("\ud800",),))], "lone surrogate"),
-        ([PLAIN.with_clusters((((0, 5),),))], r"no mention at \[0, 5\]"),
+        ([PLAIN.with_clusters((((0, 5),),))], r"no mention at \(0, 5\)"),
         ([replace(PLAIN, speakers=("a",))], "5 words, but 1 speakers"),
         ([PLAIN, PLAIN], "two documents are named 'd'"),
     ],

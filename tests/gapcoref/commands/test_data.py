@@ -97,7 +97,7 @@ def test_a_wrong_folder_is_named(cli, arguments, message):
     [
         (TREES.replace("(VBD ran)", ""), "line 11: this sentence has 2 words, but tree 3"),
         (TREES + "(TOP (UH oh))", "has 4 trees"),
-        (TREES[:-3], "tree 3 is never closed"),
+        (TREES[:-3], "do not pair up"),
     ],
     ids=["words", "trees", "bracket"],
 )

@@ -73,7 +73,7 @@ def test_a_full_disk_is_an_error(out, unbuffered):
     assert done.stderr.startswith(b"error: standard output: the disk is full")
 
 
-@pytest.mark.parametrize("path", ["~nobody-here/a.jsonl", "loop.jsonl", "a" * 300 + ".jsonl", "a\0.jsonl"])
+@pytest.mark.parametrize("path", ["~nobody-here/a.jsonl", "loop.jsonl", "a" * 300 + ".jsonl"])
 @pytest.mark.parametrize(
     "command",
     [

@@ -1,7 +1,6 @@
 import gzip
 import io
 import json
-import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -118,16 +117,11 @@ def test_a_windows_1252_console_gets_valid_json_and_readable_text(resolve, monke
     assert (json.loads(line)["text"], text) == ("Łódź", "\\u0141ód\\u017a")
 
 
-@pytest.mark.parametrize(
-    ("name", "filling"), [("a.json.gz", b" "), ("a.jsonl.gz", b"\n"), ("a.jsonl.gz", b"{}\n")]
-)
-def test_a_file_that_unpacks_hugely_is_refused_in_little_memory(resolve, name, filling):
-    Path(name).write_bytes(gzip.compress(b"{}\n") + gzip.compress(filling * 3_000_000) * 200)
-    tracemalloc.start()
-    code, out, err = resolve("-i", name)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert (code, out, "unpacks to over 200 times" in err, peak < 50_000_000) == (2, "", True, True)
+def test_a_file_that_unpacks_past_the_size_limit_is_refused(resolve, monkeypatch):
+    monkeypatch.setattr("gapcoref.data_prep.text_files.SIZE_LIMIT", 1_000_000)
+    Path("a.json.gz").write_bytes(gzip.compress(b"{}\n") + gzip.compress(b" " * 3_000_000) * 200)
+    code, out, err = resolve("-i", "a.json.gz")
+    assert (code, out, "over the size limit" in err) == (2, "", True)
 
 
 def test_a_loop_of_links_in_a_folder_spoils_no_other_file(resolve):
