@@ -13,6 +13,7 @@ from gap_head.questions import ask
 from gapcoref.data_prep.documents import SCHEMES
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.layout.blocks import TextFormat
+from gapcoref.data_prep.tokenising import sentence_splitter
 from gapcoref.draft import Request
 from gapcoref.model import Model
 from gapcoref.resolving.aliases import checked_aliases
@@ -72,6 +73,7 @@ def load(
     loaded = load_model(
         model, precision=pick_precision(precision, for_speed=True), second_reading=second_reading
     )
+    sentence_splitter()  # NLTK is imported now, so that the first text does not wait for it.
     resolver = Resolver(loaded, scheme=scheme or loaded.ranker.default_scheme, max_characters=max_characters)
     resolver._source = str(model if model in shipped_models() else find_model(model).resolve())
     return resolver
