@@ -81,6 +81,13 @@ def _persons_name(mention: Mention) -> _Traits:
         yield "name", mention.name
 
 
+def _first_name(mention: Mention) -> str | None:
+    if mention.name and mention.kind == "name" and mention.type == "person":
+        title, words = mention.name
+        return None if title and len(words) == 1 else words[0]
+    return None
+
+
 def _are_two_names(one: Name, other: Name) -> bool:
     """Neither is a part of the other, as "Emma" is of "Emma Woodhouse"; or they are a Miss and a Mrs."""
     words, others = set(one.words), set(other.words)
@@ -106,8 +113,11 @@ CONSTRAINTS = (
     Constraint("genders", 4, traits=_gender),
     # "He" is not "Mrs. Li", "the nun" or "the female pilot". The ranker often goes by position instead.
     Constraint("stated genders", 10, traits=_gender_and_its_source, clash=_pronoun_contradicts_noun),
-    # One name is one entity, even beyond the ranker's reach.
-    Constraint("same name", 1, key=lambda mention: mention.name),
+    # One name is one entity, even beyond the ranker's reach. The rules for names grow with the evidence,
+    # since in a book one wrong link would otherwise hand a character's name to another.
+    Constraint("same name", 1, key=lambda mention: mention.name, growth=0.5),
+    # "Harriet" is "Harriet Smith".
+    Constraint("same first name", 1, key=_first_name, growth=0.5),
     # A person has one name, or parts of one.
-    Constraint("different names", 2, traits=_persons_name, clash=_are_two_names),
+    Constraint("different names", 1, traits=_persons_name, clash=_are_two_names, growth=0.5),
 )

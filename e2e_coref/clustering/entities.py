@@ -33,6 +33,8 @@ class Constraint:
     """An answer that is a mention is given to it as that mention's entity."""
     postpones: Callable[[Mention], bool] | None = None
     """The mentions that it can judge only once the others are clustered."""
+    growth: float = 0
+    """The weight is multiplied by the number of the entity's mentions that have a say, to this power."""
 
 
 @dataclass(eq=False, slots=True)
@@ -84,7 +86,7 @@ class Entities:
             bearers = self._bearers.get((constraint.name, key), {})
             total = max(1, sum(bearers.values()))
             for other, count in bearers.items():
-                yield constraint.name, other, constraint.weight * count / total
+                yield constraint.name, other, constraint.weight * count / total * total**constraint.growth
 
     def penalties(self, own: Entity, other: Entity) -> Iterator[tuple[str, float]]:
         """Each constraint that keeps two entities apart, with the log odds that it takes away."""
@@ -100,7 +102,7 @@ class Entities:
                 )
                 if clashes:
                     pairs = sum(ours.values()) * sum(theirs.values())
-                    yield constraint.name, constraint.weight * clashes / pairs
+                    yield constraint.name, constraint.weight * clashes / pairs * pairs**constraint.growth
 
     def _bind(self, name: str, key_of: Callable[[Mention], Hashable | None]) -> None:
         latest: dict[Hashable, Mention] = {}

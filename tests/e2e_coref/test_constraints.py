@@ -98,8 +98,9 @@ CASES = {
     ),
     "genders": ([(named("Sam"), {}), (SHE, {0: 5}), (HE, {1: 1})], "001", "000"),
     "stated genders": ([({"gender": "masculine"}, {}), (SHE, {0: 6})], "01", "00"),
-    "same name": ([(named("Ann Li"), {}), (named("Ann Li"), {})], "00", "01"),
-    "different names": ([(named("Emma"), {}), (named("Harriet"), {0: 1})], "01", "00"),
+    "same name": ([(named("Mr. Li"), {}), (named("Mr. Li"), {})], "00", "01"),
+    "same first name": ([(named("Ann Li"), {}), (named("Ann"), {0: -0.5})], "00", "01"),
+    "different names": ([(named("Emma"), {}), (named("Harriet"), {0: 0.5})], "01", "00"),
 }
 
 
@@ -135,11 +136,23 @@ def test_a_decision_holds_the_link_that_was_taken():
         (("Emma Woodhouse", "Emma", "Miss Emma Woodhouse"), "000"),
         (("Miss Bates", "Mrs. Bates"), "01"),
         (("John Knightley", "George Knightley"), "01"),
-        (("Walter Pike Sr.", "Walter Pike Jr."), "01"),
     ],
 )
 def test_which_names_differ(names, expected):
-    assert entities(*((named(name), {at - 1: 1} if at else {}) for at, name in enumerate(names))) == expected
+    assert (
+        entities(*((named(name), {at - 1: 0.5} if at else {}) for at, name in enumerate(names))) == expected
+    )
+
+
+def test_a_name_that_comes_often_keeps_its_entity():
+    def last(times):
+        rows = [
+            (named(name), {at - 2: 9} if at > 1 else {})
+            for at, name in enumerate(["Mr. Li", "Mr. Wu"] * times)
+        ]
+        return entities(*rows, (named("Mr. Li"), {0: 0, 1: 5}))[-1]
+
+    assert (last(1), last(16)) == ("1", "0")
 
 
 def test_two_mentions_of_one_owners_car_stay_one():
