@@ -1,1 +1,1 @@
-"""The work of `gapcoref resolve`: records in, results out, resumable, in one process or on Ray."""
+"""`gapcoref resolve` runs here: `job.py` shows the whole way from input files to the output."""

@@ -1,71 +1,72 @@
-"""The work of `gapcoref resolve`: records in, results out."""
+"""`run_job` reads records, resolves them, and hands the results to the output's writer."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
-from gapcoref.batch.answers import ARGUMENT, Answer, Options, answers_to
-from gapcoref.batch.csv_writing import save_csv
-from gapcoref.batch.outputs import Output
-from gapcoref.batch.records import STANDARD_INPUT, Record, list_files
+from gapcoref.batch.options import Job, JobOptions
+from gapcoref.batch.records import ARGUMENT, STANDARD_INPUT, InputRecord, list_files, read_records
+from gapcoref.batch.rejects import RejectsFile
+from gapcoref.batch.rendering import resolve_records, with_progress
 from gapcoref.batch.resuming import Engine, ResumableBatch, in_this_process
+from gapcoref.batch.writers import choose_format, format_named_by, writer_of
 from gapcoref.data_prep.errors import InputError, warn
 from gapcoref.resolving.resolver import load
 
 
 def run_job(
-    given: str | Sequence[Path], options: Options, output: Output, *, restart: bool, engine: Engine | None
+    given: str | Sequence[Path],
+    out: Path | None,
+    options: JobOptions,
+    *,
+    rejects_path: Path | None,
+    as_json: bool | None,
+    restart: bool,
+    engine: Engine | None,
 ) -> None:
-    """`given` is a text, or files and folders. An `engine` of None works in this process."""
-    if output.suffix == ".parquet":  # Known now, as it decides which columns are read.
-        options = replace(options, output_format="parquet")
+    """A text, or some files and folders, is resolved by the `engine`'s workers or else in this process."""
+    is_terminal = out is None and sys.stdout.isatty()
+    out = None if out == Path("-") else out
+    rejects = RejectsFile(rejects_path, out)
+    options = replace(options, output_format=format_named_by(out))  # For Parquet, fewer columns are read.
     if isinstance(given, str):
-        paths, records = [], iter([Record(ARGUMENT, None, given)])
+        inputs, records = [], iter([InputRecord(ARGUMENT, None, given)])
     else:
-        paths = list_files(given, filter(None, (output.file, output.rejects)))
+        inputs = list_files(given, filter(None, (out, rejects.path)))
         options = replace(options, several=len(given) > 1 or given[0].is_dir())
-        records = _warning_of_replaced(options.records(paths), options)
-    can_resume = output.file and paths and not any(map(_is_pipe_or_device, [*paths, output.file]))
+        records = _warning_of_replaced_fields(read_records(inputs, options), options)
+    can_resume = out and inputs and not any(map(_is_pipe_or_device, [*inputs, out]))
     if engine and not can_resume:
-        raise InputError("--engine ray reads and writes files, not pipes: give -i FILE and -o FILE")
-    if output.file and options.output_format == "parquet":
-        from gapcoref.batch.parquet_writing import ParquetOutput
+        raise InputError("workers read and write files, not pipes: give -i FILE and -o FILE")
 
-        output.save = ParquetOutput(paths, options, scratch=output.file.resolve().parent).save
     first = list(islice(records, 1))
-    is_batch = not first or options.is_batch(first[0])
-    output.check_format(paths, rewrite=options.rewrite, is_batch=is_batch, chunks=bool(options.chunks))
-    prefer_json = is_batch or not options.rewrite or bool(options.chunks)
-    options = replace(options, output_format=output.format(prefer_json=prefer_json))
-    if output.is_view:
-        output.save = _view_writer(output, options)
+    records, is_batch = chain(first, records), not first or first[0].is_in_batch(options)
+    output_format = choose_format(
+        Job(inputs, out, options), as_json, is_batch=is_batch, is_terminal=is_terminal
+    )
+    job = Job(inputs, out, options := replace(options, output_format=output_format))
     resolver = cache(lambda: load(options.model, **options.for_load))
-    records = chain(first, records)
-    if output.file and can_resume and (is_batch or engine):
-        batch = ResumableBatch(paths, options, output.file)
-        batch.run(records, engine or partial(in_this_process, resolver), output, restart=restart)
-    else:
-        shown = "Resolving" if is_batch and options.output_format != "terminal" else None
-        output.write(answers_to(records, options, resolver, output.reject), shown)
-    output.finish()
-
-
-def _view_writer(output: Output, options: Options) -> Callable[[Iterable[Answer], Any], None]:
-    if output.suffix == ".csv":
-        return partial(save_csv, options)
-    from gapcoref.batch.html_writing import save_html
-
-    return partial(save_html, options, output.file.stem if output.file else "")
+    with ExitStack() as stack:
+        if can_resume and (is_batch or engine):
+            batch = stack.enter_context(ResumableBatch(job).begun(restart=restart))
+            parts = batch.parts(records, engine or partial(in_this_process, resolver), rejects.add)
+        else:
+            parts = resolve_records(records, options, resolver, rejects.add)
+            if is_batch and output_format != "terminal":
+                parts = with_progress(parts, "Resolving")
+        writer_of(output_format).write(stack.enter_context(closing(rejects.open_during(parts))), job)
+    rejects.report()
 
 
 def _is_pipe_or_device(path: Path) -> bool:
     return path == STANDARD_INPUT or (path.exists() and not path.is_file())
 
 
-def _warning_of_replaced(records: Iterable[Record], options: Options) -> Iterator[Record]:
+def _warning_of_replaced_fields(records: Iterable[InputRecord], options: JobOptions) -> Iterator[InputRecord]:
     replaced = options.replaced_fields
     for record in records:
         for name in sorted(replaced & record.value.keys()) if isinstance(record.value, dict) else ():

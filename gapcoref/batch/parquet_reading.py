@@ -1,4 +1,4 @@
-"""Reads a Parquet file's rows, with values that JSON can hold."""
+"""A Parquet file's rows are read as records, with values that JSON can hold."""
 
 import base64
 import math
@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from gapcoref.data_prep.errors import InputError
 
 _TEXTS = ("text", "turns", "sentences", "messages")
-_ROWS_A_BATCH, _BUFFER_BYTES = 256, 2**20
+ROWS_A_BATCH, _BUFFER_BYTES = 256, 2**20
 
 
 @contextmanager
@@ -36,13 +36,13 @@ def opened(path: Path) -> Iterator[pq.ParquetFile]:
 
 def batches_of(file: pq.ParquetFile, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
     for group in range(file.num_row_groups):
-        yield from file.iter_batches(_ROWS_A_BATCH, [group], columns, use_threads=False)
+        yield from file.iter_batches(ROWS_A_BATCH, [group], columns, use_threads=False)
 
 
 def read_rows(
     path: Path, text_field: str | None, *, all_columns: bool
 ) -> Iterator[dict[str, Any] | InputError]:
-    """Without `all_columns`, only the id and the text are read."""
+    """A row is read whole, or only for its id and its text."""
     texts = {*_TEXTS, "speakers", text_field}
     with opened(path) as file:
         names = file.schema_arrow.names

@@ -1,4 +1,4 @@
-"""Reads what `resolve` is given: text files, folders, standard input, JSON lines and Parquet."""
+"""Text files, folders, standard input, JSON lines and Parquet are all read as records."""
 
 import codecs
 import io
@@ -12,6 +12,7 @@ from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
+from gapcoref.batch.options import JobOptions
 from gapcoref.data_prep.errors import InputError, require_extra, warn
 from gapcoref.data_prep.formats.jsonlines import JSON_START, json_object, json_objects
 from gapcoref.data_prep.formats.turns import is_message
@@ -26,30 +27,46 @@ from gapcoref.data_prep.text_files import (
     suffix_of,
     unpacked,
 )
+from gapcoref.data_prep.wording import listed
 
-STANDARD_INPUT, STANDARD_INPUT_NAME = Path("-"), "standard input"
+STANDARD_INPUT, STANDARD_INPUT_NAME, ARGUMENT = Path("-"), "standard input", "TEXT"
 _JSON = (".jsonl", ".ndjson", ".jsonlines", ".json")
 _TABLES = (".csv", ".tsv", ".conll", ".conllu")
 _BYTES_A_CHARACTER, _BYTES_AN_ESCAPE, _BYTES_OF_OTHER_FIELDS = 4, 12, 10_000_000
 _PARQUET_START = b"PAR1\x15"
 _UTF8 = TextEncoding(b"", "utf-8")
 _DEEPEST = 100
-"""Far deeper, Python could parse a record and then fail to write it, or to send it to a worker."""
+"""Python can parse a far deeper record, and then fails to write it or to send it to a worker."""
 
 
 @dataclass(frozen=True)
-class Record:
+class InputRecord:
     source: str
     line: int | None
-    """None for a whole file of text."""
+    """A whole file of text has no line."""
     value: Any = None
-    """The text or the JSON object, or else the InputError that says why there is none."""
+    """This is the text or the JSON object, or else the InputError that says why there is none."""
     raw: bytes = b""
     encoding: TextEncoding = _UTF8
 
+    @property
+    def is_from_file(self) -> bool:
+        return self.source not in (ARGUMENT, STANDARD_INPUT_NAME)
+
+    @property
+    def name(self) -> str:
+        """A record is named by its id, or else by its file and line."""
+        if isinstance(self.value, dict) and self.value.get("id") is not None:
+            return str(self.value["id"])
+        source = self.source if self.is_from_file else "text"
+        return source if self.line is None else f"{source}, line {self.line}"
+
+    def is_in_batch(self, options: JobOptions) -> bool:
+        return options.several or self.line is not None
+
 
 def list_files(names: Sequence[Path], leave_out: Iterable[Path]) -> list[Path]:
-    """`leave_out` are the files to be written, which a folder may hold from an earlier run."""
+    """A folder stands for the files below it, without the outputs that an earlier run may have left."""
     written, files = {os.path.realpath(path) for path in leave_out}, []
     for name in names:
         if name != STANDARD_INPUT and not name.exists():
@@ -69,8 +86,8 @@ def list_files(names: Sequence[Path], leave_out: Iterable[Path]) -> list[Path]:
         if not known:
             raise InputError("there is no text, JSON lines or Parquet file in this folder", name)
         if others := sorted(set(found) - set(known)):
-            listed = ", ".join(file.name for file in others[:5]) + ", ..." * (len(others) > 5)
-            warn(f"{name}: passed over {listed}; name a file to have it read as text")
+            names_of_others = listed(file.name for file in others)
+            warn(f"{name}: passed over {names_of_others}; name a file to have it read as text")
     return files
 
 
@@ -84,44 +101,41 @@ def is_parquet(path: Path, kind: str | None) -> bool:
     return False
 
 
-def read_records(
-    path: Path,
-    *,
-    kind: str | None,
-    max_characters: int,
-    text_field: str | None = None,
-    all_columns: bool = True,
-) -> Iterator[Record]:
-    """`kind` is "text", "jsonl", "parquet", or None to tell from the name and the first line.
+def read_records(paths: Iterable[Path], options: JobOptions) -> Iterator[InputRecord]:
+    """A fault is not raised but becomes a record's value, so that a batch can go on."""
+    return chain.from_iterable(_read_file(path, options) for path in paths)
 
-    `text_field` and `all_columns` say which columns of a Parquet file are needed.
-    """
+
+def _read_file(path: Path, options: JobOptions) -> Iterator[InputRecord]:
+    kind, text_field = options.input_format, options.text_field
     source = STANDARD_INPUT_NAME if path == STANDARD_INPUT else str(path)
     try:
         if (is_table := is_parquet(path, kind)) and path.is_file():
             require_extra("parquet", f"reading {path}", "pyarrow")
             from gapcoref.batch.parquet_reading import read_rows
 
+            # A Parquet output copies the other columns from the input itself.
+            all_columns = options.output_format != "parquet" or options.mentions == "given"
             for number, row in enumerate(read_rows(path, text_field, all_columns=all_columns), 1):
                 raw = b"" if isinstance(row, InputError) else json.dumps(row, ensure_ascii=False).encode()
-                yield Record(source, number, row, raw)
+                yield InputRecord(source, number, row, raw)
             return
         opened = nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb")
         with opened as file, unpacked(file, source) as stream:
             if is_table or (kind is None and stream.peek(5).startswith(_PARQUET_START)):
                 raise InputError("Parquet cannot be read from a pipe or through gzip; name the file with -i")
-            records = map(_if_shallow, _records(stream, source, kind, max_characters))
+            records = map(_if_shallow, _records(stream, source, kind, options.max_characters))
             yield from records if text_field else _with_chats_whole(records)
     except InputError as error:
-        yield Record(source, error.line, error)
+        yield InputRecord(source, error.line, error)
     except OSError as error:
-        yield Record(source, None, InputError(f"cannot read this: {error.strerror or error}"))
+        yield InputRecord(source, None, InputError(f"cannot read this: {error.strerror or error}"))
 
 
-def _with_chats_whole(records: Iterable[Record]) -> Iterator[Record]:
+def _with_chats_whole(records: Iterable[InputRecord]) -> Iterator[InputRecord]:
     """A JSON list is a list of records, unless it is a list of messages."""
 
-    def list_line(record: Record) -> int | None:
+    def list_line(record: InputRecord) -> int | None:
         return record.line if not record.raw and is_message(record.value) else None
 
     for line, group in groupby(records, list_line):
@@ -129,10 +143,10 @@ def _with_chats_whole(records: Iterable[Record]) -> Iterator[Record]:
             yield from group
         else:
             messages = list(group)
-            yield Record(messages[0].source, line, {"messages": [message.value for message in messages]})
+            yield InputRecord(messages[0].source, line, {"messages": [message.value for message in messages]})
 
 
-def _if_shallow(record: Record) -> Record:
+def _if_shallow(record: InputRecord) -> InputRecord:
     level = [record.value]
     for _ in range(_DEEPEST):
         containers = [value for value in level if isinstance(value, dict | list)]
@@ -141,10 +155,10 @@ def _if_shallow(record: Record) -> Record:
         level = [
             item for value in containers for item in (value.values() if isinstance(value, dict) else value)
         ]
-    return Record(record.source, record.line, InputError("the JSON is nested too deeply"), record.raw)
+    return InputRecord(record.source, record.line, InputError("the JSON is nested too deeply"), record.raw)
 
 
-def _records(stream: io.BufferedIOBase, source: str, kind: str | None, limit: int) -> Iterator[Record]:
+def _records(stream: io.BufferedIOBase, source: str, kind: str | None, limit: int) -> Iterator[InputRecord]:
     longest_line = _BYTES_AN_ESCAPE * limit + _BYTES_OF_OTHER_FIELDS
     head, start = bytearray(), ""
     # A lone bracket does not tell JSON from prose yet.
@@ -164,7 +178,7 @@ def _records(stream: io.BufferedIOBase, source: str, kind: str | None, limit: in
         yield from _json_lines(chain(io.BytesIO(head), rest), source, longest_line)
 
 
-def _text_record(head: bytes, stream: io.BufferedIOBase, source: str, limit: int) -> Record:
+def _text_record(head: bytes, stream: io.BufferedIOBase, source: str, limit: int) -> InputRecord:
     most = min(SIZE_LIMIT, _BYTES_A_CHARACTER * (limit + 1))
     data = head + stream.read(max(0, most + 1 - len(head)))
     if len(data) > most:
@@ -173,11 +187,11 @@ def _text_record(head: bytes, stream: io.BufferedIOBase, source: str, limit: int
         warn(f"{source} is read as plain text; for a corpus or GAP rows, use `gapcoref predict`")
     with unpacked(io.BytesIO(data), source) as plain:  # A download may be gzipped twice.
         text, encoding = decode_with_encoding(read_rest(plain, source), source)
-    return Record(source, None, text, data, encoding)
+    return InputRecord(source, None, text, data, encoding)
 
 
 def _can_stream(head: bytes) -> bool:
-    """Not UTF-16, nor lines that end in a bare CR, nor an object spread over lines."""
+    """UTF-16, lines that end in a bare CR and objects spread over lines cannot be read line by line."""
     head = head.removeprefix(codecs.BOM_UTF8).strip()
     return (
         b"\0" not in head[:8]
@@ -186,17 +200,17 @@ def _can_stream(head: bytes) -> bool:
     )
 
 
-def _records_in_memory(text: str, source: str) -> Iterator[Record]:
+def _records_in_memory(text: str, source: str) -> Iterator[InputRecord]:
     lines = text.encode("utf-8", "surrogatepass").splitlines(keepends=True)
     first = next((line.strip() for line in lines if line.strip()), b"")
     if first.startswith(b"{") and first.endswith(b"}"):
         yield from _json_lines(lines, source, SIZE_LIMIT)
         return
     for line, fields in json_objects(text, source):
-        yield Record(source, line, fields)
+        yield InputRecord(source, line, fields)
 
 
-def _json_lines(lines: Iterable[bytes], source: str, longest: int) -> Iterator[Record]:
+def _json_lines(lines: Iterable[bytes], source: str, longest: int) -> Iterator[InputRecord]:
     number, is_cut = 0, False
     for line in lines:
         continues, is_cut = is_cut, len(line) >= longest and not line.endswith(b"\n")
@@ -204,11 +218,11 @@ def _json_lines(lines: Iterable[bytes], source: str, longest: int) -> Iterator[R
             continue
         number += 1
         if is_cut:
-            yield Record(
+            yield InputRecord(
                 source, number, InputError("the line is too long; split it, or raise --max-characters")
             )
         elif line := line.removeprefix(codecs.BOM_UTF8).strip(b" \t\r\n\x1a"):
-            yield Record(source, number, _parsed(line), line)
+            yield InputRecord(source, number, _parsed(line), line)
 
 
 def _parsed(line: bytes) -> dict[str, Any] | InputError:

@@ -1,7 +1,7 @@
-"""A batch from files to a file: resolved chunk by chunk, saved as it goes, and put together at the end.
+"""A batch from files to a file is resolved shard by shard, and each finished shard is saved.
 
-Chunks depend on the input alone. So the model meets the same texts together whichever engine runs it and
-wherever a job was stopped, and even the rounding of its sums is the same.
+Shards depend on the input alone. The model therefore meets the same texts together whichever engine runs
+it and wherever it was stopped, and even the rounding of its sums is the same.
 """
 
 import gzip
@@ -9,18 +9,21 @@ import hashlib
 import json
 import warnings
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import MISSING, asdict, fields
-from functools import partial
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from e2e_coref.gender_swap import switch
 from e2e_coref.precision import VARIABLE
 from gapcoref import __version__
-from gapcoref.batch.answers import Answer, Options, Reject, answers_to, reject_of
-from gapcoref.batch.outputs import Output
-from gapcoref.batch.records import Record
+from gapcoref.batch.migration import rendered_from_json
+from gapcoref.batch.options import Job, JobOptions
+from gapcoref.batch.records import InputRecord, read_records
+from gapcoref.batch.rejects import Reject, reject_of
+from gapcoref.batch.rendering import resolve_records, with_progress
+from gapcoref.batch.writers import VIEWS, OutputPart
 from gapcoref.data_prep.atomic import atomic_path, remove_partials
 from gapcoref.data_prep.errors import GapcorefError, GapcorefWarning, InputError, warn
 from gapcoref.data_prep.grouping import groups_of
@@ -30,112 +33,146 @@ from gapcoref.store.manifest import MANIFEST, find_model
 from gapcoref.store.resumable import Recipe, ResumableFolder, differences
 from gapcoref.store.upgrades import names_of
 
-CHUNK_BYTES, _RECORDS_A_CHUNK = 64_000, 500
-_CHUNK, _VERSION = ".chunk.gz", "gapcoref"
-_NAMES = {
+SHARD_BYTES, _RECORDS_A_SHARD = 64_000, 500
+_SUFFIX, _VERSION, _FORMAT = ".chunk.gz", "gapcoref", "the output's format"
+_SHOWN_AS = {
     "several": "several files",
-    "output_format": "the output's format",
+    "output_format": _FORMAT,
     "precision": VARIABLE,
     "second_reading": switch.VARIABLE,
 }
-_ORDER = "the order of the inputs"
-_OTHER_RECORDS = "  the records are not those that were counted at the start"
 
-Save = Callable[[str, bytes], None]
-Engine = Callable[["ResumableBatch", Save], None]
-"""Resolves the chunks that are left, in any order, and hands on each one's name and results."""
+ResolvedShards = Generator[tuple[str, bytes], None, None]
+Engine = Callable[["ResumableBatch"], ResolvedShards]
+"""An engine resolves the shards that are left, in any order, and yields the name and results of each."""
 
 
-class Chunk(NamedTuple):
+class Shard(NamedTuple):
     name: str
-    """Its number and a checksum of its records, so that no result is ever taken for other records'."""
-    records: list[Record]
+    """The name holds a checksum of the records, so that no result is ever taken for another record's."""
+    records: list[InputRecord]
 
-    def resolve(self, options: Options, resolver: Callable[[], Resolver]) -> bytes:
-        """Its answers, its rejects and, if the model was needed, the precision, as gzipped JSON."""
+    def resolve(self, options: JobOptions, resolver: Callable[[], Resolver]) -> tuple[str, bytes]:
+        """The shard's output and rejects are packed as gzipped JSON, which every later release must read."""
         rejects: list[Reject] = []
-        answers = [
+        parts = [
             (source, line, data.decode("utf-8", "surrogateescape"))
-            for source, line, data in answers_to(self.records, options, resolver, rejects.append)
+            for source, line, data in resolve_records(self.records, options, resolver, rejects.append)
         ]
-        precision = resolver().precision if answers else None
-        saved = {"answers": answers, "rejects": rejects, "precision": precision}
-        return gzip.compress(json.dumps(saved).encode(), 6)
+        precision = resolver().precision if parts else None
+        saved = {"answers": parts, "rejects": rejects, "precision": precision, "is_rendered": True}
+        return self.name, gzip.compress(json.dumps(saved).encode(), 6)
 
 
-def chunks_of(records: Iterable[Record]) -> Iterator[Chunk]:
-    def content(record: Record) -> bytes:
+def shards_of(records: Iterable[InputRecord]) -> Iterator[Shard]:
+    def content(record: InputRecord) -> bytes:
         return record.raw or ascii(record.value).encode()
 
-    least = CHUNK_BYTES // _RECORDS_A_CHUNK
-    for number, group in enumerate(groups_of(records, CHUNK_BYTES, lambda r: max(least, len(content(r))))):
+    least = SHARD_BYTES // _RECORDS_A_SHARD
+    for number, group in enumerate(groups_of(records, SHARD_BYTES, lambda r: max(least, len(content(r))))):
         checksum = hashlib.sha256()
         for record in group:
             checksum.update(ascii((record.source, record.line)).encode() + content(record))
-        yield Chunk(f"{number:08}-{checksum.hexdigest()[:16]}", group)
+        yield Shard(f"{number:08}-{checksum.hexdigest()[:16]}", group)
 
 
-def in_this_process(resolver: Callable[[], Resolver], batch: "ResumableBatch", save: Save) -> None:
-    for chunk in batch.chunks_left():
-        save(chunk.name, chunk.resolve(batch.options, resolver))
+def in_this_process(resolver: Callable[[], Resolver], batch: "ResumableBatch") -> ResolvedShards:
+    return (shard.resolve(batch.job.options, resolver) for shard in batch.shards_left())
 
 
 class ResumableBatch:
-    """Keeps its chunks in a hidden folder beside `out`, until `out` is written."""
+    """Finished shards stay in a hidden folder beside the output, until the output is written."""
 
-    def __init__(self, paths: Sequence[Path], options: Options, out: Path):
-        self._paths, self.options = paths, options
-        self._folder = ResumableFolder(
-            out.with_name(f".{out.name}.progress"), "job.json", (f"*{_CHUNK}",), out
-        )
-        self._recipe = _recipe_of(paths, options)
-        self._sizes: dict[str, int] = {}
-        """The number of records in each chunk."""
+    def __init__(self, job: Job):
+        assert job.out
+        self.job, self._recipe = job, _recipe_of(job)
+        progress = job.out.with_name(f".{job.out.name}.progress")
+        self._folder = ResumableFolder(progress, "job.json", (f"*{_SUFFIX}",), job.out)
+        self._record_counts: dict[str, int] = {}
         self.left: set[str] = set()
         self._precision: str | None = None
-        self._rejected = 0
-
-    def run(self, records: Iterable[Record], engine: Engine, output: Output, *, restart: bool) -> None:
-        """Resolves what an earlier run left, and writes it all."""
-        with self._folder.locked(temporary=True):
-            self._begin(restart)
-            out = self._folder.out.resolve()
-            remove_partials(out.parent, of=out.name)
-            self._sizes = {name: len(group) for name, group in chunks_of(_checked(records, self.options))}
-            self.left = {name for name in self._sizes if not self._is_saved(name)}
-            if self._records_done():
-                log.info("Resuming: %s", self)
-            if self.left:
-                self._resolve_rest(engine)
-            output.write(self._answers(output), "Writing")
-            self._folder.discard()
 
     def __str__(self) -> str:
-        return f"{self._records_done():,} of {sum(self._sizes.values()):,} records are done"
+        return f"{self._records_done():,} of {sum(self._record_counts.values()):,} records are done"
 
-    def chunks_left(self) -> Iterator[Chunk]:
-        """Reads the input again, without repeating the first reading's warnings."""
-        chunks = chunks_of(self.options.records(self._paths))
+    @contextmanager
+    def begun(self, *, restart: bool) -> Iterator[Self]:
+        """The folder is locked and checked against this job, and is deleted if the block ends well."""
+        folder, options = self._folder, self.job.options
+        with folder.locked(temporary=True):
+            is_resumed = folder.saved_work() and not restart
+            version = folder.stored_recipe().get(_VERSION) if is_resumed else __version__
+            # Releases up to 0.2.0 recorded the format of a view as JSON.
+            ignored = (_VERSION, _FORMAT) if options.output_format in VIEWS else (_VERSION,)
+            defaults = _settings(JobOptions(options.model))
+            replaced = folder.begin(self._recipe, restart=restart, defaults=defaults, ignored=ignored)
+            if replaced or version != __version__:
+                changed = options.model if replaced else "gapcoref"
+                warn(
+                    f"{folder.out} was begun with an earlier {changed}. The records that are done stay as "
+                    f"they are, and the rest come from the newer {changed}; --restart resolves them all again"
+                )
+            remove_partials(folder.out.resolve().parent, of=folder.out.resolve().name)
+            yield self
+            folder.discard()
+
+    def parts(
+        self, records: Iterable[InputRecord], engine: Engine, reject: Callable[[Reject], None]
+    ) -> Iterator[OutputPart]:
+        """The shards that are left are resolved, and then all the saved parts are yielded in order."""
+        for name, group in shards_of(records):
+            self._record_counts[name] = len(group)
+            for record in group:
+                if isinstance(record.value, InputError):  # A spoilt input fails now, not after hours of work.
+                    reject_of(record, record.value, self.job.options)
+        self.left = {name for name in self._record_counts if not self._is_saved(name)}
+        if self._records_done():
+            log.info("Resuming: %s", self)
+        if self.left:
+            self._resolve_rest(engine)
+        if not self.left:
+            yield from with_progress(self._saved_parts(reject), "Writing")
+        if (changes := differences(self._recipe, _recipe_of(self.job))) or self.left:
+            raise GapcorefError(
+                f"the input or the model changed while the batch ran:\n{changes or '  its records'}\n"
+                "Put it back and run the command again, or use --restart."
+            )
+
+    def shards_left(self) -> Iterator[Shard]:
+        """The input is read again, without repeating the first reading's warnings."""
+        shards = shards_of(read_records(self.job.inputs, self.job.options))
         while True:
             with warnings.catch_warnings(action="ignore", category=GapcorefWarning):
-                chunk = next(chunks, None)
-            if chunk is None:
+                shard = next((shard for shard in shards if shard.name in self.left), None)
+            if shard is None:
                 return
-            if chunk.name in self.left or chunk.name not in self._sizes:  # `_save` refuses a new one.
-                yield chunk
+            yield shard
 
-    def _begin(self, restart: bool) -> None:
-        """Says so if the saved answers are not those that this version would give."""
-        folder = self._folder
-        version = folder.stored_recipe().get(_VERSION) if folder.saved_work() and not restart else __version__
-        defaults = {_shown(f.name): f.default for f in fields(Options) if f.default is not MISSING}
-        replaced = folder.begin(self._recipe, restart=restart, defaults=defaults, ignored=(_VERSION,))
-        if replaced or version != __version__:
-            changed = self.options.model if replaced else "gapcoref"
-            warn(
-                f"{folder.out} was begun with an earlier {changed}. The records that are done stay as they "
-                f"are, and the rest come from the newer {changed}; --restart would resolve them all again"
-            )
+    def _resolve_rest(self, engine: Engine) -> None:
+        total, rejected = sum(self._record_counts.values()), 0
+        bar = progress_bar("Resolving", total, unit="text", initial=self._records_done())
+        try:
+            with bar, closing(engine(self)) as resolved:
+                for name, packed in resolved:
+                    if rejected := rejected + len(self._unpack(packed)["rejects"]):
+                        bar.set_postfix(rejected=rejected, refresh=False)
+                    with atomic_path(self._path(name)) as path:
+                        path.write_bytes(packed)
+                    self.left.discard(name)
+                    bar.update(self._record_counts[name])
+        except KeyboardInterrupt:
+            log.warning("Stopped: %s. The same command resumes from there.", self)
+            raise
+
+    def _saved_parts(self, reject: Callable[[Reject], None]) -> Iterator[OutputPart]:
+        for name in self._record_counts:
+            saved = self._unpack(self._path(name).read_bytes())
+            is_old = self.job.options.output_format in VIEWS and "is_rendered" not in saved
+            for source, line, data in saved["answers"]:
+                part = OutputPart(source, line, data.encode("utf-8", "surrogateescape"))
+                yield rendered_from_json(part, self.job.options) if is_old else part
+            for fields in saved["rejects"]:
+                reject(Reject(*fields))
 
     def _is_saved(self, name: str) -> bool:
         try:
@@ -147,95 +184,45 @@ class ResumableBatch:
             return False
         return True
 
-    def _resolve_rest(self, engine: Engine) -> None:
-        total = sum(self._sizes.values())
-        try:
-            with progress_bar("Resolving", total, unit="text", initial=self._records_done()) as bar:
-                engine(self, partial(self._save, bar))
-        except KeyboardInterrupt:
-            log.warning("Stopped: %s. The same command resumes from there.", self)
-            raise
-        if self.left:
-            raise _changed(_OTHER_RECORDS)
-
-    def _save(self, bar: Any, name: str, packed: bytes) -> None:
-        if name not in self._sizes:
-            raise _changed(_OTHER_RECORDS)
-        self._rejected += len(self._unpack(packed)["rejects"])
-        with atomic_path(self._path(name)) as path:
-            path.write_bytes(packed)
-        self.left.discard(name)
-        if self._rejected:
-            bar.set_postfix(rejected=self._rejected, refresh=False)
-        bar.update(self._sizes[name])
-
-    def _answers(self, output: Output) -> Iterator[Answer]:
-        for name in self._sizes:
-            saved = self._unpack(self._path(name).read_bytes())
-            for source, line, data in saved["answers"]:
-                yield Answer(source, line, data.encode("utf-8", "surrogateescape"))
-            for reject in saved["rejects"]:
-                output.reject(Reject(*reject))
-        if changes := differences(self._recipe, _recipe_of(self._paths, self.options)):
-            raise _changed(changes)
-
     def _unpack(self, packed: bytes) -> dict[str, Any]:
-        """Refuses a second precision: left to itself, that depends on whether there is a GPU."""
+        """A second precision is refused; it can arise because the default depends on having a GPU."""
         saved = json.loads(gzip.decompress(packed))
         precision = saved["precision"]
         self._precision = self._precision or precision
         if precision not in (None, self._precision):
             raise GapcorefError(
                 f"the batch was begun in {self._precision}, and the encoder now runs in {precision}. "
-                "Resume with the same kind of machine and --engine, or use --restart."
+                "Resume with the same kind of machine, --engine and --workers, or use --restart."
             )
         return saved
 
     def _path(self, name: str) -> Path:
-        return self._folder.path / (name + _CHUNK)
+        return self._folder.path / (name + _SUFFIX)
 
     def _records_done(self) -> int:
-        return sum(size for name, size in self._sizes.items() if name not in self.left)
-
-
-def _order(paths: Sequence[Path]) -> str:
-    return hashlib.sha256(ascii(list(map(str, paths))).encode()).hexdigest()[:16]
-
-
-def _checked(records: Iterable[Record], options: Options) -> Iterator[Record]:
-    """A fault that spoils the whole input is met now, and not after hours of work."""
-    for record in records:
-        if isinstance(record.value, InputError):
-            reject_of(record, record.value, options)
-        yield record
-
-
-def _changed(changes: str) -> GapcorefError:
-    return GapcorefError(
-        f"the input or the model changed while the batch ran:\n{changes}\n"
-        "Put it back and run the command again, or use --restart."
-    )
-
-
-def _recipe_of(paths: Sequence[Path], options: Options) -> Recipe:
-    """What the saved chunks depend on, by the names that the user knows."""
-    settings = {_shown(name): value for name, value in asdict(options).items() if name != "model"}
-    inputs = {f"input {path}": _summary(path) for path in paths}
-    software = software_of(options.model)
-    shipped = names_of({options.model: software["--model"]})
-    return software | shipped | settings | inputs | {_ORDER: _order(paths)}
+        return sum(count for name, count in self._record_counts.items() if name not in self.left)
 
 
 def software_of(model: str) -> dict[str, Any]:
-    """The manifest holds the checksum of the weights, so a model may move but not change."""
-    return {_VERSION: __version__, "--model": _summary(find_model(model) / MANIFEST)}
+    """A model is known by its manifest, which holds its weights' checksum, so it may move but not change."""
+    return {_VERSION: __version__, "--model": _checksum(find_model(model) / MANIFEST)}
 
 
-def _shown(option: str) -> str:
-    return _NAMES.get(option, f"--{option.replace('_', '-')}")
+def _recipe_of(job: Job) -> Recipe:
+    """A recipe lists what the saved shards depend on, under the names that the user knows."""
+    software = software_of(job.options.model)
+    shipped = names_of({job.options.model: software["--model"]})
+    inputs = {f"input {path}": _checksum(path) for path in job.inputs}
+    order = hashlib.sha256(ascii(list(map(str, job.inputs))).encode()).hexdigest()[:16]
+    return software | shipped | _settings(job.options) | inputs | {"the order of the inputs": order}
 
 
-def _summary(path: Path) -> str:
+def _settings(options: JobOptions) -> dict[str, Any]:
+    settings = {name: value for name, value in asdict(options).items() if name != "model"}
+    return {_SHOWN_AS.get(name, f"--{name.replace('_', '-')}"): value for name, value in settings.items()}
+
+
+def _checksum(path: Path) -> str:
     try:
         with path.open("rb") as file:
             checksum = hashlib.file_digest(file, "sha256").hexdigest()[:16]

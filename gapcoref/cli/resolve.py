@@ -1,9 +1,10 @@
-"""`resolve`."""
+"""The `resolve` command checks its flags, and hands the work to `gapcoref.batch`."""
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -88,18 +89,17 @@ def resolve(
     restart: Annotated[
         bool, typer.Option("--restart", help="Discard what a stopped batch has done, and begin again.")
     ] = False,
-    engine: Annotated[
-        Literal["local", "ray"], typer.Option(help="`local`: this process. `ray`: many workers, on Ray Data.")
-    ] = "local",
     workers: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="Ray workers, of one core each. [default: all that fit]"),
+        typer.Option(min=1, metavar="N", help="Resolve a batch in this many processes, of one core each."),
     ] = None,
+    engine: Annotated[
+        Literal["local", "ray"],
+        typer.Option(help="`ray` starts all the workers that fit, here or on a cluster."),
+    ] = "local",
     ray_address: Annotated[
         str | None,
-        typer.Option(
-            metavar="HOST:PORT", help="A Ray cluster, or `auto`. [default: start Ray on this machine]"
-        ),
+        typer.Option(metavar="HOST:PORT", help="The Ray cluster to join, or `auto`. [default: this machine]"),
     ] = None,
 ) -> None:
     """Find what the words of raw English text refer to.
@@ -113,24 +113,18 @@ def resolve(
         raise InputError("--threshold is a number from 0 to 1, and goes with --rewrite or --chunks")
     if (phrases and not rewrite) or (speakers and not (rewrite or chunks)):
         raise InputError("--phrases goes with --rewrite, and --speakers with --rewrite or --chunks")
-    if engine == "local" and (workers or ray_address is not None):
-        raise InputError("--workers and --ray-address go with --engine ray")
+    if engine == "local" and ray_address is not None:
+        raise InputError("--ray-address goes with --engine ray")
     given = _given(text or [], inputs or [])
 
     from e2e_coref.gender_swap.switch import wants_second_reading
     from e2e_coref.precision import asked_precision
-    from gapcoref.batch.answers import Options
     from gapcoref.batch.job import run_job
-    from gapcoref.batch.outputs import Output
+    from gapcoref.batch.options import JobOptions
     from gapcoref.resolving.aliases import read_aliases
     from gapcoref.store.manifest import read_manifest
 
-    on_ray = None
-    if engine == "ray":
-        from gapcoref.batch.ray_engine import RayEngine
-
-        on_ray = RayEngine(ray_address, workers)
-    asked = Options(
+    asked = JobOptions(
         model=model,
         scheme=scheme,
         mentions=mentions,
@@ -148,7 +142,18 @@ def resolve(
         second_reading=wants_second_reading(),
     )
     read_manifest(model)
-    run_job(given, asked, Output(out, rejects, as_json=as_json), restart=restart, engine=on_ray)
+    parallel = _engine(workers, ray_address) if workers or engine == "ray" else None
+    run_job(given, out, asked, rejects_path=rejects, as_json=as_json, restart=restart, engine=parallel)
+
+
+def _engine(workers: int | None, ray_address: str | None) -> Any:
+    from gapcoref.batch.ray_cluster import check_cluster, on_cluster
+    from gapcoref.batch.workers import in_processes
+
+    if ray_address is None:
+        return partial(in_processes, workers)
+    check_cluster(ray_address)
+    return partial(on_cluster, ray_address, workers)
 
 
 def _given(arguments: list[str], inputs: list[Path]) -> str | list[Path]:

@@ -2,17 +2,19 @@ import gzip
 import io
 import json
 import os
-import pickle
 import shutil
 import socket
+import sys
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
 
-from gapcoref.batch.answers import Options
-from gapcoref.batch.ray_engine import Worker
-from gapcoref.batch.resuming import chunks_of, software_of
+from gapcoref.batch import workers
+from gapcoref.batch.options import JobOptions
+from gapcoref.batch.records import read_records
+from gapcoref.batch.resuming import shards_of, software_of
+from gapcoref.data_prep.errors import ModelError
 
 LINES = [json.dumps({"id": n, "text": f"Mary lost her {n} keys."}) + "\n" for n in range(6)]
 PROGRESS = Path(".out.jsonl.progress")
@@ -37,9 +39,9 @@ class Watched:
 
 @pytest.fixture
 def watched(tiny_resolver, monkeypatch, tmp_path):
-    """In a folder with six records, two to a chunk."""
+    """In a folder with six records, two to a shard."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gapcoref.batch.resuming.CHUNK_BYTES", 2 * len(LINES[0]))
+    monkeypatch.setattr("gapcoref.batch.resuming.SHARD_BYTES", 2 * len(LINES[0]))
     watched = Watched(tiny_resolver)
     monkeypatch.setattr("gapcoref.batch.job.load", lambda *_, **__: watched)
     Path("in.jsonl").write_text("".join(LINES))
@@ -48,7 +50,7 @@ def watched(tiny_resolver, monkeypatch, tmp_path):
 
 @pytest.fixture
 def stopped(cli, watched):
-    """Ctrl-C came in the second chunk."""
+    """Ctrl-C came in the second shard."""
 
     def interrupt():
         raise KeyboardInterrupt
@@ -123,9 +125,9 @@ def test_an_input_that_changes_under_the_batch_gives_no_output(cli, watched):
 
 
 @pytest.mark.parametrize("length", [0, 40])
-def test_a_damaged_chunk_is_done_again(cli, stopped, length):
-    [chunk] = PROGRESS.glob("*.chunk.gz")
-    chunk.write_bytes(chunk.read_bytes()[:length])
+def test_a_damaged_shard_is_done_again(cli, stopped, length):
+    [shard] = PROGRESS.glob("*.chunk.gz")
+    shard.write_bytes(shard.read_bytes()[:length])
     assert cli("resolve", *BATCH).code == 0
     assert stopped.ids == ids_written() == [0, 1, 2, 3, 4, 5]
 
@@ -161,16 +163,18 @@ def test_a_record_too_deep_to_send_is_rejected(cli, watched):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ([*BATCH, "--workers", "2"], "go with --engine ray"),
+        ([*BATCH, "--ray-address", "auto"], "goes with --engine ray"),
+        (["-i", "in.jsonl", "--workers", "2"], "give -i FILE and -o FILE"),
         (["-i", "in.jsonl", "--engine", "ray"], "give -i FILE and -o FILE"),
         (["-o", "out.jsonl", "--engine", "ray"], "give -i FILE and -o FILE"),
         ([*BATCH, "--engine", "ray", "--ray-address", "127.0.0.1"], "is HOST:PORT"),
+        ([*BATCH, "--engine", "ray", "--ray-address", "local"], "is HOST:PORT"),
         ([*BATCH, "--engine", "ray", "--ray-address", "127.0.0.1:{port}"], "no Ray answers at"),
     ],
 )
-def test_bad_usage_is_refused_before_ray_starts(cli, watched, monkeypatch, arguments, cause):
+def test_bad_usage_is_refused_before_workers_start(cli, watched, monkeypatch, arguments, cause):
     monkeypatch.setattr("gapcoref.data_prep.errors.find_spec", lambda _: True)
-    monkeypatch.delattr("gapcoref.batch.ray_engine.connected")
+    monkeypatch.setitem(sys.modules, "ray", None)  # Nothing here may start or join a Ray.
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(LINES[0].encode())))
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
@@ -181,7 +185,7 @@ def test_bad_usage_is_refused_before_ray_starts(cli, watched, monkeypatch, argum
 @pytest.mark.parametrize(
     ("arguments", "extra"),
     [
-        ([*BATCH, "--engine", "ray"], "ray"),
+        ([*BATCH, "--engine", "ray", "--ray-address", "nowhere"], "ray"),
         (["Hi", "-o", "a.parquet"], "parquet"),
         (["-i", "a.parquet"], "parquet"),
     ],
@@ -194,22 +198,45 @@ def test_a_missing_extra_is_named(cli, watched, monkeypatch, arguments, extra):
 
 
 def test_a_worker_loads_the_model_once_and_only_the_command_s(watched, monkeypatch, tiny_model):
-    pa = pytest.importorskip("pyarrow")
     loads = []
     monkeypatch.setattr("os.environ", dict(os.environ))
-    monkeypatch.setattr("gapcoref.batch.ray_engine.load", lambda *a, **_: loads.append(a) or watched)
-    options = Options(str(tiny_model), None, 1000, None, None, rewrite=False, threshold=0.5)
-    batches = [pa.table({"chunk": [pickle.dumps(c)]}) for c in chunks_of(options.records([Path("in.jsonl")]))]
-    worker = Worker(options, software_of(options.model))
-    saved = [json.loads(gzip.decompress(worker(batch)["packed"][0].as_py())) for batch in batches]
-    lines = [line for chunk in saved for _, line, _ in chunk["answers"]]
-    assert (lines, len(batches), len(loads)) == ([1, 2, 3, 4, 5, 6], 3, 1)
-    assert "--model: was" in Worker(options, software_of("base"))(batches[0])["error"][0].as_py()
-    older = software_of(options.model) | {"gapcoref": "0.0"}
-    assert 'gapcoref: was "0.0"' in Worker(options, older)(batches[0])["error"][0].as_py()
+    monkeypatch.setattr(workers, "load", lambda *a, **_: loads.append(a) or watched)
+    options = JobOptions(str(tiny_model))
+    shards, software = list(shards_of(read_records([Path("in.jsonl")], options))), software_of(options.model)
+    for shard in shards:
+        workers.resolve_shard(shard, options, tuple(software.items()))
+    assert (watched.ids, len(shards), len(loads)) == ([0, 1, 2, 3, 4, 5], 3, 1)
+    for other, difference in ((software_of("base"), "--model: was"), ({"gapcoref": "0.0"}, 'was "0.0"')):
+        with pytest.raises(ModelError, match=difference):
+            workers.resolve_shard(shards[0], options, tuple((software | other).items()))
 
 
-def test_a_full_disk_keeps_the_chunks_that_fitted(cli, watched):
+@pytest.mark.parametrize("name", ["out.csv", "out.html", "out.conllu"])
+def test_a_view_is_the_same_after_a_stop_and_from_an_earlier_release_s_json(cli, watched, name):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    def stop(output):
+        watched.ids, watched.at_fourth = [], interrupt
+        assert cli("resolve", "-i", "in.jsonl", "-o", output).code == 130
+        watched.ids, watched.at_fourth = [], lambda: None
+
+    def finished():
+        assert cli("resolve", "-i", "in.jsonl", "-o", name).code == 0
+        return Path(name).read_bytes(), watched.ids
+
+    whole = finished()[0]
+    stop(name)
+    assert finished() == (whole, [2, 3, 4, 5])
+    stop("out.jsonl")
+    [shard] = PROGRESS.rename(f".{name}.progress").glob("*.chunk.gz")
+    saved = json.loads(gzip.decompress(shard.read_bytes()))
+    del saved["is_rendered"]
+    shard.write_bytes(gzip.compress(json.dumps(saved).encode()))
+    assert finished() == (whole, [2, 3, 4, 5])
+
+
+def test_a_full_disk_keeps_the_shards_that_fitted(cli, watched):
     resource = pytest.importorskip("resource")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     watched.at_fourth = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20, limits[1]))

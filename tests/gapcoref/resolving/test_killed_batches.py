@@ -1,45 +1,44 @@
-"""Real processes, killed part-way. Ray is started once, on loopback."""
+"""Real processes are killed part-way. Ray is started once, by `loopback_ray.py`."""
 
 import contextlib
 import functools
 import json
 import os
+import runpy
 import secrets
 import signal
 import subprocess
 import sys
 import time
 from importlib.util import find_spec
+from pathlib import Path
 
+import psutil
 import pytest
 
-from gapcoref.batch.resuming import CHUNK_BYTES
+from gapcoref.batch.resuming import SHARD_BYTES
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's table of processes")
 needs_ray = pytest.mark.skipif(not find_spec("ray"), reason="needs the extra gapcoref[ray]")
 
 RECORDS, PATIENCE = 60, 400
-ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"), "1") | {
+LOOPBACK_RAY = Path(__file__).with_name("loopback_ray.py")
+ENVIRONMENT = {
+    **dict.fromkeys(("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"), "1"),
+    **runpy.run_path(str(LOOPBACK_RAY))["NO_CALLS_OUT"],  # A command that joins the Ray needs these too.
     "RAY_AUTH_MODE": "token",
     "RAY_AUTH_TOKEN": secrets.token_hex(32),
 }
-HOLD_A_LOCAL_RAY = """
-import sys
-from gapcoref.batch.ray_engine import connected
-with connected(None, 2) as context:
-    print(context.address_info["gcs_address"], flush=True)
-    sys.stdin.read()
-"""
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    """Padding makes a chunk of every two records."""
+    """Padding makes a shard of every two records."""
     folder = tmp_path_factory.mktemp("batch")
     texts = (
         f"Mary met John at gate {n}. She gave him her ticket, and he thanked her." for n in range(RECORDS)
     )
-    lines = [json.dumps({"id": n, "text": t, "pad": "x" * (CHUNK_BYTES // 3)}) for n, t in enumerate(texts)]
+    lines = [json.dumps({"id": n, "text": t, "pad": "x" * (SHARD_BYTES // 3)}) for n, t in enumerate(texts)]
     lines[1], lines[-2] = '{"id": 1', '{"text": 7}'
     (folder / "in.jsonl").write_text("\n".join(lines))
     return folder
@@ -77,9 +76,10 @@ def unbroken(start, folder):
 
 @pytest.fixture(scope="module")
 def local_ray():
-    """The Ray that `--engine ray` starts for itself, held open so that its address can be given."""
-    with python("-c", HOLD_A_LOCAL_RAY, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
-        yield holder.pid, holder.stdout.readline().strip()
+    with python(LOOPBACK_RAY, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        address = holder.stdout.readline().strip()
+        assert address.startswith("127.0.0.1:")
+        yield holder.pid, address
 
 
 def python(*arguments, **options):
@@ -96,7 +96,7 @@ def written(folder, name):
     return [(folder / f"{name}{suffix}").read_bytes() for suffix in (".jsonl", ".rejects.jsonl")]
 
 
-def wait_for_chunks(process, folder, name):
+def wait_for_shards(process, folder, name):
     deadline = time.monotonic() + PATIENCE
     while len(list(folder.glob(f".{name}.jsonl.progress/*.chunk.gz"))) < 2:
         assert process.poll() is None, process.stderr.read()
@@ -106,9 +106,6 @@ def wait_for_chunks(process, folder, name):
 
 def descendants(pid):
     """Each with its command."""
-    import ray  # noqa: F401 (it brings psutil)
-
-    psutil = sys.modules["psutil"]
     found = {}
     for process in psutil.Process(pid).children(recursive=True):
         with contextlib.suppress(psutil.NoSuchProcess):
@@ -118,7 +115,7 @@ def descendants(pid):
 
 def test_a_killed_job_resumes_to_the_same_output(start, folder, unbroken):
     job = start("killed")
-    wait_for_chunks(job, folder, "killed")
+    wait_for_shards(job, folder, "killed")
     job.kill()
     job.communicate()
     assert not (folder / "killed.jsonl").exists()
@@ -127,11 +124,47 @@ def test_a_killed_job_resumes_to_the_same_output(start, folder, unbroken):
     assert not list(folder.glob(".killed*"))
 
 
+def workers_of(job):
+    return [process for process, command in descendants(job.pid).items() if "spawn_main" in command]
+
+
+def test_processes_give_one_process_s_output_though_a_worker_is_killed(start, folder, unbroken):
+    job = start("pool", "--engine", "ray", "--workers", "2")
+    wait_for_shards(job, folder, "pool")
+    first, _ = workers_of(job)
+    assert not [command for command in descendants(job.pid).values() if "raylet" in command]
+    first.kill()
+    err = finish(job)
+    assert written(folder, "pool") == unbroken()
+    assert ("A worker died" in err, "Traceback" in err) == (True, False)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["interrupted", "killed"])
+def test_workers_end_with_their_command_and_one_process_resumes(start, folder, unbroken, stop):
+    job = start(stop.name, "--workers", "1")
+    wait_for_shards(job, folder, stop.name)
+    assert workers_of(job)
+    job.send_signal(stop)
+    err = job.communicate(timeout=PATIENCE)[1]  # A worker that lived on would hold the pipe open.
+    assert ("Stopped: " in err, "Traceback" in err) == (stop == signal.SIGINT, False)
+    assert "Resuming: " in finish(start(stop.name))
+    assert written(folder, stop.name) == unbroken()
+
+
+def test_workers_that_keep_dying_are_given_up(start):
+    job, killed = start("dying", "--workers", "1"), set()
+    while job.poll() is None:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            for worker in workers_of(job):
+                worker.kill()
+                killed.add(worker.pid)
+        time.sleep(0.05)
+    assert (job.returncode, len(killed), "workers keep dying" in job.communicate()[1]) == (2, 4, True)
+
+
 @needs_ray
-def test_a_local_ray_keeps_to_loopback(local_ray):
-    pid, address = local_ray
-    assert address.startswith("127.0.0.1:")
-    processes = descendants(pid)
+def test_the_tests_own_ray_keeps_to_loopback(local_ray):
+    processes = descendants(local_ray[0])
     assert not [command for command in processes.values() if "dashboard.py" in command]
     hosts = {link.laddr.ip for process in processes for link in process.net_connections()}
     assert hosts
@@ -141,13 +174,13 @@ def test_a_local_ray_keeps_to_loopback(local_ray):
 @needs_ray
 def test_ray_gives_one_process_s_output_though_a_worker_is_killed(start, folder, unbroken, local_ray):
     pid, address = local_ray
-    job = start("ray", "--engine", "ray", "--ray-address", address)
-    wait_for_chunks(job, folder, "ray")
-    workers = {process: title for process, title in descendants(pid).items() if "MapWorker" in title}
-    assert len(workers) == 2
-    busiest = max(workers, key=lambda process: len(workers[process]))  # Its title ends in its task's name.
-    busiest.send_signal(signal.SIGKILL)
+    job = start("ray", "--engine", "ray", "--ray-address", address, "--workers", "2")
+    wait_for_shards(job, folder, "ray")
+    busy = []
+    while not busy and job.poll() is None:  # A worker's title names its task while that runs.
+        busy = [process for process, title in descendants(pid).items() if "resolve_shard" in title]
+    busy[0].send_signal(signal.SIGKILL)
     assert not (folder / "ray.jsonl").exists()
     err = finish(job)
     assert written(folder, "ray") == unbroken()
-    assert (err.splitlines()[0], "Traceback" in err) == ("Starting Ray workers: 2", False)
+    assert (err.splitlines()[0], "Traceback" in err) == ("Starting workers: 2", False)

@@ -162,6 +162,14 @@ def test_a_folder_of_parts(resolve):
     assert '3.parquet: the column "n" is string here, and int64 in an earlier file' in resolve(*arguments).err
 
 
+def test_each_result_stays_with_its_row_across_batches_and_repeated_files(resolve):
+    texts = [None if number % 7 == 0 else " " * (number % 3) for number in range(600)]
+    pq.write_table(pa.table({"n": range(600), "text": texts}), "in.parquet", row_group_size=400)
+    assert resolve("-i", "in.parquet", "in.parquet", "-o", "out.parquet").code == 2
+    kept = [{"n": number, "text": text} for number, text in enumerate(texts) if text is not None]
+    assert pq.read_table("out.parquet", columns=["n", "text"]).to_pylist() == kept * 2
+
+
 def test_a_pipe_is_refused(resolve, monkeypatch):
     pq.write_table(TABLE, "in.parquet")
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(Path("in.parquet").read_bytes())))
@@ -189,7 +197,7 @@ def exact(value):
 @settings(derandomize=True, deadline=None, max_examples=200)
 @given(st.lists(JSON, min_size=1, max_size=3))
 def test_no_json_value_changes_in_parquet(values):
-    from gapcoref.batch.parquet_writing import _json_columns, _json_types
+    from gapcoref.batch.writers.parquet import _json_columns, _json_types
 
     rows = [{"field": value} for value in values]
     with warnings.catch_warnings(action="ignore"):

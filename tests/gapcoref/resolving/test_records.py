@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from gapcoref.batch.options import JobOptions
 from gapcoref.batch.records import list_files, read_records
 from gapcoref.data_prep.errors import GapcorefWarning, InputError
 from gapcoref.resolving.passages import passage_of
@@ -15,7 +16,7 @@ LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECO
 def read(tmp_path):
     def read(data, name="input", *, kind=None, limit=1000):
         (tmp_path / name).write_bytes(data)
-        return list(read_records(tmp_path / name, kind=kind, max_characters=limit))
+        return list(read_records([tmp_path / name], JobOptions("", input_format=kind, max_characters=limit)))
 
     return read
 

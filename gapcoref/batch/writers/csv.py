@@ -1,11 +1,11 @@
-"""Writes answers as a table with a row for each mention."""
+"""A table has a row for each mention."""
 
 import codecs
 from collections.abc import Iterable, Iterator
-from typing import Any
 
-from gapcoref.batch.answers import Answer, Options
-from gapcoref.batch.saved_answers import name_of, result_of
+from gapcoref.batch.options import Job, JobOptions
+from gapcoref.batch.records import InputRecord
+from gapcoref.batch.writers import OutputPart, output_stream
 from gapcoref.data_prep.formats.tables import format_table
 from gapcoref.resolving.mentions import Mention
 from gapcoref.resolving.results import Resolution
@@ -14,18 +14,20 @@ _OF_A_MENTION = ("start", "end", "text", "head", "kind", "confidence", "word_sta
 COLUMNS = ("id", "cluster", "entity", "type", "pronouns", *_OF_A_MENTION, "is_main", "speaker")
 
 
-def save_csv(options: Options, answers: Iterable[Answer], output: Any) -> None:
-    # Without the mark, Excel reads UTF-8 as Windows-1252.
-    output.write(codecs.BOM_UTF8 + format_table([list(COLUMNS)], ",").encode())
-    for answer in answers:
-        result = result_of(answer, options)
-        name = name_of(answer, result)
-        rows = [[name, *map(str, row)] for row in _rows(result)]
-        output.write(format_table(rows, ",").encode("utf-8", "backslashreplace"))
+def write(parts: Iterable[OutputPart], job: Job) -> None:
+    with output_stream(job.out) as stream:
+        # Without the byte order mark, Excel reads UTF-8 as Windows-1252.
+        stream.write(codecs.BOM_UTF8 + format_table([list(COLUMNS)], ",").encode())
+        stream.writelines(part.data for part in parts)
+
+
+def render(record: InputRecord, result: Resolution, _: JobOptions) -> bytes:
+    rows = [[record.name, *map(str, row)] for row in _rows(result)]
+    return format_table(rows, ",").encode("utf-8", "backslashreplace")
 
 
 def _rows(result: Resolution) -> Iterator[tuple[object, ...]]:
-    """In the order of the text. Clusters are numbered from 1, as the terminal shows them."""
+    """Rows follow the order of the text, and clusters are numbered from 1, as in a terminal."""
     entities = [(result.prose(c.main), c.type or "", " ".join(c.pronouns)) for c in result.clusters]
     placed = [(mention, index) for index, cluster in enumerate(result.clusters) for mention in cluster]
     placed.sort(key=lambda pair: (pair[0].start, -pair[0].end))
@@ -36,7 +38,7 @@ def _rows(result: Resolution) -> Iterator[tuple[object, ...]]:
 
 
 def _speakers(result: Resolution, mentions: list[Mention]) -> Iterator[str]:
-    """Who says each of the mentions, which are in order: the speaker of its innermost quote or turn."""
+    """Each of the sorted mentions is said by the speaker of the innermost quote or turn around it."""
     waiting = [(turn.start, turn.end, turn.speaker) for turn in result.turns]
     waiting += [(q.start, q.end, result.prose(q.speaker.main)) for q in result.quotes if q.speaker]
     waiting.sort(key=lambda speech: (-speech[0], speech[1]))

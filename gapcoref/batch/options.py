@@ -1,0 +1,71 @@
+"""A job is the inputs, the output and the options of one `gapcoref resolve` command."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from e2e_coref.mentions.aliases import Groups
+from e2e_coref.precision import Precision
+from gapcoref.data_prep.layout.blocks import TextFormat
+from gapcoref.resolving.limits import MAX_CHARACTERS
+from gapcoref.resolving.resolver import Mentions
+from gapcoref.rewriting.confidence import REWRITE_THRESHOLD
+
+
+@dataclass(frozen=True)
+class JobOptions:
+    """These decide what is written, so a stopped batch resumes only if they are unchanged."""
+
+    model: str
+    scheme: Any = None
+    max_characters: int = MAX_CHARACTERS
+    precision: Precision | None = None
+    second_reading: bool = True
+    input_format: str | None = None
+    text_field: str | None = None
+    text_format: TextFormat = "auto"
+    mentions: Mentions = "detected"
+    aliases: Groups = ()
+    rewrite: bool = False
+    threshold: float = REWRITE_THRESHOLD
+    phrases: bool = False
+    speakers: bool = False
+    chunks: int | None = None
+    several: bool = False
+    """The command named several files, or a folder."""
+    output_format: str = "json"
+    """`writers.choose_format` sets this."""
+
+    @property
+    def for_load(self) -> dict[str, Any]:
+        names = ("scheme", "max_characters", "precision", "second_reading")
+        return {name: getattr(self, name) for name in names}
+
+    @property
+    def for_rewrite(self) -> dict[str, Any]:
+        return {"threshold": self.threshold, "phrases": self.phrases, "speakers": self.speakers}
+
+    @property
+    def for_json(self) -> dict[str, Any]:
+        return self.for_rewrite | {"rewrite": self.rewrite, "chunks": self.chunks}
+
+    @property
+    def replaced_fields(self) -> set[str]:
+        """The results overwrite a record's own fields of these names."""
+        return {
+            "clusters",
+            "quotes",
+            *["rewritten", "edits"] * self.rewrite,
+            *["chunks"] * bool(self.chunks),
+            *["text"] * (self.text_field not in (None, "text")),
+            *["turn_results"] * (self.output_format == "parquet"),
+        }
+
+
+@dataclass(frozen=True)
+class Job:
+    inputs: Sequence[Path]
+    out: Path | None
+    """None stands for standard output."""
+    options: JobOptions
