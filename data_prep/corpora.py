@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from gapcoref.data_prep.documents import Document
@@ -12,6 +13,8 @@ from gapcoref.data_prep.gap import GapExample
 from gapcoref.data_prep.prose_files import passages_of
 from gapcoref.data_prep.reading import Contents, read, read_documents, read_examples
 from gapcoref.data_prep.text_files import FilePath, read_text
+from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.wikipedia import wikipedia_passages
 
 OPEN_GENRES = ("academic", "bio", "court", "interview", "news", "voyage")
 """The GUM genres whose texts allow commercial use."""
@@ -24,7 +27,7 @@ _SPLITS = {
     "litbank": _THREE_SPLITS,
     "ontonotes": _THREE_SPLITS,
     "everyday": ("train", "dev"),
-    "prose": ("news", "blog", "textbooks", "novels"),
+    "prose": ("news", "blog", "textbooks", "novels", "wikipedia"),
     "gap": ("development", "validation", "test"),
 }
 _SHARED_WORDS = 12
@@ -80,7 +83,7 @@ def needed_by(name: str) -> tuple[str, ...]:
     if corpus == "everyday":  # It comes with the package.
         return ()
     if corpus == "prose":
-        return *(_parse_name(name)[1:] if ":" in name else _SPLITS[corpus]), "ontogum", "litbank"
+        return *(_parse_name(name)[1:] if ":" in name else _SPLITS[corpus]), "ontogum", "litbank", "gap"
     check_corpus(corpus)
     return ("ontogum", "gum") if corpus == "gum" else (corpus,)
 
@@ -128,16 +131,21 @@ def _litbank(split: str) -> list[Document]:
 
 
 def _prose(split: str) -> list[Document]:
-    """Without the passages that share text with a dev or test document, as GUM drew on the same textbooks."""
+    """Drops passages that share text with held-out data, as GUM and GAP drew on the same sources."""
     folder = fetch(split)
     listed = (folder / file.path for file in manifest()[split])
-    passages = passages_of([file for file in listed if not file.name.startswith("LICENSE")], folder)
+    files = [file for file in listed if not file.name.startswith("LICENSE")]
+    passages = wikipedia_passages(files, folder) if split == "wikipedia" else passages_of(files, folder)
     held_out = _held_out_runs()
     return [passage for passage in passages if held_out.isdisjoint(_runs(passage))]
 
 
+@cache
 def _held_out_runs() -> set[int]:
-    documents = (own for split in ("dev", "test") for own in (*_ontogum(split), *_litbank(split)))
+    """GAP's development rows count too, because the funnel needs rows that the ranker has not seen."""
+    documents = [own for split in ("dev", "test") for own in (*_ontogum(split), *_litbank(split))]
+    rows = (row for split in _SPLITS["gap"] for row in load_examples(f"gap:{split}"))
+    documents += [tokenise(row.text).document for row in rows]
     return {run for document in documents for run in _runs(document)}
 
 

@@ -40,11 +40,11 @@ def passages_of(files: Sequence[Path], folder: Path) -> list[Document]:
     documents: list[Document] = []
     for file in files:
         whole, _ = read_text(text_files.read_text(file), "html" if suffix_of(file.name) in PAGES else "auto")
-        documents += _cut(whole.document, file.relative_to(folder).as_posix())
+        documents += cut_passages(whole.document, file.relative_to(folder).as_posix())
     return documents
 
 
-def _cut(whole: Document, name: str) -> Iterator[Document]:
+def cut_passages(whole: Document, name: str) -> Iterator[Document]:
     """Between paragraphs, unless one is too long, so that few quotations are cut."""
     paragraphs, starts = whole.paragraph_starts or (), [0, *accumulate(map(len, whole.sentences))]
 

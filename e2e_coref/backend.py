@@ -6,6 +6,8 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from numpy._core._multiarray_umath import __cpu_features__
+
 from e2e_coref.runtime import native_stderr_held, thread_count
 from gapcoref.data_prep.errors import GapcorefError
 
@@ -29,13 +31,18 @@ if _first_to_import:
         tf.config.threading.set_inter_op_parallelism_threads(thread_count())
 
 
-__all__ = ["compiled", "device_name", "keras", "tf"]
+__all__ = ["compiled", "device_name", "has_bfloat16", "keras", "tf"]
 
 
 def device_name() -> str:
     if _gpus:
         return f"GPU ({tf.config.experimental.get_device_details(_gpus[0]).get('device_name', 'unnamed')})"
     return f"CPU ({thread_count()} cores)"
+
+
+def has_bfloat16() -> bool:
+    """Whether the processor multiplies in bfloat16. Where it does not, TensorFlow's imitation is very slow."""
+    return not _gpus and bool(__cpu_features__.get("AVX512BF16"))
 
 
 def compiled(function: Callable[[Any], Any]) -> Callable[[Any], Any]:

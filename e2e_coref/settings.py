@@ -151,6 +151,7 @@ class Corpus:
     extra_mentions: str
     teacher: str = ""
     words: Count = 0
+    snippets: StrictBool = False
 
 
 @dataclass(frozen=True)
@@ -164,3 +165,5 @@ class TrainingSettings:
     schedule: Schedule
     adapter_learning_rate: Amount = 0.0006
     excerpts: Share = 0.0
+    mixed_precision: StrictBool = False
+    gap_share: Share = 0.0

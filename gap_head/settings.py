@@ -50,6 +50,7 @@ class GapSettings:
     schedule: Schedule
     rescoring_weights: tuple[Amount, ...]
     swapped_twins: bool = False
+    renamed_twins: bool = False
 
     def __post_init__(self) -> None:
         if self.folds == 1:

@@ -45,9 +45,8 @@ class Encoder:
     ):
         """`folder` holds the encoder's files, in place of the settings' name, with these `checksums`.
 
-        With `cache`, encodings are kept on disk. Training reads them, so only float32 may fill that cache.
-        With `keep_states` they hold the last of `settings.layers` piece by piece, as the input of adapted
-        layers, and are kept in either precision.
+        With `cache`, encodings are kept on disk, apart for each precision. With `keep_states` they hold the
+        last of `settings.layers` piece by piece, as the input of adapted layers.
         """
         self.folder = encoder_folder(str(folder.resolve()) if folder else settings.name, settings.revision)
         published = "" if is_local(settings.name) else settings.revision if folder else self.folder.name
@@ -69,7 +68,6 @@ class Encoder:
             if adapters:
                 set_weights(self.adapters, adapters)
             key = key | {"adapters": self.adapters.checksum()}
-        cache = cache and (precision == "float32" or keep_states)
         self.cache = FeatureCache(settings, key, precision, keep_states) if cache else None
         self._tokeniser = PieceTokeniser(self.folder)
         # Loaded on first use, as training from the feature cache never needs it.

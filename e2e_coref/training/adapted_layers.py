@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from e2e_coref.backend import compiled, tf
+from e2e_coref.backend import compiled, has_bfloat16, tf
 from e2e_coref.encoder.adapters import Adapters
 from e2e_coref.encoder.cache import Encoding
 from e2e_coref.encoder.encoder import BAND, Encoder, lower_layers
@@ -22,8 +22,12 @@ _PIECES_A_GROUP = 2000
 class AdaptedLayers:
     """Takes over `encoder`'s adapters, and its place as the source of encodings."""
 
-    def __init__(self, encoder: Encoder, *, precision: Precision = "int8"):
-        """`precision` is that of the frozen layers. int8 is quicker, and is what resolving sees."""
+    def __init__(self, encoder: Encoder, *, precision: Precision = "int8", bfloat16: bool = False):
+        """`precision` is that of the frozen layers. int8 is quicker, and is what resolving sees.
+
+        With `bfloat16` the large products of the other layers are made in that type, if that is quicker here.
+        """
+        self._product_type = tf.bfloat16 if bfloat16 and has_bfloat16() else tf.float32
         settings, self._architecture = encoder.settings, encoder.architecture
         self._settings, self._frozen_depth = settings, min(settings.adapter_layers) - 1
         self._frozen_layers = [layer for layer in settings.layers if layer <= self._frozen_depth]
@@ -31,9 +35,7 @@ class AdaptedLayers:
             settings, self._frozen_layers, self._frozen_depth, folder=encoder.folder, precision=precision
         )
         self._layers = {
-            index: {
-                name: Affine(*map(tf.constant, part)) for name, part in encoder.weights.layer(index).items()
-            }
+            index: {name: self._constants(name, part) for name, part in encoder.weights.layer(index).items()}
             for index in range(self._frozen_depth, settings.depth)
         }
         self.adapters = Adapters(settings, encoder.weights)
@@ -41,6 +43,12 @@ class AdaptedLayers:
             set_weights(self.adapters, get_weights(encoder.adapters))
         encoder.adapters = self.adapters
         self._encode = compiled(lambda arguments: self.complete(*arguments))
+
+    def _constants(self, name: str, part: Affine) -> Affine:
+        """A matrix is stored as [inputs, outputs], in the type of the products."""
+        if name.endswith("norm"):
+            return Affine(*map(tf.constant, part))
+        return Affine(tf.cast(part.weight.T, self._product_type), tf.constant(part.bias))
 
     def fill_cache(self, inputs: Sequence[EncoderInput], description: str) -> None:
         self.frozen.fill_cache(inputs, description)
@@ -74,7 +82,7 @@ class AdaptedLayers:
             shares, values = self._attend(index, state, windows)
             around.append(_around_pronouns(shares, windows))
             if index + 1 < self._settings.depth or index + 1 in self._settings.layers:
-                state = self._update(index, state, shares @ values, windows)
+                state = self._update(index, state, tf.cast(shares, values.dtype) @ values, windows)
                 by_layer[index + 1] = tf.math.segment_mean(
                     tf.gather(state, windows.word_pieces), windows.words
                 )
@@ -94,12 +102,15 @@ class AdaptedLayers:
         """The attention [windows, heads, S, S], and the values [windows, heads, S, D]."""
         heads, width = self._architecture.heads, self._architecture.width
         parts = tf.reshape(self._dense(index, "qkv", state), (-1, 3, heads, width // heads))
-        query, key, values = tf.unstack(tf.transpose(tf.gather(parts, windows.slots), (2, 0, 3, 1, 4)), 3)
-        return tf.nn.softmax(tf.matmul(query, key, transpose_b=True) + windows.padding[:, None, None]), values
+        parts = tf.cast(tf.gather(parts, windows.slots), self._product_type)
+        query, key, values = tf.unstack(tf.transpose(parts, (2, 0, 3, 1, 4)), 3)
+        scores = tf.cast(tf.matmul(query, key, transpose_b=True), tf.float32)
+        return tf.nn.softmax(scores + windows.padding[:, None, None]), values
 
     def _update(self, index: int, state: Tensor, by_head: Tensor, windows: Windows) -> Tensor:
         slots = tf.reshape(tf.transpose(by_head, (0, 2, 1, 3)), (-1, self._architecture.width))
-        attended = self._dense(index, "attention_output", tf.gather(slots, windows.places))
+        pieces = tf.gather(tf.cast(slots, tf.float32), windows.places)
+        attended = self._dense(index, "attention_output", pieces)
         state = self._normalise(state + attended, self._layers[index]["attention_norm"])
         output = self._dense(index, "output", tf.nn.gelu(self._dense(index, "intermediate", state)))
         return self._normalise(state + output, self._layers[index]["output_norm"])
@@ -107,7 +118,7 @@ class AdaptedLayers:
     def _dense(self, index: int, product: str, values: Tensor) -> Tensor:
         """The adapters are kept apart, as a merged matrix would need a gradient of its own."""
         weight, bias = self._layers[index][product]
-        output = tf.nn.bias_add(tf.matmul(values, weight, transpose_b=True), bias)
+        output = tf.nn.bias_add(tf.cast(tf.matmul(tf.cast(values, weight.dtype), weight), tf.float32), bias)
         if parts := self.adapters.of(index, product):
             output += tf.concat([part(values) for part in parts], axis=1)
         return output

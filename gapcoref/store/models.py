@@ -145,6 +145,7 @@ def load_model(
     manifest, precision = read_manifest(name), pick_precision(precision)
     settings, tuned, weights = manifest.settings, manifest.fields["tuned"], _read_weights(manifest)
     for_training, adapters = bool(encoder or ranker), weights.get("adapters")
+    cache = cache and (for_training or precision == "float32")  # To score in int8 is quick enough without.
     encoder, ranker = encoder or settings["encoder"], ranker or settings["ranker"]
     try:
         if adapters and _adapter_shape(encoder) != _adapter_shape(settings["encoder"]):

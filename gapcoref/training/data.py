@@ -14,6 +14,7 @@ from gapcoref.data_prep.errors import InputError, SettingError, warn
 from gapcoref.data_prep.gap import GapExample
 from gapcoref.data_prep.progress import log
 from gapcoref.data_prep.prose_files import is_prose, read_prose
+from gapcoref.training.snippets import pronoun_snippets
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 SAMPLE_PREFIX = "sample:"
@@ -46,7 +47,10 @@ def load_corpora(sources: Sequence[Corpus]) -> list[LoadedCorpus]:
 
 
 def _load_corpus(source: Corpus) -> LoadedCorpus:
-    train = _within(source.words, _training_documents(source))
+    train = _training_documents(source)
+    if source.snippets and not (train := pronoun_snippets(train)):
+        raise InputError("no snippet has two names before a he or a she; set snippets = false", source.train)
+    train = _within(source.words, train)
     dev, extra = (
         corpora.load_documents(locate(own)) if own else [] for own in (source.dev, source.extra_mentions)
     )

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from e2e_coref.training.ranker_task import RankerTask, TrainingCorpus
-from e2e_coref.training.trainer import Trainer
+from e2e_coref.training.trainer import Task, Trainer
 from gap_head.finetuning import FineTuning
-from gap_head.questions import Row, prepare_rows, prepare_twins
+from gap_head.questions import Row, prepare_rows
+from gap_head.ranker_tuning import RankerTuningTask
 from gapcoref.data_prep.documents import Document
 from gapcoref.data_prep.errors import SettingError, warn
 from gapcoref.data_prep.gap import GapExample
@@ -37,6 +38,7 @@ from gapcoref.training.data import (
 from gapcoref.training.excerpts import excerpts
 from gapcoref.training.experiments import Experiment
 from gapcoref.training.folder import StageFolder, require_start_kept
+from gapcoref.training.gap_rows import divided, training_rows
 from gapcoref.training.starting import starting_model
 from gapcoref.training.teaching import with_teacher_labels
 
@@ -61,9 +63,15 @@ def _stage_in(out: Path, experiment: Experiment) -> StageFolder:
 
 
 def train(experiment: Experiment, out: Path, *, restart: bool = False) -> StageFolder:
-    """Trains the span ranker on CoNLL-style corpora."""
+    """Trains the span ranker on CoNLL-style corpora, and on `training.gap_share` of the GAP rows."""
     if not (corpora := load_corpora(experiment.training.corpora)):
         raise SettingError("training.corpora is empty; name a corpus there, or pass --train")
+    recipe = _recipe(experiment, corpora, leave_out="gap")
+    gap, examples = experiment.gap, _mixed_in_rows(experiment)
+    if examples:
+        recipe["data"] |= {f"gap.{split}": summary(rows) for split, rows in examples.items()}
+        recipe["gap"] = {key: getattr(gap, key) for key in ("swapped_twins", "renamed_twins")}
+        recipe["gap"]["ranker"] = {"loss_weight": gap.ranker.loss_weight}
 
     def work(stage: StageFolder) -> History:
         model = starting_model(experiment, stage, experiment.training.adapter_learning_rate)
@@ -73,9 +81,15 @@ def train(experiment: Experiment, out: Path, *, restart: bool = False) -> StageF
         model.ranker.default_scheme = corpora[0].scheme
         if not any(corpus.dev for corpus in corpora):
             log.info("There is no dev set, so the last weights are kept.")
-        task = _ranker_task(model, experiment, corpora)
+        conll = _ranker_task(model, experiment, corpora)
         if not experiment.start_from:
-            task.adapt()
+            conll.adapt()
+        task: Task = conll
+        if examples:
+            _note_training_data(model, gap.train, examples["train"])
+            rows = training_rows(model.ranker, examples["train"], gap)
+            dev = prepare_rows(model.ranker, examples["dev"], public_name(gap.dev))
+            task = RankerTuningTask(conll, rows, dev, replace(gap.ranker, replay=math.inf))
         trainer = Trainer(
             task,
             experiment.training.schedule,
@@ -86,11 +100,22 @@ def train(experiment: Experiment, out: Path, *, restart: bool = False) -> StageF
             on_best=lambda: save_model(model, stage.model),
         )
         history = trainer.train().history
-        task.tune_singleton_threshold()
+        conll.tune_singleton_threshold()
         save_model(model, stage.model)
         return history
 
-    return _run_stage(experiment, out, _recipe(experiment, corpora, leave_out="gap"), work, restart)
+    return _run_stage(experiment, out, recipe, work, restart)
+
+
+def _mixed_in_rows(experiment: Experiment) -> dict[str, list[GapExample]]:
+    """By split, the GAP rows that `train` reads. `finetune` gets the other training rows."""
+    if not (share := experiment.training.gap_share):
+        return {}
+    warn_of_test_splits(experiment.gap.train, experiment.gap.dev)
+    examples = load_gap_splits(experiment.gap)
+    if not (rows := divided(examples["train"], share)[0]):
+        raise SettingError(f"training.gap_share={share:g} takes none of the rows of {experiment.gap.train}")
+    return examples | {"train": rows}
 
 
 def finetune(
@@ -140,9 +165,7 @@ def _finetune_ranker(experiment: Experiment, out: Path, restart: bool) -> StageF
         if not examples["dev"] and not model.scorer:
             warn("there is no dev set, so the model's probabilities will not be calibrated")
         _note_training_data(model, settings.train, examples["train"])
-        rows = prepare_rows(model.ranker, examples["train"], public_name(settings.train))
-        if settings.swapped_twins:
-            rows += prepare_twins(model.ranker, examples["train"], public_name(settings.train))
+        rows = training_rows(model.ranker, examples["train"], settings)
         dev = prepare_rows(model.ranker, examples["dev"], public_name(settings.dev))
         replayed = _enough_to_replay(corpora, rows, experiment)
         for corpus in replayed:
@@ -165,7 +188,11 @@ def finetuning_rows(experiment: Experiment) -> dict[str, list[GapExample]]:
     reads_a_layer = experiment.ranker.language_model and settings.funnel.input == "evidence"
     if reads_a_layer and settings.funnel.layer not in layers:
         raise SettingError(f"gap.funnel.layer must be among encoder.layers {list(layers)}")
-    return load_gap_splits(settings)
+    examples, share = load_gap_splits(settings), experiment.training.gap_share
+    # The funnel would overtrust a ranker that has fitted its rows.
+    if not (rows := divided(examples["train"], share)[1]):
+        raise SettingError(f"training.gap_share={share:g} leaves no row of {settings.train} for the funnel")
+    return examples | {"train": rows}
 
 
 def _recipe(experiment: Experiment, corpora: Sequence[LoadedCorpus], *, leave_out: str) -> dict[str, Any]:

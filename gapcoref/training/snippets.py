@@ -1,0 +1,55 @@
+"""Snippets like GAP's, cut from unlabelled text. They hold the choices on which a teacher has most to give."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate, groupby
+
+from e2e_coref.features import sentences_of
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.english import FEMININE, MASCULINE, Name, NameFinder, word_set
+
+_FEWEST_WORDS, _MOST_WORDS = 50, 130
+_PRONOUNS = MASCULINE | FEMININE
+_SELDOM_BEFORE_A_PERSON = word_set("the a an in at on")
+
+
+def pronoun_snippets(documents: Sequence[Document]) -> list[Document]:
+    """Runs of sentences, without overlap, in which two names stand before a form of "he" or "she"."""
+    return [snippet for document in documents for snippet in _snippets(document)]
+
+
+def _snippets(document: Document) -> Iterator[Document]:
+    names, starts = _names(document), [0, *accumulate(map(len, document.sentences))]
+    pronouns = [at for at, word in enumerate(document.words) if word.lower() in _PRONOUNS]
+    first = 0
+    while first < len(document.sentences):
+        start = starts[first]
+        stop = next((at for at, end in enumerate(starts) if end - start >= _FEWEST_WORDS), len(starts) - 1)
+        inside = [at for at in pronouns if start <= at < starts[stop]]
+        # A snippet that opens with a pronoun has lost its antecedent.
+        if (
+            _FEWEST_WORDS <= starts[stop] - start <= _MOST_WORDS
+            and inside
+            and any(start <= at < inside[0] for at in names)
+            and len({name for at, name in names.items() if start <= at < inside[-1]}) > 1
+        ):
+            part, _ = sentences_of(document, first, stop)
+            yield replace(
+                part, name=f"{document.key}@{first}", part=0, paragraph_starts=None, speaker_names=()
+            )
+            first = stop
+        else:
+            first += 1
+
+
+def _names(document: Document) -> dict[int, Name]:
+    """By first word: each run of capitalised words that may name a person."""
+    finder, names = NameFinder(document), {}
+    for is_capitalised, run in groupby(range(len(document.words)), lambda at: document.words[at].istitle()):
+        words = list(run)
+        if not is_capitalised or document.words[max(0, words[0] - 1)].lower() in _SELDOM_BEFORE_A_PERSON:
+            continue
+        is_sure = len(words) > 1 or not finder.opens(words[0]) or finder.capital_evidence(words[0]) > 0
+        if is_sure and (name := finder.name((words[0], words[-1]))):
+            names[words[0]] = name
+    return names
