@@ -41,7 +41,7 @@ def device_name() -> str:
 
 
 def has_bfloat16() -> bool:
-    """Whether the processor multiplies in bfloat16. Where it does not, TensorFlow's imitation is very slow."""
+    """Whether the processor multiplies in bfloat16. Elsewhere TensorFlow imitates it, slowly."""
     return not _gpus and bool(__cpu_features__.get("AVX512BF16"))
 
 

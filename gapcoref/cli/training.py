@@ -29,10 +29,11 @@ def train(
     """
     from e2e_coref.settings import Corpus
     from gapcoref.data_prep.errors import InputError
-    from gapcoref.training.rounds import load_as_begun
+    from gapcoref.training.plan import Plan
 
     out = out or Path("runs", experiment, "train")
-    settings = load_as_begun(experiment, config, overrides or (), start_from, None if restart else out)
+    plan = Plan(experiment, config, overrides or (), start_from)
+    settings = plan.alone(["pretrain"], None if restart else out)
     if settings.system != "ranker":
         raise InputError(f"the {settings.system} model learns from GAP rows alone; use `gapcoref finetune`")
     if train_data:
@@ -64,10 +65,11 @@ def finetune(
     Prints the new model's folder. Run the same command again to resume from the last checkpoint.
     """
     from gapcoref.data_prep.errors import InputError
-    from gapcoref.training.rounds import load_as_begun
+    from gapcoref.training.plan import Plan
 
     out = out or Path("runs", experiment, "finetune")
-    settings = load_as_begun(experiment, config, overrides or (), start_from, None if restart else out)
+    plan = Plan(experiment, config, overrides or (), start_from)
+    settings = plan.alone(["pretrain", "finetune"], None if restart else out)
     if train_data or dev_data:
         gap = replace(settings.gap, train=train_data or settings.gap.train, dev=dev_data or "")
         settings = replace(settings, gap=gap)
@@ -92,18 +94,17 @@ def run(
 
     Ends with DIR/model, DIR/scores.json and DIR/report.html. Run it again to resume where it stopped.
     """
-    from gapcoref.training.rounds import load_as_begun, rounds_of
+    from gapcoref.training.plan import Plan
 
     out = out or Path("runs", experiment)
-    stopped = None if restart else out / "pretrain"
-    settings = load_as_begun(experiment, config, overrides or (), None, stopped)
-    settings, second = rounds_of(settings, experiment, config, overrides or (), stopped)
+    stages = Plan(experiment, config, overrides or ()).stages(None if restart else out)
+    *_, settings = stages.values()
 
     from gapcoref.eval.tables import scores_text
     from gapcoref.training import run as job
     from gapcoref.training.data import SAMPLE_PREFIX
 
-    results = job.run(settings, out, name=experiment, test=test, restart=restart, second=second)
+    results = job.run(stages, out, name=experiment, test=test, restart=restart)
     if settings.system == "ranker":
         for result in results:
             typer.echo(f"== {result.evaluation.title}\n{scores_text(result.scores)}\n")

@@ -1,9 +1,11 @@
 """Reads an experiment: experiments.conf, then the user's own file, then `--set`."""
 
 import difflib
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import MISSING, asdict, dataclass, fields, is_dataclass, replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,9 +22,12 @@ from gapcoref.store.side_heads import KINDS
 from gapcoref.store.validation import flattened, unknown_setting, validated
 from gapcoref.training import hocon
 
-_NOT_EXPERIMENTS = ("defaults", "from_model", "not_inherited")
+_NOT_EXPERIMENTS = ("defaults", "from_model")
 _FREE_NAMES = ("ensemble", *KINDS)
 """Groups of settings whose names an experiment may have too."""
+_ALONE = ("pretrain", "finetune")
+"""The stages that the commands `train` and `finetune` make."""
+_GONE = ("first_round", "second_round", "not_inherited")
 Flat = dict[str, Any]
 """Settings by their dotted keys."""
 
@@ -39,12 +44,16 @@ class Experiment:
     ensemble: EnsembleSettings
     tagger: TaggerTraining
     speakers: SpeakerTraining
-    first_round: str = ""
-    second_round: str = ""
+    stages: tuple[str, ...]
 
-
-def is_ours(name: str) -> bool:
-    return name in _read_blocks(None)
+    def __post_init__(self) -> None:
+        for name in self.stages:
+            if not re.fullmatch(r"[a-z0-9_]+", name) or name in ("model", *KINDS):
+                raise SettingError(
+                    f"stages: {name!r} cannot name a stage's folder; try one like more_training"
+                )
+        if not self.stages or len(set(self.stages)) < len(self.stages):
+            raise SettingError(f"stages must name one or more stages, once each, not {list(self.stages)}")
 
 
 def default_settings() -> Flat:
@@ -67,37 +76,94 @@ def load_experiment(
     overrides: Sequence[str] = (),
     start_from: str | None = None,
     start_settings: Mapping[str, Any] | None = None,
+    stages: Sequence[str] = _ALONE[:1],
+    begun: Mapping[str, Flat] | None = None,
 ) -> Experiment:
-    """`overrides` are `key=value` texts. With a model to start from, the architecture is its own.
+    """The settings in the last of `stages`, after the changes that each of them makes.
 
-    `start_settings` stand in for those of that model's manifest.
+    `overrides` are `key=value` texts. With a model to start from, the architecture is its own, and
+    `start_settings` stand in for those of its manifest. `begun` holds, by stage, the settings under which an
+    earlier release began it. They take the place of ours, but not of the user's.
     """
-    blocks = _read_blocks(config)
+    blocks, ours = _read_blocks(config), _read_blocks(None)
     names = [block for block in blocks if block not in _NOT_EXPERIMENTS]
     if name not in names:
         [nearest] = difflib.get_close_matches(name, names, 1, 0)
         raise SettingError(f"there is no experiment {name}; the nearest of {', '.join(names)} is {nearest}")
-    known = _read_blocks(None)["defaults"]
-    given = dict(_override(text, known) for text in overrides)
-    own = {
-        key.removeprefix(f"{name}."): value
-        for key, value in blocks["not_inherited"].items()
-        if key.startswith(f"{name}.")
-    }
-    values = known | blocks["defaults"] | blocks[name] | own
-    if start_from := start_from or (values | given)["start_from"]:
-        stored = _stored_settings(str(start_from), start_settings)
-        # The experiment's own architecture yields to the model's; only `--set` can change that.
-        architecture = {key: value for key, value in stored.items() if _is_architecture(key)}
-        values |= blocks["from_model"] | stored | blocks[name] | architecture
-        given["start_from"] = start_from
-    _unpin_other_encoder(values, given, [*_read_blocks(None).values(), *blocks.values()])
-    values |= given
+    known, block, begun = ours["defaults"], blocks[name], begun or {}
+    asked = dict(_override(text, known) for text in overrides)
+    # What the user wrote wins over a stage that came with ${base}, as `--set` does.
+    inherited = _inherited(block)
+    own = {key: value for key, value in block.items() if key not in inherited}
+    given = _in_stages(asked, stages)
+    values = known | blocks["defaults"]
+    lists = [each["stages"] for each in (values, block, asked) if isinstance(each.get("stages"), list)]
+    _check_stages(values | own | asked, [*_ALONE, *map(str, chain(*lists))], known)
+
+    start_from = start_from or (values | block | given)["start_from"]
+    stored = _stored_settings(str(start_from), start_settings) if start_from else {}
+    for stage in stages:
+        values |= _changes(values | inherited, stage) | _architecture(begun.get(stage, {}))
+        if start_from and stage == stages[0]:
+            values |= blocks["from_model"] | stored
+    values |= _in_stages(block, ()) | begun.get(stages[-1], {}) | _in_stages(own, stages)
+    # The experiment's own architecture yields to the model's; only `--set` can change that.
+    values |= _architecture(stored)
+    _unpin_other_encoder(values, given, [*ours.values(), *blocks.values()])
+    values = _in_stages(values, ()) | given | {"start_from": start_from}
+    _check_names(values, known)
+    corpora, more = values["training.corpora"], values.pop("training.more_corpora")
+    if not isinstance(more, list):
+        raise SettingError(f"training.more_corpora must be a list in [brackets], not {more!r}")
+    values["training.corpora"] = corpora + more if isinstance(corpora, list) else corpora
+    return _with_absolute_paths(validated(Experiment, _nested(values)))
+
+
+def _inherited(block: Flat) -> Flat:
+    """What the block has unchanged from the experiments of ours that it builds on."""
+    parents = [own for own in _read_blocks(None).values() if own.keys() <= block.keys()]
+    return {key: value for parent in parents for key, value in parent.items() if block[key] == value}
+
+
+def _changes(values: Flat, stage: str) -> Flat:
+    prefix = f"stage.{stage}."
+    return {key.removeprefix(prefix): value for key, value in values.items() if key.startswith(prefix)}
+
+
+def _in_stages(values: Flat, stages: Sequence[str]) -> Flat:
+    """The settings for all stages, and over them the changes that these stages make."""
+    merged = {key: value for key, value in values.items() if not key.startswith("stage.")}
+    for stage in stages:
+        merged |= _changes(values, stage)
+    return merged
+
+
+def _check_stages(values: Flat, names: Sequence[str], known: Flat) -> None:
+    """A fault in a later stage's changes must not wait for that stage."""
+    for key, value in values.items():
+        if key.startswith("stage."):
+            _, stage, *rest = key.split(".")
+            if stage not in names:
+                raise SettingError(f"{key}: there is no stage {stage}; add it to the list `stages`")
+            if not rest or rest[0] in ("stage", "stages", "start_from", "system"):
+                raise SettingError(f"{key} is not a setting that a stage can change")
+            _check_names({".".join(rest): value}, known)
+
+
+def _check_names(values: Flat, known: Flat) -> None:
     for key in sorted(values.keys() - known.keys()):
+        _refuse_old_key(key)
         if any(other.startswith(f"{key}.") for other in known):
             raise SettingError(f"{key} must be a group of settings, not {values[key]!r}")
         raise unknown_setting(key, known)
-    return _with_absolute_paths(validated(Experiment, _nested(values)))
+
+
+def _refuse_old_key(key: str) -> None:
+    if key in _GONE:
+        raise SettingError(
+            f"{key} is gone. List the experiment's stages, as in stages = [pretrain, finetune, adapters, "
+            "adapters_finetune], and put what a stage changes under stage.NAME; see CHANGELOG.md"
+        )
 
 
 def _unpin_other_encoder(values: Flat, given: Flat, blocks: Sequence[Flat]) -> None:
@@ -121,9 +187,12 @@ def _with_absolute_paths(experiment: Experiment) -> Experiment:
     return Experiment(**settings)
 
 
-def _is_architecture(key: str) -> bool:
-    of_a_member = key.startswith("ensemble.") and key.count(".") == 2  # A member's training lies deeper.
-    return of_a_member or key.startswith(("encoder.", "ranker."))
+def _architecture(values: Flat) -> Flat:
+    def is_architecture(key: str) -> bool:
+        of_a_member = key.startswith("ensemble.") and key.count(".") == 2  # A member's training lies deeper.
+        return of_a_member or key.startswith(("encoder.", "ranker."))
+
+    return {key: value for key, value in values.items() if is_architecture(key)}
 
 
 def _stored_settings(model: str, settings: Mapping[str, Any] | None) -> Flat:
@@ -148,16 +217,22 @@ def _read_blocks(config: Path | None) -> dict[str, Flat]:
 
 
 @cache
-def _blocks_with(text: str) -> dict[str, Flat]:
+def _our_data() -> dict[str, Any]:
     # A wheel carries the file inside the package; a checkout has it at the top.
     package = Path(__file__).parents[1]
     path = package / "experiments.conf"
     ours = (path if path.exists() else package.parent / "experiments.conf").read_text(encoding="utf-8")
-    blocks = hocon.plain_data(f"{ours}\n{text}\n")  # One text, so that the user's can refer to ${base}.
+    return hocon.plain_data(ours)
+
+
+@cache
+def _blocks_with(text: str) -> dict[str, Flat]:
+    blocks = hocon.plain_data(text, _our_data()) if text.strip() else _our_data()
     for name, body in blocks.items():
+        _refuse_old_key(name)
         if name in _NOT_EXPERIMENTS and not isinstance(body, dict):
             raise ValueError(f"{name} must be a group of settings, not {body!r}")
-        if name in Experiment.__annotations__ and name not in _FREE_NAMES:
+        if name in (*Experiment.__annotations__, "stage") and name not in _FREE_NAMES:
             raise ValueError(f"{name} is a setting; put it inside an experiment: mine {{ {name} ... }}")
     return {name: dict(flattened(body)) for name, body in blocks.items() if isinstance(body, dict)}
 
@@ -166,9 +241,11 @@ def _override(text: str, defaults: Mapping[str, Any]) -> tuple[str, Any]:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not equals:
         raise SettingError(f"--set takes key=value, not {text!r}")
-    if key not in defaults:
-        raise unknown_setting(key, defaults)
-    if isinstance(defaults[key], str):
+    setting = re.sub(r"^stage\.[^.]*\.", "", key)
+    _refuse_old_key(setting)
+    if setting not in defaults:
+        raise unknown_setting(setting, defaults)
+    if isinstance(defaults[setting], str):
         return key, value.strip('"')  # Paths and dataset names hold characters that HOCON would misread.
     try:
         return key, hocon.plain_data(f"value = {value}")["value"]

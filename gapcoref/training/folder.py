@@ -17,12 +17,15 @@ from gapcoref.eval.evaluation import HistoryPoint
 from gapcoref.store.manifest import MANIFEST, absolute, find_model, read_manifest
 from gapcoref.store.resumable import Recipe, ResumableFolder
 from gapcoref.store.upgrades import name_of
-from gapcoref.store.validation import validated
-from gapcoref.training.experiments import default_settings
+from gapcoref.store.validation import flattened, validated
+from gapcoref.training.experiments import Flat, default_settings
 
 _SETTINGS, _HISTORY = "settings.json", "history.json"
 _MAY_CHANGE = ("*.checkpoint_seconds", "training.corpora.*.teacher")
 """A teacher is known by its weights, among the data."""
+_EARLIER_RELEASE = "begun_by_earlier_release"
+_CHANGED_SINCE = ("data.everyday*", "data.prose*")
+"""Datasets of ours that are no longer as releases up to 0.2.0 had them."""
 _OUR_SETTINGS = re.compile(rb'{\s*"format_version": \d+,\s*"seed"')
 """Other programs write a settings.json too."""
 
@@ -73,7 +76,11 @@ class StageFolder:
         """Holds the folder for one process, after checking that what is there was made by `recipe`."""
         folder = self._resumable()
         with folder.locked():
-            replaced = folder.begin(recipe, restart=restart, defaults=default_settings(), ignored=_MAY_CHANGE)
+            ignored: tuple[str, ...] = _MAY_CHANGE
+            if not restart and self._is_of_earlier_release():
+                recipe = {**recipe, _EARLIER_RELEASE: True}
+                ignored += (_EARLIER_RELEASE, *_CHANGED_SINCE)
+            replaced = folder.begin(recipe, restart=restart, defaults=default_settings(), ignored=ignored)
             if start := replaced.pop("start_from", None):
                 warn(
                     f"{self.path} was begun from an earlier {start}; --restart would begin from the newer one"
@@ -89,6 +96,25 @@ class StageFolder:
         """Of the work that is saved here, if any."""
         folder = self._resumable()
         return folder.stored_recipe() if folder.saved_work() else {}
+
+    def _is_of_earlier_release(self) -> bool:
+        """Of the stages of a span ranker, only those of releases up to 0.2.0 lack `gap_share`."""
+        stored = self.stored_recipe()
+        return _EARLIER_RELEASE in stored or ("training" in stored and "gap_share" not in stored["training"])
+
+    def settings_of_earlier_release(self) -> Flat:
+        """Of work that a release up to 0.2.0 began, under recipes that have changed since; else none."""
+        if not self._is_of_earlier_release():
+            return {}
+        stored = self.stored_recipe()
+        groups = {key: stored[key] for key in ("encoder", "ranker", "training", "gap") if key in stored}
+        defaults = {key: value for key, value in default_settings().items() if key.split(".")[0] in groups}
+        return defaults | dict(flattened(groups))
+
+    def move_to(self, path: Path) -> None:
+        with self._resumable().locked():
+            pass  # Nobody else is writing here, and some systems cannot move a folder with an open file.
+        self.path.rename(path)
 
     def began_from_earlier(self, model: str) -> bool:
         """Whether the saved work started from a shipped `model` that an upgrade has since replaced."""

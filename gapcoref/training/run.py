@@ -28,9 +28,9 @@ from gapcoref.training import stages
 from gapcoref.training.data import load_corpora, load_labelled_rows, locate, public_name
 from gapcoref.training.experiments import Experiment
 from gapcoref.training.folder import StageFolder, require_start_kept
+from gapcoref.training.gap_rows import divided
+from gapcoref.training.plan import EARLIER_STAGES, is_finetuning
 from gapcoref.training.side_heads import train_side_head, wanted_stages
-
-SECOND_ROUND = "second-round"
 
 
 class Result(NamedTuple):
@@ -46,22 +46,15 @@ class Result(NamedTuple):
         return score_document_pairs(self.evaluation.document_pairs)
 
 
-def run(
-    experiment: Experiment,
-    out: Path,
-    *,
-    name: str,
-    test: bool,
-    restart: bool,
-    second: Experiment | None = None,
-) -> list[Result]:
-    """Ends with `model/`, `scores.json` and `report.html` in `out`. `second` is its second round."""
+def run(plan: Mapping[str, Experiment], out: Path, *, name: str, test: bool, restart: bool) -> list[Result]:
+    """Ends with `model/`, `scores.json` and `report.html` in `out`. `plan` has each stage's settings."""
+    *_, experiment = plan.values()
     baselines = experiment.ensemble.baselines if experiment.system == "ensemble" else ()
     if experiment.system == "ranker":
         side_stages = wanted_stages(experiment)
         for stage in side_stages if restart else ():
             StageFolder(out / stage.name).discard()
-        done = _rounds(experiment, second, out, restart)
+        done = _train_stages(plan, out, restart)
         side = [train_side_head(stage, experiment, out / "model", out / stage.name) for stage in side_stages]
     else:
         side = []
@@ -69,10 +62,10 @@ def run(
     model = load_any_model(out / "model", cache=True)  # Scored as stored, in float16.
     models: dict[str, Answerer] = {experiment.system: model}
     models |= {rule: load_any_model(out / rule, cache=True) for rule in baselines}
-    last = second or experiment
-    results = list(_score_corpora(model, last, test)) if experiment.system == "ranker" else []
-    # After a first round on GAP the ranker has seen every row, so none is truly out of the second's folds.
-    results += _score_gap(models, last, None if second and experiment.gap.train else done[-1], test)
+    results = list(_score_corpora(model, experiment, test)) if experiment.system == "ranker" else []
+    # After an earlier fine-tuning the ranker has seen every row, so none is truly out of fold.
+    is_out_of_fold = not any(map(is_finetuning, list(plan)[:-1]))
+    results += _score_gap(models, experiment, done[-1] if is_out_of_fold else None, test)
 
     scores: dict[str, dict[str, object]] = {"clusters": {}, "gap_given": {}, "gap_detected": {}}
     for result in results:
@@ -80,8 +73,8 @@ def run(
     write_text(out / "scores.json", json.dumps(scores, indent=2) + "\n")
     evaluations = [result.evaluation for result in results]
     history = [
-        replace(point, stage=f"{SECOND_ROUND} {point.stage}")
-        if stage.path.parent == out / SECOND_ROUND
+        replace(point, stage=f"{stage.path.name} {point.stage}")
+        if stage in done[1:] and stage.path.name != "finetune"
         else point
         for stage in (*done, *side)
         for point in stage.history()
@@ -90,42 +83,35 @@ def run(
     return results
 
 
-def _rounds(first: Experiment, second: Experiment | None, out: Path, restart: bool) -> list[StageFolder]:
-    # A fault must not wait for hours of training to show.
-    if is_first_tuned := bool(first.gap.train or not second):
-        stages.finetuning_rows(first)
-    if second:
-        stages.finetuning_rows(second)
-        load_corpora(second.training.corpora)
-    require_start_kept(first.start_from, out)
+def _train_stages(plan: Mapping[str, Experiment], out: Path, restart: bool) -> list[StageFolder]:
+    first, *later = plan
+    for name, experiment in plan.items():  # A fault must not wait for hours of training to show.
+        if is_finetuning(name):
+            stages.finetuning_rows(experiment)
+        elif name != first:
+            load_corpora(experiment.training.corpora)
+            stages.mixed_in_rows(experiment)
+    require_start_kept(plan[first].start_from, out)
     require_replaceable(out / "model")
-    if (out / MANIFEST).exists() or ((out / "model" / MANIFEST).exists() and not (out / "pretrain").exists()):
+    if (out / MANIFEST).exists() or ((out / "model" / MANIFEST).exists() and not (out / first).exists()):
         raise InputError("this holds a model that is not from this command; name another --out", out)
     if restart:  # Now, or resuming after a Ctrl-C would meet the old stages and ask for --restart again.
-        for later in ("finetune", f"{SECOND_ROUND}/pretrain", f"{SECOND_ROUND}/finetune"):
-            StageFolder(out / later).discard()
-    done = [stages.train(first, out / "pretrain", restart=restart)]
-    if is_first_tuned:
-        done.append(_finetune(first, done[-1], out))
-    if second:
-        second = replace(second, start_from=str(done[-1].model))
+        for name in {*later, *EARLIER_STAGES} - {first}:
+            StageFolder(out / name).discard()
+    done: list[StageFolder] = []
+    for name, experiment in plan.items():
+        command = stages.finetune if is_finetuning(name) else stages.train
+        if not done:
+            done.append(command(experiment, out / name, restart=restart))
+            continue
         try:
-            done.append(stages.train(second, out / SECOND_ROUND / "pretrain"))
-            done.append(_finetune(second, done[-1], out / SECOND_ROUND))
+            done.append(command(replace(experiment, start_from=str(done[-1].model)), out / name))
         except OtherRun as error:
-            raise OtherRun(f"{error}\nTo keep the first round, delete {out / SECOND_ROUND}.") from None
+            raise OtherRun(
+                f"{error}\n--restart discards {done[-1].path} too; to keep that, delete {out / name} instead."
+            ) from None
     copy_model(done[-1].model, out / "model")
     return done
-
-
-def _finetune(experiment: Experiment, pretrained: StageFolder, out: Path) -> StageFolder:
-    try:
-        return stages.finetune(replace(experiment, start_from=str(pretrained.model)), out / "finetune")
-    except OtherRun as error:
-        raise OtherRun(
-            f"{error}\n"
-            f"--restart discards {pretrained.path} too; to keep that, delete {out / 'finetune'} instead."
-        ) from None
 
 
 def tables(results: Sequence[Result]) -> Iterator[Table]:
@@ -148,7 +134,7 @@ def _scored_splits(dev: str, test: bool) -> list[str]:
 
 def _score_corpora(model: Answerer, experiment: Experiment, test: bool) -> Iterator[Result]:
     names: Counter[str] = Counter()
-    for corpus in load_corpora(experiment.training.corpora):
+    for corpus in load_corpora([own for own in experiment.training.corpora if own.dev]):
         for source in _scored_splits(corpus.source.dev, test):
             key, dataset = corpora.load_documents(locate(source)), public_name(source)
             names[dataset] += 1
@@ -170,7 +156,8 @@ def _score_gap(
                 entry = dataset if system == experiment.system else f"{dataset} {system}"
                 yield Result(f"gap_{spans}", entry, Evaluation(title, key, *explained))
         if tuned and tuned.out_of_fold(spans).exists():
-            key, answers = load_labelled_rows(experiment.gap.train), read_answers(tuned.out_of_fold(spans))
+            _, key = divided(load_labelled_rows(experiment.gap.train), experiment.training.gap_share)
+            answers = read_answers(tuned.out_of_fold(spans))
             dataset = f"{public_name(experiment.gap.train)} out of fold"
             yield Result(f"gap_{spans}", dataset, Evaluation(f"{dataset}, spans {spans}", key, answers))
 

@@ -1,16 +1,19 @@
-"""Snippets like GAP's, cut from unlabelled text. They hold the choices on which a teacher has most to give."""
+"""Snippets like GAP's, cut from unlabelled text. They hold the choices where a teacher helps most."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, groupby
 
 from e2e_coref.features import sentences_of
 from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.english import FEMININE, MASCULINE, Name, NameFinder, word_set
+from gapcoref.data_prep.english import FEMININE, FUNCTION_WORDS, MASCULINE, PERSONAL, TITLES, word_set
 
 _FEWEST_WORDS, _MOST_WORDS = 50, 130
 _PRONOUNS = MASCULINE | FEMININE
 _SELDOM_BEFORE_A_PERSON = word_set("the a an in at on")
+_BEFORE_AN_OPENING = word_set("\" ' “ ” ‘ ’ ( [ : ! ? . - -- — ...")
+_NO_NAMES = FUNCTION_WORDS | PERSONAL | TITLES
 
 
 def pronoun_snippets(documents: Sequence[Document]) -> list[Document]:
@@ -42,14 +45,18 @@ def _snippets(document: Document) -> Iterator[Document]:
             first += 1
 
 
-def _names(document: Document) -> dict[int, Name]:
-    """By first word: each run of capitalised words that may name a person."""
-    finder, names = NameFinder(document), {}
-    for is_capitalised, run in groupby(range(len(document.words)), lambda at: document.words[at].istitle()):
-        words = list(run)
-        if not is_capitalised or document.words[max(0, words[0] - 1)].lower() in _SELDOM_BEFORE_A_PERSON:
+def _names(document: Document) -> dict[int, tuple[str, ...]]:
+    """By first word: each run of capitalised words that may name a person. A wrong guess costs little."""
+    words, starts = document.words, set(accumulate(map(len, document.sentences), initial=0))
+    openings = {at for at in range(len(words)) if at in starts or words[at - 1] in _BEFORE_AN_OPENING}
+    spellings = Counter(word for at, word in enumerate(words) if at not in openings)
+    names = {}
+    for is_capitalised, run in groupby(range(len(words)), lambda at: words[at].istitle()):
+        first, *more = run
+        if not is_capitalised or words[max(0, first - 1)].lower() in _SELDOM_BEFORE_A_PERSON:
             continue
-        is_sure = len(words) > 1 or not finder.opens(words[0]) or finder.capital_evidence(words[0]) > 0
-        if is_sure and (name := finder.name((words[0], words[-1]))):
-            names[words[0]] = name
+        is_sure = more or first not in openings or spellings[words[first]] > spellings[words[first].lower()]
+        name = tuple(words[at] for at in (first, *more) if words[at].lower().rstrip(".") not in _NO_NAMES)
+        if is_sure and name:
+            names[first] = name
     return names

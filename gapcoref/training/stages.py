@@ -67,7 +67,7 @@ def train(experiment: Experiment, out: Path, *, restart: bool = False) -> StageF
     if not (corpora := load_corpora(experiment.training.corpora)):
         raise SettingError("training.corpora is empty; name a corpus there, or pass --train")
     recipe = _recipe(experiment, corpora, leave_out="gap")
-    gap, examples = experiment.gap, _mixed_in_rows(experiment)
+    gap, examples = experiment.gap, mixed_in_rows(experiment)
     if examples:
         recipe["data"] |= {f"gap.{split}": summary(rows) for split, rows in examples.items()}
         recipe["gap"] = {key: getattr(gap, key) for key in ("swapped_twins", "renamed_twins")}
@@ -107,7 +107,7 @@ def train(experiment: Experiment, out: Path, *, restart: bool = False) -> StageF
     return _run_stage(experiment, out, recipe, work, restart)
 
 
-def _mixed_in_rows(experiment: Experiment) -> dict[str, list[GapExample]]:
+def mixed_in_rows(experiment: Experiment) -> dict[str, list[GapExample]]:
     """By split, the GAP rows that `train` reads. `finetune` gets the other training rows."""
     if not (share := experiment.training.gap_share):
         return {}
@@ -196,7 +196,7 @@ def finetuning_rows(experiment: Experiment) -> dict[str, list[GapExample]]:
 
 
 def _recipe(experiment: Experiment, corpora: Sequence[LoadedCorpus], *, leave_out: str) -> dict[str, Any]:
-    unused = (leave_out, "system", "first_round", "second_round", "ensemble", *KINDS)
+    unused = (leave_out, "system", "stages", "ensemble", *KINDS)
     recipe = {key: value for key, value in asdict(experiment).items() if key not in unused}
     models = (experiment.start_from, *(corpus.source.teacher for corpus in corpora))
     marks = {model: read_manifest(model).weights_mark for model in models if model}

@@ -1,4 +1,5 @@
 import gzip
+import json
 
 import pytest
 from hypothesis import given, settings
@@ -6,10 +7,12 @@ from hypothesis import strategies as st
 
 import gapcoref
 from gapcoref.data_prep import prose_files
-from gapcoref.data_prep.corpora import load_documents, needed_by
+from gapcoref.data_prep.corpora import load_documents, load_examples, needed_by
 from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.layout.reading import read_text
 from gapcoref.data_prep.prose_files import is_prose, read_prose
+from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.wikipedia import wikipedia_passages
 
 
 def test_a_folder_gives_the_prose_of_each_kind_of_file(tmp_path):
@@ -65,7 +68,7 @@ def test_passages_lose_no_word_and_cut_only_a_paragraph_that_is_too_long(tmp_pat
 
 
 def test_a_split_of_prose_needs_the_corpora_that_it_is_checked_against():
-    assert needed_by("prose:news") == ("news", "ontogum", "litbank")
+    assert needed_by("prose:news") == ("news", "ontogum", "litbank", "gap")
     assert needed_by("prose")[:4] == ("news", "blog", "textbooks", "novels")
 
 
@@ -73,3 +76,31 @@ def test_the_news_is_read_without_its_licence(shared):
     documents = load_documents("prose:news")
     assert len({document.name for document in documents}) == 189
     assert not any(document.clusters for document in documents)
+
+
+def test_wikipedia_gives_each_text_once_and_without_its_markup(tmp_path):
+    paragraph = {"context": "Ada left. She ran."}
+    contents = {
+        "quoref-dev.json": json.dumps({"data": [{"paragraphs": [paragraph, paragraph]}]}),
+        "dev_revised.json": json.dumps([{"sents": [["Ada", "'s", "dog", "ran", "."]]}]),
+        "Ada.txt": "Ada_Byron\n\nAda ran.[1][23] She won.",
+    }
+    for name, text in contents.items():
+        (tmp_path / name).write_text(text)
+    passages = wikipedia_passages([tmp_path / name for name in contents], tmp_path)
+    assert [(passage.name, " ".join(passage.words)) for passage in passages] == [
+        ("quoref-dev.json#1", "Ada left . She ran ."),
+        ("dev_revised.json#1", "Ada 's dog ran ."),
+        ("Ada.txt#1", "Ada ran . She won ."),
+    ]
+
+
+def test_wikipedia_shares_no_text_with_gap(shared):
+    def runs(words):
+        return {tuple(words[at : at + 20]) for at in range(len(words) - 19)}
+
+    rows = [row for split in ("validation", "test") for row in load_examples(f"gap:{split}")]
+    held_out = set().union(*(runs(tokenise(row.text).document.words) for row in rows))
+    passages = load_documents("prose:wikipedia")
+    assert len(passages) > 2000
+    assert all(held_out.isdisjoint(runs(passage.words)) for passage in passages)

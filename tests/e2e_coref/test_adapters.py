@@ -50,6 +50,16 @@ def test_what_trains_is_what_is_merged(settings, layers):
         np.testing.assert_allclose(found.attention, wanted.attention, rtol=0.02, atol=1e-4)
 
 
+def test_bfloat16_changes_the_features_only_by_rounding(settings, monkeypatch):
+    monkeypatch.setattr("e2e_coref.training.adapted_layers.has_bfloat16", lambda: True)
+    encoder = adapted(settings)
+    [exact], [rounded] = (
+        AdaptedLayers(encoder, bfloat16=on).encode(prepared(encoder)[:1]) for on in (False, True)
+    )
+    assert 0 < np.abs(exact.vectors - rounded.vectors).mean() < 0.005
+    np.testing.assert_allclose(rounded.attention, exact.attention, atol=0.03)
+
+
 def test_a_crop_reads_only_its_own_windows_and_gets_the_same_features(settings):
     learning = AdaptedLayers(encoder := adapted(settings))
     text, words = prepared(encoder)[0], slice(30, 45)

@@ -123,7 +123,7 @@ def test_substitutions_join_lists_and_text_and_read_the_environment(tmp_path, mo
         mine { gap.train = ${ROWS}"/a.tsv", seed = 3, seed = ${?NO_SUCH_SEED} }
     """
     mine = load_experiment("mine", config=written(tmp_path, text))
-    assert (mine.ranker.char_widths, mine.gap.schedule.clip_norm) == ((3, 4, 5, 6), 1)
+    assert (mine.ranker.char_widths, mine.training.schedule.clip_norm) == ((3, 4, 5, 6), 1)
     assert (mine.gap.train, mine.seed) == ("/my rows/a.tsv", 3)
 
 
@@ -135,7 +135,7 @@ _NAMES = st.sampled_from(["a", "b", "c", "a.x", "b.x", "c.y"])
 def test_any_references_end_in_plain_data_or_an_error(references):
     lines = [f"{key} = ${{{other}}}{more}" for key, other, more in references]
     with suppress(ValueError):
-        data = plain_data("\n".join(["a { x { z = 1 }, y = ${a.x} }", "b = ${a} { z = 3 }", *lines]))
+        data = plain_data("\n".join(lines), plain_data("a { x { z = 1 }, y = ${a.x} }, b = ${a} { z = 3 }"))
         assert "Config" not in json.dumps(data)
 
 
@@ -153,10 +153,10 @@ def test_an_included_file_is_found_beside_the_one_that_names_it(tmp_path):
         ('\ninclude "other.conf"', "line 2: cannot include other.conf"),
         ('include url("file:///no/other.conf")', "cannot include file:"),
         ('include "mine.conf"', "would include itself"),
-        ("mine = ${mine} { seed = 2 }", "defined by itself"),
+        ("mine = ${mine} { seed = 2 }", "Cannot resolve ${mine}"),
         ("a { x = ${b} }\nb { y = ${a} }", "contains itself"),
-        ("mine = ${base} [1]", "different kinds"),
-        ("defaults = 3", "${defaults.training.corpora} is not defined"),
+        ("mine = ${base} [1]", "must be of type"),
+        ("defaults = 3", "defaults must be a group of settings"),
         ("from_model = [1]", "from_model must be a group of settings"),
         ("defaults.encoder = 3", "encoder must be a group of settings"),
         ("from_model.sede = 3", "the nearest is seed"),

@@ -124,11 +124,11 @@ def test_a_damaged_or_newer_head_is_named(trained, tmp_path, damage, message):
         load_model(folder)
 
 
-def test_only_base_itself_asks_for_a_tagger(tmp_path):
+def test_a_shipped_recipe_and_its_heirs_ask_for_a_tagger(tmp_path):
     (config := tmp_path / "mine.conf").write_text("mine = ${base} { seed = 2 }\ntagger { seed = 3 }")
     names = ("base", "mine", "tagger", "paper", "demo")
-    assert [name for name in names if load_experiment(name, config=config).tagger.schedule.epochs] == ["base"]
-    assert not load_experiment("base", start_from="base").tagger.schedule.epochs
+    asking = [name for name in names if load_experiment(name, config=config).tagger.schedule.epochs]
+    assert asking == ["base", "mine"]
 
 
 def test_the_shipped_tagger_has_the_settings_of_its_recipe():

@@ -11,6 +11,8 @@ from . import observing as see
 
 OLD = see.interface()
 WITHDRAWN = {"base_frozen", "base_open_frozen", "fast_frozen", "large_frozen"}
+WITHDRAWN |= {"base_adapted", "base_open_adapted", "fast_distilled", "fast_adapted", "large_adapted"}
+WITHDRAWN |= {"first_round", "second_round"}
 """Experiments and settings."""
 pytestmark = pytest.mark.filterwarnings("ignore:the response has . singletons")
 

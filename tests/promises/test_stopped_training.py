@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from gapcoref import GapcorefWarning
 from gapcoref.store import upgrades
 from gapcoref.store.manifest import read_manifest
+from gapcoref.training.plan import Plan
 
 from . import observing as see
 
@@ -121,3 +123,34 @@ def test_the_users_own_folder_is_refused_once_it_changes(cli):
     shutil.copytree("deeper/run/model", "small/model", dirs_exist_ok=True)
     code, _, err = cli(*command)
     assert (code, "start_from: was" in err, Path("run/checkpoints/ranker.h5").exists()) == (2, True, True)
+
+
+def test_a_released_run_keeps_its_stages_and_their_settings_under_a_newer_recipe(cli, unpack):
+    unpack("0.1.0", "stopped-training", "earlier")
+    Path("earlier/run").rename(Path("earlier/pretrain"))
+    Path("newer.conf").write_text(
+        f'include "{Path(see.CONFIG).absolute()}"\nnewer = ${{small}} {{ stages = [pretrain] }}'
+    )
+    newer = ["run", "newer", "--config", "newer.conf", "--out", "earlier"]
+    assert "resuming from step 3" in stop(cli, [*newer, "--set=training.schedule.checkpoint_seconds=0"])
+
+    with pytest.warns(GapcorefWarning, match="keeps the settings that it had"):
+        first, *_, last = Plan("large").stages(Path("earlier")).values()
+    begun = json.loads(Path("earlier/pretrain/settings.json").read_text())
+    assert (first.encoder.depth, first.ranker.lstm_size) == (
+        begun["encoder"]["depth"],
+        begun["ranker"]["lstm_size"],
+    )
+    assert first.training.schedule.epochs == begun["training"]["schedule"]["epochs"]
+    assert last.training.schedule.epochs == 2
+    assert "seed: was" in cli(*newer, "--set=seed=2").err
+
+
+def test_a_released_second_round_is_taken_up_in_the_stage_that_replaced_it(unpack):
+    unpack("0.1.0", "stopped-training", "earlier")
+    for stage in ("pretrain", "finetune", "second-round/pretrain"):
+        shutil.copytree("earlier/run", f"out/{stage}")
+    with pytest.warns(GapcorefWarning, match="earlier release"):
+        stages = Plan("fast").stages(Path("out"))
+    assert list(stages) == ["pretrain", "finetune", "adapters", "adapters_finetune"]
+    assert Path("out/adapters/checkpoints/ranker.h5").exists()

@@ -13,7 +13,7 @@ from gapcoref.eval.evaluation import Vote
 from gapcoref.store.manifest import read_any_manifest
 from gapcoref.store.models import load_any_model
 from gapcoref.training import run as job
-from gapcoref.training.experiments import load_experiment
+from gapcoref.training.plan import Plan
 
 pytest.importorskip("en_core_web_sm", reason="needs spaCy's en_core_web_sm")
 
@@ -32,7 +32,7 @@ def fields(folder):
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     out = tmp_path_factory.mktemp("ensemble")
-    job.run(load_experiment("tiny", config=CONFIG), out, name="tiny", test=False, restart=False)
+    job.run(Plan("tiny", CONFIG).stages(None), out, name="tiny", test=False, restart=False)
     return out
 
 

@@ -1,0 +1,88 @@
+"""The settings of each stage that a command trains. Stopped work keeps those that it was begun with."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from gapcoref.data_prep.errors import SettingError, warn
+from gapcoref.training.experiments import Experiment, Flat, load_experiment
+from gapcoref.training.folder import StageFolder
+
+_MOVED = {"second-round/pretrain": "adapters", "second-round/finetune": "adapters_finetune"}
+"""Where release 0.2.0 kept these stages."""
+EARLIER_STAGES = ("finetune", *_MOVED)
+"""Folders that a run takes up even if its recipe does not name them, and so a restart must clear."""
+
+
+class Plan(NamedTuple):
+    """What the user asked for."""
+
+    name: str
+    config: Path | None = None
+    overrides: Sequence[str] = ()
+    start_from: str | None = None
+
+    def alone(self, stages: Sequence[str], stopped: Path | None) -> Experiment:
+        """For `train` or `finetune`, which make the last of these stages. `stopped` may hold its work."""
+        return self._load(stages, {stages[-1]: stopped} if stopped else {}, stopped)
+
+    def stages(self, stopped: Path | None) -> dict[str, Experiment]:
+        """For `run`, by name and in order. `stopped` is the folder of a run to go on with."""
+        first = self._load(["pretrain"], {}, None)
+        names = list(first.stages)
+        if first.system != "ranker":
+            if names != ["pretrain", "finetune"]:
+                raise SettingError("stages is for the span ranker alone")
+            return {"finetune": self._load(names, {}, None)}
+        if is_finetuning(names[0]) and not first.start_from:
+            raise SettingError(
+                f"the stage {names[0]} needs a model: put pretrain before it, or set start_from"
+            )
+        if stopped:
+            _move_second_round(stopped)
+            # Later stages of that run began from this one's model.
+            if "finetune" not in names and StageFolder(stopped / "finetune").settings_of_earlier_release():
+                names.insert(1, "finetune")
+        folders = {name: stopped / name for name in names} if stopped else {}
+        return {
+            name: self._load(names[:count], folders, folders.get(names[0]))
+            for count, name in enumerate(names, 1)
+        }
+
+    def _load(self, stages: Sequence[str], folders: dict[str, Path], first: Path | None) -> Experiment:
+        """Work in the folder `first` keeps its model's architecture, though an upgrade has replaced that."""
+        load = partial(
+            load_experiment,
+            self.name,
+            config=self.config,
+            overrides=self.overrides,
+            start_from=self.start_from,
+            stages=stages,
+        )
+        today = load()
+        if first and StageFolder(first).began_from_earlier(today.start_from):
+            load = partial(load, start_settings=StageFolder(first).model_settings())
+            today = load()
+        if today.system != "ranker":
+            return today
+        begun: dict[str, Flat] = {
+            name: StageFolder(folder).settings_of_earlier_release() for name, folder in folders.items()
+        }
+        experiment = load(begun=begun)
+        if begun.get(stages[-1]) and experiment != today:
+            warn(
+                f"{folders[stages[-1]]} was begun by an earlier release, and keeps the settings that it had; "
+                "--restart would follow today's recipe"
+            )
+        return experiment
+
+
+def is_finetuning(stage: str) -> bool:
+    return stage.endswith("finetune")
+
+
+def _move_second_round(out: Path) -> None:
+    for old, new in _MOVED.items():
+        if (out / old).is_dir() and not (out / new).exists():
+            StageFolder(out / old).move_to(out / new)
