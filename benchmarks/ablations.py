@@ -3,9 +3,12 @@
 import argparse
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from gapcoref.cli import run_as_command
 from gapcoref.data_prep import corpora
+from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.gap import GapAnswer
 from gapcoref.eval.metrics.cluster_scores import score_documents
 from gapcoref.eval.metrics.gap_scores import score_answers
 from gapcoref.evaluating.prediction import predict
@@ -34,7 +37,7 @@ def ranker_row(name: str, folder: Path, epochs: int) -> str:
     stage = stages.train(replace(experiment, training=training), folder / name.replace(" ", "-"))
     key = corpora.load_documents("ontogum:dev")
     response = predict(load_model(stage.model, cache=True), key, cache_as="ontogum:dev").response
-    return f"| {name} | {score_documents(key, response).conll_f1:.1f} |"
+    return f"| {name} | {score_documents(key, cast(list[Document], response)).conll_f1:.1f} |"
 
 
 def funnel_row(name: str, folder: Path) -> str:
@@ -42,9 +45,8 @@ def funnel_row(name: str, folder: Path) -> str:
     experiment = load_experiment(FUNNELS[name], overrides=alone, start_from=str(folder / "whole"))
     stage = stages.finetune(experiment, folder / f"funnel-{name}")
     key = corpora.load_examples("gap:validation")
-    scores = score_answers(
-        key, predict(load_model(stage.model, cache=True), key, cache_as="gap:validation").response
-    )
+    response = predict(load_model(stage.model, cache=True), key, cache_as="gap:validation").response
+    scores = score_answers(key, cast(list[GapAnswer], response))
     return f"| {name} | {scores.overall.f1:.1f} | {scores.log_loss:.3f} |"
 
 

@@ -29,6 +29,8 @@ from gapcoref.data_prep.layout.reading import read_text
 from gapcoref.data_prep.quoted_corpora import load_quoted
 from gapcoref.data_prep.tokenising import tokenise
 from gapcoref.draft import Request
+from gapcoref.eval.metrics.cluster_scores import score_documents
+from gapcoref.eval.metrics.gap_scores import score_answers
 from gapcoref.model import Model
 from gapcoref.store.models import load_model
 
@@ -51,7 +53,7 @@ def corpus_column(model: Model, key: list[Document], scheme: str) -> Column:
     def score(found: list[Clustering]) -> float:
         threshold = model.ranker.threshold_in(scheme)
         response = [own.with_clusters(each.clusters(threshold)) for own, each in zip(key, found, strict=True)]
-        return gapcoref.score(key, response).conll_f1
+        return score_documents(key, response).conll_f1
 
     return Column(links_of(model, key, scheme), score)
 
@@ -60,7 +62,7 @@ def gap_column(model: Model, rows: list[GapExample]) -> Column:
     texts = [tokenise(row.text) for row in rows]
     return Column(
         links_of(model, [text.document for text in texts], GAP_SCHEME),
-        lambda found: gapcoref.score(rows, list(map(detected_answer, rows, texts, found))).overall.f1,
+        lambda found: score_answers(rows, list(map(detected_answer, rows, texts, found))).overall.f1,
     )
 
 

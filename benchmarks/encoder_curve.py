@@ -14,9 +14,11 @@ from scipy.special import log_softmax
 
 from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.ranker import Ranker
+from e2e_coref.settings import EncoderSettings
 from gap_head.evidence import attention_between
 from gap_head.questions import prepare_rows
 from gapcoref.data_prep import corpora
+from gapcoref.data_prep.gap import GapExample
 from gapcoref.data_prep.tokenising import tokenise
 from gapcoref.training.experiments import load_experiment
 
@@ -30,29 +32,31 @@ MINILM = replace(
 DEPTHS = {BASE.encoder: (4, 6, 8, 12), FAST.encoder: (6, 8, 9), MINILM: (9,)}
 
 
-def attention_features(settings, examples):
+def attention_features(settings: EncoderSettings, examples: list[GapExample]) -> np.ndarray:
     """[rows, A and B, kinds, layers, heads]"""
     ranker, found = Ranker(Encoder(settings, cache=True), BASE.ranker), []
     for row in prepare_rows(ranker, examples, "gap:development"):
-        text, pronoun, candidates = row.question
+        text, pronoun, candidates, _ = row.question
         [features] = ranker.reader.read([text])
         band = features.attention[np.searchsorted(features.pronouns, pronoun[0])]
         found.append([attention_between(band, pronoun, candidate) for candidate in candidates])
     return np.reshape(found, (len(examples), 2, 4, settings.depth, -1))
 
 
-def log_shares(weights, features):
+def log_shares(weights: np.ndarray, features: np.ndarray) -> np.ndarray:
     return log_softmax(np.pad(features @ weights[:-1] + weights[-1], [(0, 0), (0, 1)]), axis=1)
 
 
-def loss_and_slope(weights, features, outcomes):
+def loss_and_slope(
+    weights: np.ndarray, features: np.ndarray, outcomes: np.ndarray
+) -> tuple[float, np.ndarray]:
     logs, truth = log_shares(weights, features), np.eye(3)[outcomes]
     errors = (np.exp(logs) - truth)[:, :NEITHER]
     slope = np.einsum("rc,rcf->f", errors, features) + 2 * WEIGHT_DECAY * weights[:-1]
     return -(logs * truth).sum() + WEIGHT_DECAY * weights[:-1] @ weights[:-1], np.append(slope, errors.sum())
 
 
-def probe_f1(features, outcomes):
+def probe_f1(features: np.ndarray, outcomes: np.ndarray) -> float:
     features = features.reshape(len(outcomes), 2, -1)
     features = (features - features.mean((0, 1))) / (features.std((0, 1)) + 1e-6)
     picks, fold_of = np.empty_like(outcomes), np.arange(len(outcomes)) % FOLDS
@@ -64,7 +68,7 @@ def probe_f1(features, outcomes):
     return 200 * right / (np.sum(picks != NEITHER) + np.sum(outcomes != NEITHER))
 
 
-def words_a_second(settings, examples):
+def words_a_second(settings: EncoderSettings, examples: list[GapExample]) -> float:
     encoder = Encoder(settings, precision="int8")
     inputs = [encoder.prepare(tokenise(example.text).document) for example in examples]
     encoder.encode(inputs[:1])
@@ -76,7 +80,7 @@ def words_a_second(settings, examples):
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--rows", type=int, default=1000)
 examples = corpora.load_examples("gap:development")[: parser.parse_args().rows]
-outcomes = np.array([[*example.labels, True].index(True) for example in examples])
+outcomes = np.array([[*(example.labels or ()), True].index(True) for example in examples])
 
 print("| Encoder | Layers | Words a second | Probe F1 |\n|---|---|---|---|")
 for settings, depths in DEPTHS.items():

@@ -65,7 +65,8 @@ def both_ways(
     records: Sequence, run: Callable, settings: Sequence[str], at_once: int
 ) -> tuple[dict, Counter]:
     """The results and the words encoded, by setting and by "on" or "off"."""
-    results, words = defaultdict(list), Counter()
+    results: dict[tuple[str, str], list] = defaultdict(list)
+    words: Counter[tuple[str, str]] = Counter()
     for group in groups_of(records, at_once, lambda _: 1):
         source = model.ranker.reader.source = Counting(model.ranker.reader.encoder)
         for setting in settings:
@@ -171,8 +172,8 @@ for part in arguments.parts:
         show_audit("Winogender", "winogender", load_winogender())
         show_audit("Control", "control", load_control())
     elif part == "surnames":
-        half = [with_surnames(row) for row in load_winobias() if "-test-" in row.id]
-        show_audit("WinoBias test, with surnames", "winobias", half)
+        rows = [with_surnames(row) for row in load_winobias() if "-test-" in row.id]
+        show_audit("WinoBias test, with surnames", "winobias", rows)
         show_audit("Winogender, with surnames", "winogender", list(map(with_surnames, load_winogender())))
     elif part == "they":
         show_they()

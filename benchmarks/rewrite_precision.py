@@ -13,6 +13,7 @@ import argparse
 import json
 import pickle
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
@@ -23,6 +24,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_expit
 
+from gapcoref import Resolution
+from gapcoref.data_prep.documents import Span
 from gapcoref.data_prep.english import PERSONAL, THIRD_PERSON, plain_form
 from gapcoref.data_prep.heads import head_of
 from gapcoref.data_prep.tagged_corpora import TaggedDocument, load_tagged
@@ -69,7 +72,7 @@ class Key:
         bare = plain_words("".join(words[words[0].lower() in ARTICLES :]))
         return is_possessive == should_be and not {phrase, bare}.isdisjoint(self.expressions(cluster, 2))
 
-    def _expressions(self, cluster, depth):
+    def _expressions(self, cluster: tuple[Span, ...], depth: int) -> set[str]:
         """Every run of a mention's words that holds its head, or a name that depends on the head."""
         found = set()
         for first, last in cluster:
@@ -85,15 +88,15 @@ class Key:
                         found |= runs
         return found - PERSONAL
 
-    def _is_name_of(self, at, head):
-        parents = self.document.parents
+    def _is_name_of(self, at: int, head: int) -> bool:
+        parents = self.document.parents or ()
         is_flat = parents[at] == head and self.words[at - 1] not in ("of", "and", "in") and at - head < 4
         is_given = self.words[at - 1] in ("called", "named") or (
             parents[at] == head and self.words[at - 1] == ","
         )
         return self.tags.upos[at] == "PROPN" and (is_flat or is_given)
 
-    def _spellings(self, at, depth):
+    def _spellings(self, at: int, depth: int) -> set[str]:
         """A possessive pronoun within a mention may have been replaced in its turn."""
         own = {plain_words(self.words[at])}
         if self.words[at] not in THIRD_PERSON or self.tags.xpos[at] != "PRP$" or not depth:
@@ -101,7 +104,7 @@ class Key:
         owners = self.expressions(self.cluster_of.get((at, at), ()), depth - 1)
         return own | {the + owner + mark for owner in owners for mark in ("'s", "'") for the in ("", "the")}
 
-    def possible(self):
+    def possible(self) -> Iterator[str]:
         for (first, last), cluster in self.cluster_of.items():
             if first == last and self.words[first] in PRONOUNS:
                 fuller = [(a, b) for a, b in cluster if a < b or self.words[a] not in PERSONAL]
@@ -111,18 +114,18 @@ class Key:
                 yield from [self.words[first], "all"] * bool(fuller) + ["with a noun"] * has_a_noun
 
 
-def plain_words(text):
+def plain_words(text: str) -> str:
     return "".join(text.lower().translate(str.maketrans("’‘", "''", '"“”')).split())
 
 
-def resolved(golds, model):
+def resolved(golds: list[TaggedDocument], model: str) -> list[Resolution]:
     documents = (replace(gold.document, genre="", speakers=None, clusters=(), source=None) for gold in golds)
     # Nothing of the annotation may reach the model or the grammar.
     passages = (Passage(*spell_out(replace(own, heads=None, parents=None)), own.words) for own in documents)
-    return list(load(model).resolve_many(passages))
+    return list(load(model).resolve_many(passages))  # type: ignore[arg-type]
 
 
-def judged(number, key, result, coefficients):
+def judged(number: int, key: Key, result: Resolution, coefficients: dict[str, float]) -> Iterator[Judged]:
     text = TaggedText(result.text, result._passage.tokenised, result._passage.layout, result._annotations)
     rewriter = Rewriter(text, result._annotations, speakers=False, coefficients=coefficients)
     for change in rewriter.pronouns.values():
@@ -131,7 +134,7 @@ def judged(number, key, result, coefficients):
         yield Judged(number, "phrases", change, key.is_right(change))
 
 
-def fit(edits):
+def fit(edits: list[Judged]) -> dict[str, float]:
     """Logistic regression."""
     x = np.array([edit.change.features for edit in edits], float)
     signs = np.array([2 * edit.is_right - 1 for edit in edits])
@@ -139,7 +142,7 @@ def fit(edits):
     return dict(zip(EditFeatures._fields, best.round(3).tolist(), strict=True))
 
 
-def report(edits, possible, thresholds):
+def report(edits: list[Judged], possible: Counter[str], thresholds: list[float]) -> None:
     confidences = np.array([edit.change.confidence for edit in edits])
     kinds, right = np.array([e.kind for e in edits]), np.array([e.is_right for e in edits])
     print("Precision / recall in percent, at each threshold. For phrases, precision / the number of edits.")
@@ -159,7 +162,7 @@ def report(edits, possible, thresholds):
             print(f"{low:.2f} to {high:.2f} {own.sum():>7} {shares}")
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="base")
     parser.add_argument("--thresholds", type=float, nargs="+", default=[0, 0.5, 0.7, 0.8, 0.9])

@@ -2,6 +2,7 @@
 
 import argparse
 import random
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -18,7 +19,7 @@ arguments = parser.parse_args()
 resolver, chance = gapcoref.load(arguments.model), random.Random(arguments.seed)
 
 
-def lines_of(folder: Path):
+def lines_of(folder: Path) -> Iterator[str]:
     paths = sorted(path for path in folder.rglob("*") if path.suffix in (".md", ".txt"))
     for path in chance.sample(paths, len(paths)):
         text = path.read_text(encoding="utf-8-sig", errors="replace")[:CHARACTERS_A_FILE]

@@ -1,6 +1,5 @@
 """Times scoring as whole processes, and the report's opening. Run: python benchmarks/scoring.py"""
 
-import os
 import random
 import shutil
 import subprocess
@@ -26,7 +25,7 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 
 
 def measure(label: str, *arguments: str | Path) -> None:
-    command = [sys.executable, "-c", _MEASURE, sys.executable, "-m", "gapcoref", *map(os.fspath, arguments)]
+    command = [sys.executable, "-c", _MEASURE, sys.executable, "-m", "gapcoref", *map(str, arguments)]
     seconds, peak = map(float, subprocess.check_output(command).split())
     megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
     print(f"{label:<58}{seconds:6.2f} s{megabytes:7.0f} MB", flush=True)

@@ -2,9 +2,10 @@
 
 import argparse
 
-import gapcoref
 from e2e_coref.long_text.segments import BLOCK_WORDS
 from gapcoref.data_prep.corpora import load_documents
+from gapcoref.data_prep.documents import Document
+from gapcoref.eval.metrics.cluster_scores import score_documents
 from gapcoref.store.models import load_model
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -15,8 +16,7 @@ arguments = parser.parse_args()
 
 model, documents = load_model(arguments.model, cache=True), load_documents(arguments.data)
 scheme = "litbank" if arguments.data.startswith("litbank") else "ontonotes"
-key = {document.key: document.clusters for document in documents}
 for model.block_words in (BLOCK_WORDS, *arguments.blocks):
     found = (own.clusters(model.ranker.threshold_in(scheme)) for own in model.cluster(documents, scheme))
-    f1 = gapcoref.score(key, dict(zip(key, found, strict=True))).conll_f1
+    f1 = score_documents(documents, list(map(Document.with_clusters, documents, found))).conll_f1
     print(f"{model.block_words:>5} words a block: {f1:.2f}")

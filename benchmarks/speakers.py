@@ -11,6 +11,7 @@ from e2e_coref.speakers.speech import UNQUOTED, Speech
 from gapcoref.data_prep.documents import Document, Span
 from gapcoref.data_prep.quoted_corpora import QuotedDocument, load_quoted
 from gapcoref.draft import Request
+from gapcoref.eval.metrics.cluster_scores import score_documents
 from gapcoref.store.models import load_model
 
 
@@ -31,7 +32,7 @@ def speaker_score(texts: Sequence[QuotedDocument], found: Sequence[Clustering]) 
         )
         for text, each in zip(texts, found, strict=True)
     ]
-    return gapcoref.score([grouped(text.document, text.speakers) for text in texts], response).bcub.f1
+    return score_documents([grouped(text.document, text.speakers) for text in texts], response).bcub.f1
 
 
 def outermost_quotations(document: Document) -> Document:
@@ -47,7 +48,7 @@ def main() -> None:
     warnings.simplefilter("ignore", gapcoref.GapcorefWarning)
     texts = load_quoted(arguments.dataset)
     key = [grouped(text.document, text.speakers) for text in texts]
-    marked = gapcoref.score(key, [outermost_quotations(text.document) for text in texts]).mentions
+    marked = score_documents(key, [outermost_quotations(text.document) for text in texts]).mentions
     requests = (Request(text.document, quotations=list(text.speakers)) for text in texts)
     analyses = load_model(arguments.model, precision="int8").analyse(requests, "litbank")
     print(f"{sum(len(text.speakers) for text in texts)} quotations in {len(texts)} documents")

@@ -47,9 +47,10 @@ class Worker(ExitStack):
     def resolve(self, texts: list[str]) -> list[float]:
         """The seconds taken, the most bytes resident so far, and the span ranker's seconds."""
         print(json.dumps(texts), file=self._process.stdin, flush=True)
+        assert self._process.stdout
         if not (answer := self._process.stdout.readline()):
             self._noise.seek(0)
-            sys.exit(f"{self._noise.read()}error: this process ended early: {' '.join(self._process.args)}")
+            sys.exit(f"{self._noise.read()}error: this process ended early: {self._process.args!r}")
         return json.loads(answer)
 
 

@@ -29,7 +29,7 @@ def set_up(folder: Path, roberta: Path) -> tuple[Path, Path]:
             [python, "-m", "pip", "install", "--quiet", *REQUIREMENTS],
             [python, __file__, roberta, model],
         ):
-            if subprocess.run(command, stdout=sys.stderr).returncode:
+            if subprocess.run(list(map(str, command)), stdout=sys.stderr).returncode:
                 sys.exit("error: fastcoref could not be set up; --no-peer leaves it out")
         done.write_text(wanted)
     return python, model

@@ -10,16 +10,17 @@ import resource
 import sys
 import time
 from collections.abc import Callable
+from typing import Any
 
 Resolve = Callable[[list[str]], list]
 ranking_seconds: list[float] = []
 
 
-def ours(model: str, precision: str) -> Resolve:
+def ours(model: str, precision: Any) -> Resolve:
     import gapcoref
 
     resolver = gapcoref.load(model, precision=precision)
-    ranker = resolver._model.ranker
+    ranker: Any = resolver._model.ranker
     score = ranker.score
 
     def timed_score(items: list) -> list:
@@ -43,7 +44,7 @@ def peer(folder: str) -> Resolve:
 def serve(kind: str, *arguments: str) -> None:
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # Whatever a library prints must not pass for an answer.
-    resolve = {"ours": ours, "peer": peer}[kind](*arguments)
+    resolve = ours(*arguments) if kind == "ours" else peer(*arguments)
     for line in sys.stdin:
         texts = json.loads(line)
         started = time.perf_counter()

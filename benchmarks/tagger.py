@@ -61,6 +61,7 @@ if __name__ == "__main__":
     encoder = shallow_encoder(manifest, tuple(manifest.side_heads["tagger"]["settings"]["layers"]))
     reader = FeatureReader(encoder, manifest.settings["ranker"])
     tagger = read_side_heads(manifest, encoder, manifest.settings["ranker"])["tagger"]
+    assert isinstance(tagger, Tagger)
     gum, litbank = (load_tagged(f"{corpus}:{arguments.split}") for corpus in ("ontogum", "litbank"))
     report("OntoGUM", gum, reader, tagger)
     report(

@@ -30,7 +30,9 @@ def whole_process(*command: object) -> tuple[float, float]:
 
 
 def first_answers(pythons: dict[str, str], rounds: int) -> None:
-    commands = {name: (python, "-m", "gapcoref", "resolve", FIRST_TEXT) for name, python in pythons.items()}
+    commands: dict[str, tuple[str, ...]] = {
+        name: (python, "-m", "gapcoref", "resolve", FIRST_TEXT) for name, python in pythons.items()
+    }
     commands["import tensorflow"] = (sys.executable, "-c", "import tensorflow")
     # The first round fills the caches.
     _, *runs = ({name: whole_process(*each) for name, each in commands.items()} for _ in range(1 + rounds))

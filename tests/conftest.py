@@ -12,6 +12,15 @@ from gapcoref.cli import main
 from gapcoref.data_prep.progress import log
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+SLOW_FIXTURES = {"shared", "demo", "tiny_config", "tiny_model", "passage_of", "browser"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks as slow each test that needs a corpus, an encoder, a spaCy pipeline or a browser."""
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -29,7 +38,7 @@ def shared(monkeypatch):
     return SHARED
 
 
-@pytest.fixture(params=["generated", "the scorer's own"])
+@pytest.fixture(params=["generated", pytest.param("the scorer's own", marks=pytest.mark.slow)])
 def scorer_cases(request):
     """Keys and responses with the reference scorer's figures. Its own are under CC BY-SA, and not in git."""
     if request.param == "generated":
