@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import cast
 
 from gapcoref.cli import run_as_command
-from gapcoref.data_prep import corpora
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.gap import GapAnswer
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.core.gap import GapAnswer
+from gapcoref.data_prep.corpora import datasets
 from gapcoref.eval.metrics.cluster_scores import score_documents
 from gapcoref.eval.metrics.gap_scores import score_answers
 from gapcoref.evaluating.prediction import predict
@@ -35,7 +35,7 @@ def ranker_row(name: str, folder: Path, epochs: int) -> str:
     experiment = load_experiment("base", overrides=[*schedule, *RANKERS[name]])
     training = replace(experiment.training, corpora=experiment.training.corpora[:1])
     stage = stages.train(replace(experiment, training=training), folder / name.replace(" ", "-"))
-    key = corpora.load_documents("ontogum:dev")
+    key = datasets.load_documents("ontogum:dev")
     response = predict(load_model(stage.model, cache=True), key, cache_as="ontogum:dev").response
     return f"| {name} | {score_documents(key, cast(list[Document], response)).conll_f1:.1f} |"
 
@@ -44,7 +44,7 @@ def funnel_row(name: str, folder: Path) -> str:
     alone = ["gap.folds=0", "gap.ranker.schedule.epochs=0", "gap.rescoring_weights=[0]"]
     experiment = load_experiment(FUNNELS[name], overrides=alone, start_from=str(folder / "whole"))
     stage = stages.finetune(experiment, folder / f"funnel-{name}")
-    key = corpora.load_examples("gap:validation")
+    key = datasets.load_examples("gap:validation")
     response = predict(load_model(stage.model, cache=True), key, cache_as="gap:validation").response
     scores = score_answers(key, cast(list[GapAnswer], response))
     return f"| {name} | {scores.overall.f1:.1f} | {scores.log_loss:.3f} |"

@@ -21,13 +21,13 @@ from e2e_coref.clustering.decoder import Clustering, cluster
 from e2e_coref.clustering.entities import Constraint
 from e2e_coref.mentions.mention import Links
 from gap_head.answering import GAP_SCHEME, detected_answer
-from gapcoref.data_prep.bias_sets import load_control
-from gapcoref.data_prep.corpora import load_documents, load_examples
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.gap import GapExample
-from gapcoref.data_prep.layout.reading import read_text
-from gapcoref.data_prep.quoted_corpora import load_quoted
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.core.gap import GapExample
+from gapcoref.data_prep.corpora.bias_sets import load_control
+from gapcoref.data_prep.corpora.datasets import load_documents, load_examples
+from gapcoref.data_prep.corpora.quoted_corpora import load_quoted
+from gapcoref.data_prep.text.reading import read_text
+from gapcoref.data_prep.text.tokenising import tokenise
 from gapcoref.draft import Request
 from gapcoref.eval.metrics.cluster_scores import score_documents
 from gapcoref.eval.metrics.gap_scores import score_answers

@@ -17,9 +17,9 @@ from e2e_coref.ranker import Ranker
 from e2e_coref.settings import EncoderSettings
 from gap_head.evidence import attention_between
 from gap_head.questions import prepare_rows
-from gapcoref.data_prep import corpora
-from gapcoref.data_prep.gap import GapExample
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.core.gap import GapExample
+from gapcoref.data_prep.corpora import datasets
+from gapcoref.data_prep.text.tokenising import tokenise
 from gapcoref.training.experiments import load_experiment
 
 FOLDS, WEIGHT_DECAY, TIMED_ROWS, NEITHER = 5, 50, 40, 2
@@ -79,7 +79,7 @@ def words_a_second(settings: EncoderSettings, examples: list[GapExample]) -> flo
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--rows", type=int, default=1000)
-examples = corpora.load_examples("gap:development")[: parser.parse_args().rows]
+examples = datasets.load_examples("gap:development")[: parser.parse_args().rows]
 outcomes = np.array([[*(example.labels or ()), True].index(True) for example in examples])
 
 print("| Encoder | Layers | Words a second | Probe F1 |\n|---|---|---|---|")

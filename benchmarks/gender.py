@@ -15,13 +15,13 @@ from pathlib import Path
 from e2e_coref.encoder.cache import Encoding
 from e2e_coref.encoder.pieces import EncoderInput
 from e2e_coref.features import Remembering
-from gapcoref.data_prep.bias_sets import load_control, load_winobias, load_winogender
-from gapcoref.data_prep.corpora import load_documents, load_examples
-from gapcoref.data_prep.download import fetch
-from gapcoref.data_prep.gap import GapExample, TextSpan
-from gapcoref.data_prep.grouping import groups_of
-from gapcoref.data_prep.text_files import read_text
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.core.gap import GapExample, TextSpan
+from gapcoref.data_prep.corpora.bias_sets import load_control, load_winobias, load_winogender
+from gapcoref.data_prep.corpora.datasets import load_documents, load_examples
+from gapcoref.data_prep.corpora.download import fetch
+from gapcoref.data_prep.text.tokenising import tokenise
+from gapcoref.data_prep.utilities.grouping import groups_of
+from gapcoref.data_prep.utilities.text_files import read_text
 from gapcoref.eval.metrics.cluster_scores import score_documents
 from gapcoref.eval.metrics.gap_scores import score_answers
 from gapcoref.evaluating.bias import audit

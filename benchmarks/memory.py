@@ -7,8 +7,8 @@ import time
 from pathlib import Path
 
 import gapcoref
-from gapcoref.data_prep.download import fetch
-from gapcoref.data_prep.text_files import read_text
+from gapcoref.data_prep.corpora.download import fetch
+from gapcoref.data_prep.utilities.text_files import read_text
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--model", default="base")

@@ -25,11 +25,11 @@ from scipy.optimize import minimize
 from scipy.special import log_expit
 
 from gapcoref import Resolution
-from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.english import PERSONAL, THIRD_PERSON, plain_form
-from gapcoref.data_prep.heads import head_of
-from gapcoref.data_prep.tagged_corpora import TaggedDocument, load_tagged
-from gapcoref.data_prep.tokenising import spell_out
+from gapcoref.data_prep.core.documents import Span
+from gapcoref.data_prep.corpora.tagged_corpora import TaggedDocument, load_tagged
+from gapcoref.data_prep.english.heads import head_of
+from gapcoref.data_prep.english.words import PERSONAL, THIRD_PERSON, plain_form
+from gapcoref.data_prep.text.tokenising import spell_out
 from gapcoref.resolving.passages import Passage
 from gapcoref.resolving.resolver import load
 from gapcoref.rewriting.confidence import COEFFICIENTS, EditFeatures

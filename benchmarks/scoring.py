@@ -9,10 +9,10 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from gapcoref.data_prep.corpora import load_documents, load_examples
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.gap import GapAnswer
-from gapcoref.data_prep.writing import write_answers, write_documents
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.core.gap import GapAnswer
+from gapcoref.data_prep.corpora.datasets import load_documents, load_examples
+from gapcoref.data_prep.formats.writing import write_answers, write_documents
 
 MENTIONS = 100_000
 # A child's peak memory starts from its parent's, so a small process starts the command and measures it.

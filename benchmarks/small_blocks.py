@@ -3,8 +3,8 @@
 import argparse
 
 from e2e_coref.long_text.segments import BLOCK_WORDS
-from gapcoref.data_prep.corpora import load_documents
-from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.corpora.datasets import load_documents
 from gapcoref.eval.metrics.cluster_scores import score_documents
 from gapcoref.store.models import load_model
 

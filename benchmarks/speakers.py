@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 import gapcoref
 from e2e_coref.clustering.decoder import Clustering
 from e2e_coref.speakers.speech import UNQUOTED, Speech
-from gapcoref.data_prep.documents import Document, Span
-from gapcoref.data_prep.quoted_corpora import QuotedDocument, load_quoted
+from gapcoref.data_prep.core.documents import Document, Span
+from gapcoref.data_prep.corpora.quoted_corpora import QuotedDocument, load_quoted
 from gapcoref.draft import Request
 from gapcoref.eval.metrics.cluster_scores import score_documents
 from gapcoref.store.models import load_model

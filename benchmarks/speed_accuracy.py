@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from e2e_coref.precision import PRECISIONS
-from gapcoref.data_prep import corpora
+from gapcoref.data_prep.corpora import datasets
 from gapcoref.eval.evaluation import Evaluation
 from gapcoref.eval.metrics.cluster_scores import score_document_pairs
 from gapcoref.eval.metrics.gap_scores import score_gap_pairs
@@ -20,7 +20,7 @@ arguments = parser.parse_args()
 
 def measure(model: Model, dataset: str, spans: Any) -> tuple[dict[str, float], list[object]]:
     """The scores, and the decision for each row or document."""
-    key: Any = corpora.load(dataset)
+    key: Any = datasets.load(dataset)
     scheme = "litbank" if dataset.startswith("litbank") else "ontonotes"
     response: Any = predict(model, key, spans=spans, scheme=scheme, cache_as=dataset).response
     evaluation = Evaluation(dataset, key, response)

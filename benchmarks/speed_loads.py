@@ -7,10 +7,10 @@ import numpy as np
 
 from e2e_coref.encoder.graph import Graph
 from e2e_coref.encoder.session import Session
-from gapcoref.data_prep.corpora import load_documents, load_examples
-from gapcoref.data_prep.documents import Document, spaces_after
-from gapcoref.data_prep.download import fetch
-from gapcoref.data_prep.text_files import read_text
+from gapcoref.data_prep.core.documents import Document, spaces_after
+from gapcoref.data_prep.corpora.datasets import load_documents, load_examples
+from gapcoref.data_prep.corpora.download import fetch
+from gapcoref.data_prep.utilities.text_files import read_text
 
 _PIECES, _WIDTH, _INTERMEDIATE = 512, 768, 3072
 

@@ -10,7 +10,7 @@ from e2e_coref.features import FeatureReader
 from e2e_coref.mentions.names import name_in
 from e2e_coref.tagging.tagged_words import TaggedWords
 from e2e_coref.tagging.tagger import Tagger
-from gapcoref.data_prep.tagged_corpora import TaggedDocument, load_tagged, short_texts, with_her
+from gapcoref.data_prep.corpora.tagged_corpora import TaggedDocument, load_tagged, short_texts, with_her
 from gapcoref.store.manifest import read_manifest
 from gapcoref.store.side_heads import read_side_heads, shallow_encoder
 

@@ -9,7 +9,7 @@ from typing import Any
 from numpy._core._multiarray_umath import __cpu_features__
 
 from e2e_coref.runtime import native_stderr_held, thread_count
-from gapcoref.data_prep.errors import GapcorefError
+from gapcoref.data_prep.utilities.errors import GapcorefError
 
 _first_to_import, _process = "tensorflow" not in sys.modules, os.getpid()
 with native_stderr_held():

@@ -9,14 +9,14 @@ import numpy as np
 from e2e_coref.features import Features
 from e2e_coref.ops import Tensor
 from e2e_coref.settings import RankerSettings
-from gapcoref.data_prep.documents import SCHEMES, Document, Span
-from gapcoref.data_prep.english import plain_form
+from gapcoref.data_prep.core.documents import SCHEMES, Document, Span
+from gapcoref.data_prep.english.words import plain_form
 
 WORD_BYTES = 24
 """The CharCNN reads this many Utf-8 bytes of a word, so it needs no vocabulary."""
 
 
-class Item(NamedTuple):
+class Instance(NamedTuple):
     features: Features
     scheme: str
     forced: Sequence[Span] = ()
@@ -52,7 +52,7 @@ class Batch(NamedTuple):
     forced: Tensor  # [spans]
 
 
-def make_batch(items: Sequence[Item], settings: RankerSettings, *, with_attention: bool = False) -> Batch:
+def make_batch(items: Sequence[Instance], settings: RankerSettings, *, with_attention: bool = False) -> Batch:
     """Every document must have a word. Attention is left out unless the ranker or the caller wants it."""
     features = [item.features for item in items]
     documents = [feature.document for feature in features]

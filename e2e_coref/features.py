@@ -12,7 +12,7 @@ from e2e_coref.encoder.encoder import BAND, Encoder
 from e2e_coref.encoder.pieces import EncoderInput
 from e2e_coref.settings import ENCODER_TABLE, RankerSettings
 from e2e_coref.static_vectors import VectorFile
-from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.core.documents import Document
 
 
 class FeatureSizes(NamedTuple):

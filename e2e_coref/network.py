@@ -7,7 +7,7 @@ from e2e_coref.batching import Batch
 from e2e_coref.features import FeatureSizes
 from e2e_coref.layers.antecedent_scorer import AntecedentScorer
 from e2e_coref.layers.basic import Block
-from e2e_coref.layers.bilstm import Context
+from e2e_coref.layers.bilstm import StackedBiLstm
 from e2e_coref.layers.coarse_to_fine import Candidates, CoarseToFine
 from e2e_coref.layers.extra_scorers import Pairs, build_extra_scorers
 from e2e_coref.layers.headedness import Headedness
@@ -38,7 +38,7 @@ class SpanRankingNetwork(Block):
         super().__init__()
         self.settings = settings
         self.words = WordVectors(settings, sizes)
-        self.context = Context(settings, self.words.size)
+        self.context = StackedBiLstm(settings, self.words.size)
         self.headedness = Headedness(settings, self.context.size)
         head_size = self.words.lexical_size if settings.head_over == "static" else self.words.size
         self.spans = SpanVectors(settings, self.context.size, head_size)

@@ -3,7 +3,7 @@
 import os
 from typing import Literal, cast, get_args
 
-from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.utilities.errors import InputError
 
 Precision = Literal["int8", "float32"]
 PRECISIONS = get_args(Precision)

@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from e2e_coref.batching import Item, make_batch
+from e2e_coref.batching import Instance, make_batch
 from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.features import FeatureReader, Prepared
 from e2e_coref.mentions.given import as_mentions
@@ -13,7 +13,7 @@ from e2e_coref.network import SpanRankingNetwork
 from e2e_coref.scores import IMPOSSIBLE, SpanScores
 from e2e_coref.settings import RankerSettings
 from e2e_coref.weights import frozen_weights
-from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.core.documents import Document
 
 WORDS_A_BATCH = 1500
 
@@ -29,7 +29,7 @@ class Ranker:
         self.default_scheme = "ontonotes"
         self._rank = self.network.predictor()
 
-    def score(self, items: Sequence[Item]) -> list[SpanScores]:
+    def score(self, items: Sequence[Instance]) -> list[SpanScores]:
         """One pass over the items together. None affects another's scores."""
         has_spans = [
             bool(item.forced if item.only_forced else item.features.document.words) for item in items
@@ -37,7 +37,7 @@ class Ranker:
         scored = iter(self._score(list(compress(items, has_spans))) if any(has_spans) else ())
         return [next(scored) if has else SpanScores.empty() for has in has_spans]
 
-    def _score(self, items: Sequence[Item]) -> list[SpanScores]:
+    def _score(self, items: Sequence[Instance]) -> list[SpanScores]:
         batch = make_batch(items, self.settings)
         ranking = self._rank(batch)
         starts, ends = batch.starts[ranking.kept], batch.ends[ranking.kept]

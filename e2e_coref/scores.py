@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from e2e_coref.ops import softmax
-from gapcoref.data_prep.documents import Span
+from gapcoref.data_prep.core.documents import Span
 
 IMPOSSIBLE = -1e9
 """The score of a masked choice. It is finite so that gradients stay finite."""

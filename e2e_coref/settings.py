@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, StrictBool, StrictFloat, StrictInt
 
-from gapcoref.data_prep.errors import SettingError
+from gapcoref.data_prep.utilities.errors import SettingError
 
 
 def between(low: float, high: float = math.inf) -> AfterValidator:
@@ -26,7 +26,7 @@ Positive = Annotated[StrictInt, between(1)]
 Count = Annotated[StrictInt, between(0)]
 Amount = Annotated[StrictFloat, between(0)]
 Share = Annotated[StrictFloat, between(0, 1)]
-Dropout = Annotated[StrictFloat, between(0, 0.99)]
+DropoutRate = Annotated[StrictFloat, between(0, 0.99)]
 
 ENCODER_TABLE = "encoder"
 """Among `static_vectors`, the encoder's own input table."""
@@ -70,10 +70,10 @@ class RankerSettings:
     language_model: StrictBool
     layer_mix: Literal["scalar", "per_feature"]
     word_size: Count
-    word_dropout: Dropout
+    word_dropout: DropoutRate
     lstm_layers: Count
     lstm_size: Positive
-    lstm_dropout: Dropout
+    lstm_dropout: DropoutRate
     max_span_width: Positive
     head_attention: Literal["ffnn", "linear", "off"]
     head_over: Literal["words", "static"]
@@ -87,7 +87,7 @@ class RankerSettings:
     refine_all_scores: StrictBool
     ffnn_depth: Positive
     ffnn_size: Positive
-    ffnn_dropout: Dropout
+    ffnn_dropout: DropoutRate
     feature_size: Positive
     genres: tuple[str, ...]
     speakers: StrictBool

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.utilities.errors import InputError
 
 _ENDS_IN_A_NUMBER = re.compile(r" -?\d+(\.\d+)?(e-?\d+)?$")
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from e2e_coref.ops import Tensor
 from e2e_coref.ops.threads import single_threaded_blas
-from gapcoref.data_prep.errors import ModelError
+from gapcoref.data_prep.utilities.errors import ModelError
 
 Arrays = dict[str, np.ndarray]
 _building_frozen = ContextVar("building_frozen", default=False)

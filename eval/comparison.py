@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from itertools import combinations, pairwise
 from typing import Any, NamedTuple
 
-from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.wording import between, number
+from gapcoref.data_prep.core.documents import Span
+from gapcoref.data_prep.utilities.messages import between, number
 from gapcoref.eval.errors.analysis import titled
 from gapcoref.eval.errors.gap import GapOutcome, outcome_of
 from gapcoref.eval.errors.mentions import MentionDescriber

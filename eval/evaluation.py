@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import cast
 
-from gapcoref.data_prep.documents import Document, Span
-from gapcoref.data_prep.gap import GapAnswer, GapExample, TextSpan
+from gapcoref.data_prep.core.documents import Document, Span
+from gapcoref.data_prep.core.gap import GapAnswer, GapExample, TextSpan
 from gapcoref.eval.metrics.document_pairs import Answered, DocumentPair, pair_documents
 from gapcoref.eval.metrics.gap_pairs import GapPair, pair_answers
 from gapcoref.eval.metrics.matching import Match

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gapcoref.data_prep.wording import between, number, one_line
+from gapcoref.data_prep.utilities.messages import between, number, one_line
 from gapcoref.eval.metrics.cluster_scores import METRICS, ClusterScores
 from gapcoref.eval.metrics.counts import Score
 from gapcoref.eval.metrics.gap_scores import GENDERS, GapScores

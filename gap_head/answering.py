@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from e2e_coref.batching import Item
+from e2e_coref.batching import Instance
 from e2e_coref.clustering.decoder import Clustering
 from e2e_coref.features import Features
-from e2e_coref.mentions.mention import Links, Mention, Odds
+from e2e_coref.mentions.mention import Links, Odds, TaggedMention
 from e2e_coref.ranker import WORDS_A_BATCH, Ranker
 from e2e_coref.scores import SpanScores
 from gap_head.calibration import Calibration, logit
@@ -18,12 +18,12 @@ from gap_head.evidence import same_entity
 from gap_head.questions import Question
 from gap_head.rescoring import Scored
 from gap_head.scorer import PronounScorer
-from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.english import stands_for
-from gapcoref.data_prep.gap import GapAnswer, GapExample
-from gapcoref.data_prep.grouping import groups_of
-from gapcoref.data_prep.tags import Tags
-from gapcoref.data_prep.tokenising import TokenisedText
+from gapcoref.data_prep.core.documents import Span
+from gapcoref.data_prep.core.gap import GapAnswer, GapExample
+from gapcoref.data_prep.core.tags import Tags
+from gapcoref.data_prep.english.phrases import stands_for
+from gapcoref.data_prep.text.tokenising import TokenisedText
+from gapcoref.data_prep.utilities.grouping import groups_of
 from gapcoref.eval.evaluation import RowExplanation
 
 GAP_SCHEME = "ontonotes"
@@ -62,16 +62,16 @@ class Analysis:
     links: Links
     """What the decoder was given."""
     tags: Tags
-    speakers: Sequence[Mention]
+    speakers: Sequence[TaggedMention]
     """The implicit speaker of each quotation."""
-    head_weights: Mapping[Mention, np.ndarray]
+    head_weights: Mapping[TaggedMention, np.ndarray]
     scored: Scored | None
     """None for a document that was read in segments."""
     answer: Odds
     """The funnel's direct log odds for each candidate of a question, if they were asked for."""
 
     @cached_property
-    def mentions(self) -> dict[Span, Mention]:
+    def mentions(self) -> dict[Span, TaggedMention]:
         return {mention.span: mention for mention in self.links if mention.kind != "implicit"}
 
 
@@ -100,7 +100,7 @@ def decoded_distribution(analysis: Analysis, question: Question) -> np.ndarray:
     own = clustering.entity_of[pronoun]
     is_new = 1 - sum(clustering.decisions[pronoun].probabilities.values())
 
-    def probability(candidate: Mention) -> float:
+    def probability(candidate: TaggedMention) -> float:
         forms = [other for other in analysis.mentions.values() if _is_form_of(other, candidate, question)]
         entities = {clustering.entity_of[form] for form in forms}
         back = sum(clustering.probability_of_joining(pronoun, entity) for entity in entities)
@@ -115,7 +115,7 @@ def decoded_distribution(analysis: Analysis, question: Question) -> np.ndarray:
     return np.append(shares, max(0, 1 - shares.sum()))
 
 
-def _is_form_of(mention: Mention, candidate: Mention, question: Question) -> bool:
+def _is_form_of(mention: TaggedMention, candidate: TaggedMention, question: Question) -> bool:
     """True of "the pilot" and "the pilot in black" for "pilot", and of "Queen Mary" for "Mary"."""
     is_alike = (mention.head, mention.number) == (candidate.head, candidate.number)
     return is_alike or stands_for(mention.span, candidate.span, question.text.document.words)
@@ -132,7 +132,7 @@ def score_questions(
     for group in groups_of(questions, WORDS_A_BATCH, lambda question: question.words):
         features = ranker.reader.read([question.text for question in group])
         items = [
-            Item(own, GAP_SCHEME, (question.pronoun, *question.candidates))
+            Instance(own, GAP_SCHEME, (question.pronoun, *question.candidates))
             for own, question in zip(features, group, strict=True)
         ]
         yield from zip(group, features, ranker.score(items), strict=True)

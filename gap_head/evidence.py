@@ -10,9 +10,9 @@ from e2e_coref.features import FeatureReader, Features
 from e2e_coref.scores import SpanScores
 from gap_head.calibration import logit
 from gap_head.settings import FunnelSettings
-from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.english import stands_for
-from gapcoref.data_prep.errors import SettingError
+from gapcoref.data_prep.core.documents import Span
+from gapcoref.data_prep.english.phrases import stands_for
+from gapcoref.data_prep.utilities.errors import SettingError
 
 RANKER_FEATURES = 9
 _LEAST_ATTENTION = 1e-4

@@ -10,10 +10,10 @@ from e2e_coref.scores import IMPOSSIBLE, SpanScores
 from gap_head.answering import Analysis
 from gap_head.questions import Question
 from gap_head.scorer import PronounScorer
-from gapcoref.data_prep.documents import Cluster, Span
-from gapcoref.data_prep.english import stands_for
-from gapcoref.data_prep.gap import GapExample, TextSpan
-from gapcoref.data_prep.tokenising import TokenisedText
+from gapcoref.data_prep.core.documents import Span, SpanCluster
+from gapcoref.data_prep.core.gap import GapExample, TextSpan
+from gapcoref.data_prep.english.phrases import stands_for
+from gapcoref.data_prep.text.tokenising import TokenisedText
 from gapcoref.eval.evaluation import Evidence, NameEvidence
 
 _LEAST_ATTENTION = 0.002
@@ -71,7 +71,7 @@ class _Reading:
 
     def __init__(self, text: TokenisedText, pronoun: Span, analysis: Analysis, scores: SpanScores):
         self._text, self._pronoun, self._scores = text, pronoun, scores
-        self.clusters: Mapping[Span, Cluster] = {
+        self.clusters: Mapping[Span, SpanCluster] = {
             span: own for own in analysis.clustering.clusters() for span in own
         }
 

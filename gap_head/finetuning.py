@@ -21,10 +21,10 @@ from gap_head.questions import Row, labels_of
 from gap_head.ranker_tuning import RankerTuningTask, detected_answers
 from gap_head.scorer import PronounScorer
 from gap_head.settings import GapSettings
-from gapcoref.data_prep.english import FEMININE, MASCULINE, NEUTER, PLURAL
-from gapcoref.data_prep.gap import GapAnswer
-from gapcoref.data_prep.grouping import groups_of
-from gapcoref.data_prep.progress import log
+from gapcoref.data_prep.core.gap import GapAnswer
+from gapcoref.data_prep.english.words import FEMININE, MASCULINE, NEUTER, PLURAL
+from gapcoref.data_prep.utilities.grouping import groups_of
+from gapcoref.data_prep.utilities.progress import log
 from gapcoref.eval.evaluation import HistoryPoint
 from gapcoref.eval.metrics.gap_scores import score_answers
 

@@ -11,10 +11,10 @@ import numpy as np
 from e2e_coref.features import FeatureReader, Prepared, part_of
 from e2e_coref.long_text.segments import ready_to_cut
 from e2e_coref.ranker import Ranker
-from gapcoref.data_prep.documents import Document, Span
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.gap import GapExample, TextSpan
-from gapcoref.data_prep.tokenising import TokenisedText, tokenise
+from gapcoref.data_prep.core.documents import Document, Span
+from gapcoref.data_prep.core.gap import GapExample, TextSpan
+from gapcoref.data_prep.text.tokenising import TokenisedText, tokenise
+from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.eval.bias.gender_swap import swap_genders
 
 

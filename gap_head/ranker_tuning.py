@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from e2e_coref.backend import tf
-from e2e_coref.batching import Batch, Item, span_indices
+from e2e_coref.batching import Batch, Instance, span_indices
 from e2e_coref.network import Ranking
 from e2e_coref.ops import Tensor
 from e2e_coref.training.losses import Targets, make_targets
@@ -20,8 +20,8 @@ from e2e_coref.training.trainer import Step, Verdict, steps_of
 from gap_head.answering import GAP_SCHEME, detected_answer
 from gap_head.questions import Row, labels_of
 from gap_head.settings import RankerTuning
-from gapcoref.data_prep.english import stands_for
-from gapcoref.data_prep.gap import GapAnswer
+from gapcoref.data_prep.core.gap import GapAnswer
+from gapcoref.data_prep.english.phrases import stands_for
 from gapcoref.eval.metrics.gap_scores import score_answers
 
 _MOST_EXTRA_WORDS = 6
@@ -112,7 +112,7 @@ class RankerTuningTask:
         texts = [row.question.text for row in rows]
         features = self._conll.read(texts)
         items = [
-            Item(own, GAP_SCHEME, [row.question.pronoun]) for own, row in zip(features, rows, strict=True)
+            Instance(own, GAP_SCHEME, [row.question.pronoun]) for own, row in zip(features, rows, strict=True)
         ]
         inputs = self._conll.inputs(items, texts, [slice(0, row.question.words) for row in rows])
         unknown = [None] * len(rows)

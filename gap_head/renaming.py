@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from gapcoref.data_prep.english import TITLES, is_first_name
-from gapcoref.data_prep.gap import GapExample, TextSpan
-from gapcoref.data_prep.gendered_words import NAMES, NOUN_GENDERS
+from gapcoref.data_prep.core.gap import GapExample, TextSpan
+from gapcoref.data_prep.english.gendered_words import NAMES, NOUN_GENDERS
+from gapcoref.data_prep.english.phrases import is_first_name
+from gapcoref.data_prep.english.words import TITLES
 
 _WORD = re.compile(r"[\w*]+")  # GAP writes an asterisk for each letter outside ASCII.
 _SURNAMES = "surnames"

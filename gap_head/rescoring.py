@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from e2e_coref.batching import Item
+from e2e_coref.batching import Instance
 from e2e_coref.features import Features
 from e2e_coref.ranker import Ranker
 from e2e_coref.scores import SpanScores
 from gap_head.scorer import PronounScorer
-from gapcoref.data_prep.english import may_be_name
+from gapcoref.data_prep.english.phrases import may_be_name
 
 _SENTENCES_BACK = 2
 """GAP's names lie in the pronoun's sentence or the two before it, so the funnel knows no others."""
@@ -33,7 +33,7 @@ class Scored(NamedTuple):
     judgements: Sequence[Judgement] = ()
 
 
-def score(ranker: Ranker, scorer: PronounScorer | None, items: Sequence[Item]) -> list[Scored]:
+def score(ranker: Ranker, scorer: PronounScorer | None, items: Sequence[Instance]) -> list[Scored]:
     """What the networks say of each text: the ranker, and then the funnel if there is one."""
     texts = [(item.features, scores) for item, scores in zip(items, ranker.score(items), strict=True)]
     if not (scorer and scorer.rescoring_weight):

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from e2e_coref.settings import Amount, Count, Dropout, Positive, Schedule, Share
-from gapcoref.data_prep.errors import SettingError
+from e2e_coref.settings import Amount, Count, DropoutRate, Positive, Schedule, Share
+from gapcoref.data_prep.utilities.errors import SettingError
 
 
 @dataclass(frozen=True)
@@ -13,8 +13,8 @@ class FunnelSettings:
     cluster_offsets: Positive
     layer: Count
     sizes: tuple[Positive, ...]
-    dropouts: tuple[Dropout, ...]
-    input_dropout: Dropout
+    dropouts: tuple[DropoutRate, ...]
+    input_dropout: DropoutRate
 
     def __post_init__(self) -> None:
         if len(self.sizes) != len(self.dropouts):
@@ -45,7 +45,7 @@ class GapSettings:
     funnel: FunnelSettings
     relevance: Share
     wide: WideSettings
-    doubt: Dropout
+    doubt: DropoutRate
     batch_rows: Positive
     schedule: Schedule
     rescoring_weights: tuple[Amount, ...]

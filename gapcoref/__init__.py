@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0.dev0"
 
 __all__ = [
     "Candidate",
@@ -24,8 +24,8 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from gapcoref.data_prep.errors import GapcorefError, GapcorefWarning, InputError
-    from gapcoref.data_prep.layout.blocks import Turn
+    from gapcoref.data_prep.text.blocks import Turn
+    from gapcoref.data_prep.utilities.errors import GapcorefError, GapcorefWarning, InputError
     from gapcoref.evaluating.scoring import score
     from gapcoref.resolving.choices import Candidate, Choice
     from gapcoref.resolving.mentions import Cluster, Mention
@@ -37,8 +37,8 @@ if TYPE_CHECKING:
 else:
     # Looked up on first use, so that `import gapcoref` is instant.
     _HOMES = {
-        "gapcoref.data_prep.errors": ("GapcorefError", "GapcorefWarning", "InputError"),
-        "gapcoref.data_prep.layout.blocks": ("Turn",),
+        "gapcoref.data_prep.utilities.errors": ("GapcorefError", "GapcorefWarning", "InputError"),
+        "gapcoref.data_prep.text.blocks": ("Turn",),
         "gapcoref.resolving.choices": ("Candidate", "Choice"),
         "gapcoref.resolving.mentions": ("Cluster", "Mention"),
         "gapcoref.resolving.quotes": ("Quote",),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
-from e2e_coref.batching import Item
+from e2e_coref.batching import Instance
 from e2e_coref.clustering.decoder import Clustering
 from e2e_coref.features import Features
 from e2e_coref.gender_swap.averaging import average, pooled
@@ -23,9 +23,9 @@ from e2e_coref.tagging.tagged_words import TaggedWords
 from gap_head.answering import Analysis, direct_odds
 from gap_head.questions import Question
 from gap_head.rescoring import Scored
-from gapcoref.data_prep.documents import Document, Span
-from gapcoref.data_prep.progress import progress_bar
-from gapcoref.data_prep.tokenising import cut_sentences
+from gapcoref.data_prep.core.documents import Document, Span
+from gapcoref.data_prep.text.tokenising import cut_sentences
+from gapcoref.data_prep.utilities.progress import progress_bar
 
 if TYPE_CHECKING:
     from gapcoref.pipeline import Pipeline
@@ -76,7 +76,7 @@ class Draft:
         question = self._request.question
         return [question.pronoun[0] - words.start] if question and question.pronoun[0] in words else []
 
-    def tag(self, segment: Segment, encoded: Features) -> Item:
+    def tag(self, segment: Segment, encoded: Features) -> Instance:
         """Tags the next segment, and gives what the ranker is to score for it."""
         self._segment, self._features = segment, segment.own_part(encoded)
         stated = self.table.read(self._features)
@@ -85,7 +85,7 @@ class Draft:
         is_given = self._request.mentions_given
         wanted = (span for span in self._forced + ([] if is_given else stated) if span[0] in segment.words)
         forced = [moved(span, len(block.positions) - segment.words.stop) for span in wanted]
-        return Item(block.features, self._scheme, block.earlier + forced, only_forced=is_given)
+        return Instance(block.features, self._scheme, block.earlier + forced, only_forced=is_given)
 
     def add_mentions(self, scored: Scored) -> None:
         """Takes in the scores of what `tag` gave."""
@@ -102,10 +102,10 @@ class Draft:
         """Those of the latest segment that are to be read with both genders."""
         return plan(self.table, self._spans, list(self._answer))
 
-    def item(self, encoded: Features, excerpt: Excerpt) -> Item:
+    def item(self, encoded: Features, excerpt: Excerpt) -> Instance:
         """What the ranker is to score for one reading of an excerpt."""
         spans = [moved(span, -excerpt.words.start) for span in self._spans_in(excerpt)]
-        return Item(encoded, self._scheme, spans, only_forced=self._request.mentions_given)
+        return Instance(encoded, self._scheme, spans, only_forced=self._request.mentions_given)
 
     def average(self, excerpt: Excerpt, readings: Sequence[Scored]) -> None:
         """With one reading, the other is the whole text as it was first read."""

@@ -20,10 +20,10 @@ from gap_head.answering import (
 )
 from gap_head.explaining import detected_evidence, given_evidence
 from gap_head.questions import Question, in_an_excerpt, prepare_rows, row_of
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.gap import GapAnswer, GapExample
-from gapcoref.data_prep.progress import progress_bar
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.core.gap import GapAnswer, GapExample
+from gapcoref.data_prep.text.tokenising import tokenise
+from gapcoref.data_prep.utilities.progress import progress_bar
 from gapcoref.draft import Request
 from gapcoref.eval.evaluation import Evidence, RowExplanation
 from gapcoref.pipeline import Pipeline

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from e2e_coref.batching import Item
+from e2e_coref.batching import Instance
 from e2e_coref.clustering.constraints import CONSTRAINTS
 from e2e_coref.clustering.decoder import cluster
 from e2e_coref.clustering.entities import Constraint
@@ -20,7 +20,7 @@ from e2e_coref.tagging.tagger import Tagger
 from gap_head.answering import Analysis
 from gap_head.rescoring import Scored, score
 from gap_head.scorer import PronounScorer
-from gapcoref.data_prep.grouping import groups_of
+from gapcoref.data_prep.utilities.grouping import groups_of
 from gapcoref.draft import Draft, Request
 
 _Batch = Sequence[tuple[Draft, Segment]]
@@ -66,7 +66,7 @@ class Pipeline:
         reader = self.ranker.reader
         return reader.read([reader.prepare(own.text, draft.asked_in(own.text_words)) for draft, own in batch])
 
-    def _score(self, items: Sequence[Item]) -> list[Scored]:
+    def _score(self, items: Sequence[Instance]) -> list[Scored]:
         return score(self.ranker, self.scorer, items)
 
     def _average_over_genders(self, drafts: Sequence[Draft]) -> None:

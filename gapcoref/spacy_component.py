@@ -9,7 +9,7 @@ from spacy.tokens import Doc, Span, SpanGroup
 from spacy.util import raise_error
 
 import gapcoref
-from gapcoref.data_prep.grouping import groups_of
+from gapcoref.data_prep.utilities.grouping import groups_of
 from gapcoref.resolving.limits import MAX_CHARACTERS
 
 _ErrorHandler = Callable[[str, Any, list[Doc], Exception], Any]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pytest
 
 from gapcoref.cli import main
-from gapcoref.data_prep.progress import log
+from gapcoref.data_prep.utilities.progress import log
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 SLOW_FIXTURES = {"shared", "demo", "tiny_config", "tiny_model", "passage_of", "browser"}

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
-from gapcoref.data_prep.documents import Cluster, Document, Span
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.text_files import FilePath
+from gapcoref.data_prep.core.documents import Document, Span, SpanCluster
+from gapcoref.data_prep.utilities.errors import InputError
+from gapcoref.data_prep.utilities.text_files import FilePath
 
 _BRACKET = re.compile(r"\|?(?:\(([^()|]+)(\))?|([^()|]+)\))")
 
@@ -48,7 +48,7 @@ class BracketMatcher:
                 raise InputError(f"'{label})' closes a mention that was never opened", self._path, line)
             self.spans[label].append((self._open[label].pop()[0], word))
 
-    def finish(self) -> dict[str, Cluster]:
+    def finish(self) -> dict[str, SpanCluster]:
         """Returns the clusters by label, in order of first appearance."""
         unclosed = [(line, label) for label, starts in self._open.items() for _, line in starts]
         if unclosed:
@@ -90,7 +90,7 @@ def bracket_cells(
     return cells
 
 
-def _refuse_crossing(document: Document, cluster: Cluster, may_touch: bool) -> None:
+def _refuse_crossing(document: Document, cluster: SpanCluster, may_touch: bool) -> None:
     enclosing: list[Span] = []
     for start, end in sorted(cluster, key=lambda span: (span[0], -span[1])):
         while enclosing and enclosing[-1][1] < start + may_touch:

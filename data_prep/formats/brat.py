@@ -7,11 +7,11 @@ from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from gapcoref.data_prep.errors import InputError, warn
-from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.raw_text import TextClusters
-from gapcoref.data_prep.text_files import FilePath, split_lines
-from gapcoref.data_prep.wording import counted, listed
+from gapcoref.data_prep.core.gap import TextSpan
+from gapcoref.data_prep.formats.raw_text import TextClusters
+from gapcoref.data_prep.utilities.errors import InputError, warn
+from gapcoref.data_prep.utilities.messages import counted, listed
+from gapcoref.data_prep.utilities.text_files import FilePath, split_lines
 
 CONFIGURATION_FILE = "annotation.conf"
 CONFIGURATION = """\

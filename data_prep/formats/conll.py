@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, groupby
 from typing import NamedTuple
 
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import InputError, warn
+from gapcoref.data_prep.core.documents import Document
 from gapcoref.data_prep.formats.brackets import BracketMatcher, bracket_cells, parse_brackets
 from gapcoref.data_prep.formats.conll_columns import (
     NO_MENTION,
@@ -18,8 +17,9 @@ from gapcoref.data_prep.formats.conll_columns import (
     is_coreference,
 )
 from gapcoref.data_prep.formats.conventions import genre_of, known_speakers, name_from_path, unescape
-from gapcoref.data_prep.text_files import FilePath, split_lines
-from gapcoref.data_prep.wording import counted
+from gapcoref.data_prep.utilities.errors import InputError, warn
+from gapcoref.data_prep.utilities.messages import counted
+from gapcoref.data_prep.utilities.text_files import FilePath, split_lines
 
 BEGIN = re.compile(r"[ \t\ufeff]*#[ \t]*begin[ \t_-]*doc(?:ument)?\b(.*)", re.IGNORECASE)
 END = re.compile(r"[ \t]*#[ \t]*end[ \t_-]*doc(?:ument)?\b", re.IGNORECASE)

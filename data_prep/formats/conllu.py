@@ -6,11 +6,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from gapcoref.data_prep.documents import Cluster, Document, Span
-from gapcoref.data_prep.errors import InputError, warn
+from gapcoref.data_prep.core.documents import Document, Span, SpanCluster
 from gapcoref.data_prep.formats.brackets import Bracket, BracketMatcher, parse_brackets
 from gapcoref.data_prep.formats.conventions import genre_of, known_speakers, name_from_path, unescape
-from gapcoref.data_prep.text_files import FilePath, split_lines
+from gapcoref.data_prep.utilities.errors import InputError, warn
+from gapcoref.data_prep.utilities.text_files import FilePath, split_lines
 
 COLUMNS = 10
 NEW_DOCUMENT = re.compile(r"\ufeff?#\s*newdoc\b")
@@ -237,7 +237,7 @@ class _DocumentParser:
             return fields[declared] if declared < len(fields) else fields[0]
         return fields[0] if declared is None and any(map(str.isdecimal, fields[0])) else label
 
-    def _clusters(self, name: str) -> tuple[Cluster, ...]:
+    def _clusters(self, name: str) -> tuple[SpanCluster, ...]:
         labelled = self.matcher.finish()
         clusters: dict[str, list[Span]] = {}
         pieced = wordless = 0

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from itertools import accumulate, chain
 from urllib.parse import quote
 
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import warn
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.english.heads import head_of
 from gapcoref.data_prep.formats.brackets import bracket_cells, parse_brackets
 from gapcoref.data_prep.formats.conllu import COLUMNS, NEW_DOCUMENT, ConlluSource, parse_comment, split_row
 from gapcoref.data_prep.formats.conventions import genre_of
-from gapcoref.data_prep.heads import head_of
+from gapcoref.data_prep.utilities.errors import warn
 
 _ENTITY_FIELDS = "# global.Entity = eid-etype-head-other"
 _OLD_COREFERENCE = ("Entity=", "Bridge=", "SplitAnte=", "Split=")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from gapcoref.data_prep.text_files import FilePath
+from gapcoref.data_prep.utilities.text_files import FilePath
 
 ONTONOTES_GENRES = ("bc", "bn", "mz", "nw", "pt", "tc", "wb")
 UNKNOWN_WORD = "[UNK]"

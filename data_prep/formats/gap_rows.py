@@ -6,10 +6,10 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gapcoref.data_prep.errors import InputError, warn
+from gapcoref.data_prep.core.gap import GapAnswer, GapExample, TextSpan
 from gapcoref.data_prep.formats.tables import format_table, unguard_formula
-from gapcoref.data_prep.gap import GapAnswer, GapExample, TextSpan
-from gapcoref.data_prep.text_files import FilePath
+from gapcoref.data_prep.utilities.errors import InputError, warn
+from gapcoref.data_prep.utilities.text_files import FilePath
 
 EXAMPLE_HEADER = (
     *("ID", "Text", "Pronoun", "Pronoun-offset"),

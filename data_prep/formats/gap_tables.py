@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.core.gap import GapAnswer, GapExample
 from gapcoref.data_prep.formats.gap_rows import (
     EXAMPLE_HEADER,
     LABEL_HEADER,
@@ -24,8 +24,8 @@ from gapcoref.data_prep.formats.tables import (
     unguard_formula,
     worksheets,
 )
-from gapcoref.data_prep.gap import GapAnswer, GapExample
-from gapcoref.data_prep.text_files import FilePath
+from gapcoref.data_prep.utilities.errors import InputError
+from gapcoref.data_prep.utilities.text_files import FilePath
 
 GapTable = list[GapExample] | list[GapAnswer]
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, chain, groupby
 from typing import Any
 
-from gapcoref.data_prep.documents import Cluster, Document, Span
-from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.core.documents import Document, Span, SpanCluster
 from gapcoref.data_prep.formats.conventions import (
     UNKNOWN_WORD,
     genre_of,
@@ -16,8 +15,9 @@ from gapcoref.data_prep.formats.conventions import (
     unescape,
 )
 from gapcoref.data_prep.formats.jsonlines import identifier, is_list_of, shown, whole_numbers
-from gapcoref.data_prep.raw_text import around_mentions
-from gapcoref.data_prep.tokenising import split_sentences
+from gapcoref.data_prep.formats.raw_text import around_mentions
+from gapcoref.data_prep.text.tokenising import split_sentences
+from gapcoref.data_prep.utilities.errors import InputError
 
 Fields = dict[str, Any]
 NAME_KEYS = ("doc_key", "doc_id", "id", "ID")
@@ -146,7 +146,7 @@ def _per_word(
     return tuple(values)
 
 
-def _clusters(fields: Fields, dialect: Dialect, lengths: list[int]) -> tuple[Cluster, ...]:
+def _clusters(fields: Fields, dialect: Dialect, lengths: list[int]) -> tuple[SpanCluster, ...]:
     clusters = [] if fields.get(dialect.clusters) is None else fields[dialect.clusters]
     if not is_list_of(clusters, list):
         raise InputError(f'"{dialect.clusters}" must be lists of mentions, such as [[[0, 1], [5, 5]]]')

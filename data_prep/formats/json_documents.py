@@ -7,8 +7,8 @@ from dataclasses import replace
 from itertools import chain, islice, pairwise
 from typing import Any
 
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import InputError, warn
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.core.gap import TextSpan
 from gapcoref.data_prep.formats.conventions import (
     NAME_AND_PART,
     genre_of,
@@ -36,12 +36,12 @@ from gapcoref.data_prep.formats.jsonlines import (
     shown,
     whole_numbers,
 )
+from gapcoref.data_prep.formats.raw_text import TextClusters
 from gapcoref.data_prep.formats.turns import speakers_and_texts
-from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.layout.reading import read_turns
-from gapcoref.data_prep.raw_text import TextClusters
-from gapcoref.data_prep.text_files import FilePath
-from gapcoref.data_prep.tokenising import TokenisedText
+from gapcoref.data_prep.text.reading import read_turns
+from gapcoref.data_prep.text.tokenising import TokenisedText
+from gapcoref.data_prep.utilities.errors import InputError, warn
+from gapcoref.data_prep.utilities.text_files import FilePath
 
 _NAMES_CLUSTERS = re.compile("cluster|coref|chain", re.IGNORECASE)
 _NAMES_ANSWERS = re.compile("cluster|coref|chain|pred", re.IGNORECASE)

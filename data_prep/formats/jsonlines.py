@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeGuard
 
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.text_files import FilePath
-from gapcoref.data_prep.wording import CONTROLS
+from gapcoref.data_prep.utilities.errors import InputError
+from gapcoref.data_prep.utilities.messages import CONTROLS
+from gapcoref.data_prep.utilities.text_files import FilePath
 
 JSON_START = re.compile(r'\s*(?:(?:\[\s*)?\{\s*["\'}]|\[\s*\]\s*$)')
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff]*")

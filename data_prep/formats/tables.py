@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.text_files import SIZE_LIMIT, FilePath, check_size, split_lines
+from gapcoref.data_prep.utilities.errors import InputError
+from gapcoref.data_prep.utilities.text_files import SIZE_LIMIT, FilePath, check_size, split_lines
 
 DELIMITERS = "\t,;|"
 _QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.utilities.errors import InputError
 
 
 def is_message(value: Any) -> bool:

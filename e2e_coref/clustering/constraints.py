@@ -8,66 +8,66 @@ everywhere else.
 from collections.abc import Hashable, Iterator
 
 from e2e_coref.clustering.entities import HARD, Constraint
-from e2e_coref.mentions.mention import Mention, Name
+from e2e_coref.mentions.mention import Name, TaggedMention
 from e2e_coref.speakers.speech import NARRATOR, Voice
-from gapcoref.data_prep.gendered_words import ALSO_OF_WOMEN
+from gapcoref.data_prep.english.gendered_words import ALSO_OF_WOMEN
 
 _Traits = Iterator[tuple[Hashable, object]]
 
 
-def _alias(mention: Mention) -> _Traits:
+def _alias(mention: TaggedMention) -> _Traits:
     if mention.alias is not None:
         yield "alias", mention.alias
 
 
-def _speaker_label(mention: Mention) -> _Traits:
+def _speaker_label(mention: TaggedMention) -> _Traits:
     if mention.speaker is not None:
         yield "speaker", mention.speaker
 
 
-def _quotation_of_i(mention: Mention) -> Voice | None:
+def _quotation_of_i(mention: TaggedMention) -> Voice | None:
     return mention.voice if mention.is_i and mention.is_quoted else None
 
 
-def _voice_of_you(mention: Mention) -> Voice | None:
+def _voice_of_you(mention: TaggedMention) -> Voice | None:
     return mention.voice if mention.person == 2 and mention.voice != NARRATOR else None
 
 
-def _is_quoted_i(mention: Mention) -> bool:
+def _is_quoted_i(mention: TaggedMention) -> bool:
     return mention.kind == "pronoun" and mention.is_i and mention.is_quoted
 
 
-def _is_quoted_you(mention: Mention) -> bool:
+def _is_quoted_you(mention: TaggedMention) -> bool:
     return mention.kind == "pronoun" and mention.person == 2 and mention.is_quoted
 
 
-def _place_in_an_exchange(mention: Mention) -> _Traits:
+def _place_in_an_exchange(mention: TaggedMention) -> _Traits:
     """Two neighbouring paragraphs are one exchange."""
     if mention.is_quoted_speaker:
         yield mention.paragraph, "first"
         yield mention.paragraph - 1, "second"
 
 
-def _person_in_its_voice(mention: Mention) -> _Traits:
+def _person_in_its_voice(mention: TaggedMention) -> _Traits:
     if mention.kind == "pronoun" and (mention.is_i or mention.person == 2):
         yield mention.voice, mention.person
 
 
-def _owner(mention: Mention) -> _Traits:
+def _owner(mention: TaggedMention) -> _Traits:
     if mention.owner:
         yield "owner", mention.owner
 
 
-def _has_a_quoted_owner(mention: Mention) -> bool:
+def _has_a_quoted_owner(mention: TaggedMention) -> bool:
     return mention.owner is not None and mention.is_quoted
 
 
-def _gender(mention: Mention) -> _Traits:
+def _gender(mention: TaggedMention) -> _Traits:
     if mention.gender in ("masculine", "feminine"):
         yield "gender", mention.gender
 
 
-def _gender_and_its_source(mention: Mention) -> _Traits:
+def _gender_and_its_source(mention: TaggedMention) -> _Traits:
     if mention.gender in ("masculine", "feminine") and mention.word not in ALSO_OF_WOMEN:
         yield "gender", (mention.gender, mention.kind == "pronoun")
 
@@ -76,12 +76,12 @@ def _pronoun_contradicts_noun(one: tuple[str, bool], other: tuple[str, bool]) ->
     return one[0] != other[0] and one[1] != other[1]
 
 
-def _persons_name(mention: Mention) -> _Traits:
+def _persons_name(mention: TaggedMention) -> _Traits:
     if mention.kind == "name" and mention.type == "person":
         yield "name", mention.name
 
 
-def _first_name(mention: Mention) -> str | None:
+def _first_name(mention: TaggedMention) -> str | None:
     if mention.name and mention.kind == "name" and mention.type == "person":
         title, words = mention.name
         return None if title and len(words) == 1 else words[0]

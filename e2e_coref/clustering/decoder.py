@@ -7,60 +7,60 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from e2e_coref.clustering.entities import Constraint, Entities, Entity
-from e2e_coref.mentions.mention import Links, Mention, Odds, links_among
+from e2e_coref.mentions.mention import Links, Odds, TaggedMention, links_among
 from e2e_coref.scores import SpanScores
-from gapcoref.data_prep.documents import Cluster
+from gapcoref.data_prep.core.documents import SpanCluster
 
 _UNLIKELY_ODDS = -10.0
 
 
 class Decision(NamedTuple):
-    antecedent: Mention | None
+    antecedent: TaggedMention | None
     """The link that was taken."""
     confidence: float
     """The probability of joining that mention's entity, or of beginning a new one."""
     constraint: str | None
     """The one that decided, if the network alone would have chosen otherwise."""
-    probabilities: dict[Mention, float]
+    probabilities: dict[TaggedMention, float]
     """Of joining each entity that was weighed, by its likeliest mention."""
 
 
 @dataclass(frozen=True)
 class Clustering:
-    decisions: dict[Mention, Decision]
-    entity_of: dict[Mention, Entity]
+    decisions: dict[TaggedMention, Decision]
+    entity_of: dict[TaggedMention, Entity]
 
-    def entities(self, singleton_threshold: float | None = None) -> list[list[Mention]]:
+    def entities(self, singleton_threshold: float | None = None) -> list[list[TaggedMention]]:
         """In the order of the text, without implicit mentions.
 
         An entity of one mention is kept only if its probability as a mention reaches the threshold.
         """
-        members: dict[Entity, list[Mention]] = defaultdict(list)
+        members: dict[Entity, list[TaggedMention]] = defaultdict(list)
         for mention in sorted(self.decisions, key=lambda mention: mention.span):
             if mention.kind != "implicit":
                 members[self.entity_of[mention]].append(mention)
         least = math.inf if singleton_threshold is None else singleton_threshold
         return [own for own in members.values() if own[1:] or own[0].probability >= least]
 
-    def clusters(self, singleton_threshold: float | None = None) -> tuple[Cluster, ...]:
+    def clusters(self, singleton_threshold: float | None = None) -> tuple[SpanCluster, ...]:
         """The spans of those entities."""
         return tuple(tuple(mention.span for mention in own) for own in self.entities(singleton_threshold))
 
-    def spelled_out(self, implicit: Mention) -> tuple[Mention | None, float]:
+    def spelled_out(self, implicit: TaggedMention) -> tuple[TaggedMention | None, float]:
         """The mention in words that an implicit one is linked to, if any, and the confidence of its link."""
         mention = self.decisions[implicit].antecedent
         while mention and mention.kind == "implicit":
             mention = self.decisions[mention].antecedent
         return mention, self.decisions[implicit].confidence if mention else 0.0
 
-    def probability_of_joining(self, mention: Mention, entity: Entity) -> float:
+    def probability_of_joining(self, mention: TaggedMention, entity: Entity) -> float:
         probabilities = self.decisions[mention].probabilities
         return sum(value for other, value in probabilities.items() if self.entity_of[other] is entity)
 
 
 def unconstrained(scores: SpanScores) -> Clustering:
     """What the ranker's scores give by themselves."""
-    mentions = map(Mention, scores.spans, scores.mention_scores.tolist())
+    mentions = map(TaggedMention, scores.spans, scores.mention_scores.tolist())
     return cluster(links_among(scores, dict(zip(scores.spans, mentions, strict=True))), ())
 
 
@@ -90,7 +90,7 @@ def _in_decoding_order(links: Links, constraints: Sequence[Constraint]) -> Links
     return ordered | postponed
 
 
-def _decide(mention: Mention, links: Odds, entities: Entities) -> Decision:
+def _decide(mention: TaggedMention, links: Odds, entities: Entities) -> Decision:
     own = entities.of[mention]
     odds, likeliest = _by_entity(links, entities)
     networks_choice = _best(odds)
@@ -124,10 +124,10 @@ def _decide(mention: Mention, links: Odds, entities: Entities) -> Decision:
     )
 
 
-def _by_entity(links: Odds, entities: Entities) -> tuple[dict[Entity, float], dict[Entity, Mention]]:
+def _by_entity(links: Odds, entities: Entities) -> tuple[dict[Entity, float], dict[Entity, TaggedMention]]:
     """Each entity's log odds, which sum its mentions' odds, and its likeliest mention."""
     sums: dict[Entity, float] = {}
-    likeliest: dict[Entity, Mention] = {}
+    likeliest: dict[Entity, TaggedMention] = {}
     for other in sorted(links, key=links.__getitem__, reverse=True):
         best = likeliest.setdefault(entity := entities.of[other], other)
         sums[entity] = sums.get(entity, 0) + math.exp(links[other] - links[best])
@@ -147,7 +147,7 @@ def _decider(to_winner: dict[str, float], to_loser: dict[str, float]) -> str | N
     )
 
 
-def _certainty(mention: Mention, decision: Decision) -> float:
+def _certainty(mention: TaggedMention, decision: Decision) -> float:
     """How far a mention speaks for its entity. A speaker or an addressee who is not known does not."""
     if mention.kind == "implicit":
         return 1.0 if mention.speaker is not None else decision.confidence if decision.antecedent else 0.0

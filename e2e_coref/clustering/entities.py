@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from operator import ne
 from typing import Any
 
-from e2e_coref.mentions.mention import Mention
+from e2e_coref.mentions.mention import TaggedMention
 
 HARD = math.inf
 
-_Traits = dict[tuple[str, Hashable], dict[Any, int]]
+_TraitCounts = dict[tuple[str, Hashable], dict[Any, int]]
 """By constraint and question, how many mentions give each answer."""
 
 
@@ -25,13 +25,13 @@ class Constraint:
 
     name: str
     weight: float
-    key: Callable[[Mention], Hashable | None] | None = None
+    key: Callable[[TaggedMention], Hashable | None] | None = None
     """Mentions with equal keys belong together."""
-    traits: Callable[[Mention], Iterable[tuple[Hashable, Any]]] | None = None
+    traits: Callable[[TaggedMention], Iterable[tuple[Hashable, Any]]] | None = None
     """Pairs of a question and its answer. Mentions whose answers to one question clash belong apart."""
     clash: Callable[[Any, Any], bool] = ne
     """An answer that is a mention is given to it as that mention's entity."""
-    postpones: Callable[[Mention], bool] | None = None
+    postpones: Callable[[TaggedMention], bool] | None = None
     """The mentions that it can judge only once the others are clustered."""
     growth: float = 0
     """The weight is multiplied by the number of the entity's mentions that have a say, to this power."""
@@ -39,28 +39,28 @@ class Constraint:
 
 @dataclass(eq=False, slots=True)
 class Entity:
-    mentions: list[Mention]
-    traits: _Traits | None = None
+    mentions: list[TaggedMention]
+    traits: _TraitCounts | None = None
     """Worked out on demand, as most spans are never linked."""
 
 
 class Entities:
     """At first each mention is an entity, except that those which a hard constraint joins are one."""
 
-    def __init__(self, mentions: Iterable[Mention], constraints: Sequence[Constraint]):
+    def __init__(self, mentions: Iterable[TaggedMention], constraints: Sequence[Constraint]):
         self._by_name = {constraint.name: constraint for constraint in constraints}
         self._traits = [(own.name, own.traits) for own in constraints if own.traits]
         self._soft_keys = [(own, own.key) for own in constraints if own.key and own.weight != HARD]
-        self._bearers: dict[tuple[str, Hashable], dict[Mention, float]] = defaultdict(dict)
+        self._bearers: dict[tuple[str, Hashable], dict[TaggedMention, float]] = defaultdict(dict)
         """By constraint and key: a mention of each entity that has the key, and how often it has."""
         self.of = {mention: Entity([mention]) for mention in mentions}
-        self.bound_to: dict[Mention, tuple[Mention, str]] = {}
+        self.bound_to: dict[TaggedMention, tuple[TaggedMention, str]] = {}
         """The earlier mention to which a hard constraint joins a mention, and that constraint's name."""
         for constraint in constraints:
             if constraint.key and constraint.weight == HARD:
                 self._bind(constraint.name, constraint.key)
 
-    def join(self, mention: Mention, other: Mention) -> None:
+    def join(self, mention: TaggedMention, other: TaggedMention) -> None:
         """The larger entity takes in the smaller, so that a book's joins cost little."""
         small, large = sorted((self.of[mention], self.of[other]), key=lambda entity: len(entity.mentions))
         if small is large:
@@ -73,14 +73,14 @@ class Entities:
         large.mentions += small.mentions
         self.of |= dict.fromkeys(small.mentions, large)
 
-    def settle(self, mention: Mention, certainty: float) -> None:
+    def settle(self, mention: TaggedMention, certainty: float) -> None:
         """From now on the mention draws those that share a key with it to its entity."""
         for constraint, key in self._keys_of(mention) if certainty else ():
             bearers = self._bearers[constraint.name, key]
             bearer = next((other for other in bearers if self.of[other] is self.of[mention]), mention)
             bearers[bearer] = bearers.get(bearer, 0) + certainty
 
-    def attractions(self, mention: Mention) -> Iterator[tuple[str, Mention, float]]:
+    def attractions(self, mention: TaggedMention) -> Iterator[tuple[str, TaggedMention, float]]:
         """Each constraint that draws the mention to the entity of another, with the log odds that it adds."""
         for constraint, key in self._keys_of(mention):
             bearers = self._bearers.get((constraint.name, key), {})
@@ -104,8 +104,8 @@ class Entities:
                     pairs = sum(ours.values()) * sum(theirs.values())
                     yield constraint.name, constraint.weight * clashes / pairs * pairs**constraint.growth
 
-    def _bind(self, name: str, key_of: Callable[[Mention], Hashable | None]) -> None:
-        latest: dict[Hashable, Mention] = {}
+    def _bind(self, name: str, key_of: Callable[[TaggedMention], Hashable | None]) -> None:
+        latest: dict[Hashable, TaggedMention] = {}
         for mention in list(self.of):
             if (key := key_of(mention)) is not None:
                 if earlier := latest.get(key):
@@ -113,10 +113,10 @@ class Entities:
                     self.join(mention, earlier)
                 latest[key] = mention
 
-    def _keys_of(self, mention: Mention) -> list[tuple[Constraint, Hashable]]:
+    def _keys_of(self, mention: TaggedMention) -> list[tuple[Constraint, Hashable]]:
         return [(own, key) for own, key_of in self._soft_keys if (key := key_of(mention)) is not None]
 
-    def _traits_of(self, entity: Entity) -> _Traits:
+    def _traits_of(self, entity: Entity) -> _TraitCounts:
         if entity.traits is None:
             [mention] = entity.mentions
             entity.traits = {

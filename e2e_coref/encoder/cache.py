@@ -12,9 +12,9 @@ import numpy as np
 
 from e2e_coref.encoder.pieces import EncoderInput
 from e2e_coref.settings import EncoderSettings
-from gapcoref.data_prep.atomic import atomic_path
-from gapcoref.data_prep.download import features_folder
-from gapcoref.data_prep.errors import GapcorefError
+from gapcoref.data_prep.corpora.download import features_folder
+from gapcoref.data_prep.utilities.atomic import atomic_path
+from gapcoref.data_prep.utilities.errors import GapcorefError
 
 _LAYOUT = 2
 _SPARE_BYTES = 200e6

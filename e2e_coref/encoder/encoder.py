@@ -12,18 +12,18 @@ from e2e_coref.encoder.adapters import Adapters
 from e2e_coref.encoder.cache import Encoding, FeatureCache
 from e2e_coref.encoder.files import checked_checksums, encoder_folder, is_local
 from e2e_coref.encoder.pieces import EncoderInput, Pieces, PieceTokeniser, Window, windows
-from e2e_coref.encoder.runner import Request, Runner
+from e2e_coref.encoder.runner import Runner, WindowInput
 from e2e_coref.encoder.weights import EncoderWeights
 from e2e_coref.precision import Precision
 from e2e_coref.runtime import once_a_process
 from e2e_coref.settings import EncoderSettings
 from e2e_coref.weights import Arrays, frozen_weights, set_weights
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.english import THIRD_PERSON
-from gapcoref.data_prep.errors import SettingError
-from gapcoref.data_prep.grouping import groups_of
-from gapcoref.data_prep.progress import log, progress_bar
-from gapcoref.data_prep.pronoun_forms import with_they_for_neopronouns
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.english.pronoun_forms import with_they_for_neopronouns
+from gapcoref.data_prep.english.words import THIRD_PERSON
+from gapcoref.data_prep.utilities.errors import SettingError
+from gapcoref.data_prep.utilities.grouping import groups_of
+from gapcoref.data_prep.utilities.progress import log, progress_bar
 
 WORDS_BEFORE, WORDS_AFTER = 128, 63
 BAND = WORDS_BEFORE + 1 + WORDS_AFTER
@@ -141,13 +141,13 @@ class Encoder:
             for text, layers, bands, own in zip(inputs, hidden, attention, states, strict=True)
         ]
 
-    def _request(self, text: EncoderInput, window: Window) -> Request:
+    def _request(self, text: EncoderInput, window: Window) -> WindowInput:
         inner, pronouns = (
             text.pieces.ids[window.start : window.stop],
             text.pronouns[pronouns_kept(text, window)],
         )
         ids = np.concatenate([[self._tokeniser.opening], inner, [self._tokeniser.closing]])
-        return Request(ids, text.pieces.first[pronouns] - window.start + 1)
+        return WindowInput(ids, text.pieces.first[pronouns] - window.start + 1)
 
 
 def lower_layers(settings: EncoderSettings, layers: Sequence[int], depth: int, **options: Any) -> Encoder:

@@ -9,10 +9,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from gapcoref.data_prep.atomic import write_text
-from gapcoref.data_prep.download import home, without_password
-from gapcoref.data_prep.errors import DownloadError, GapcorefError, ModelError
-from gapcoref.data_prep.progress import log
+from gapcoref.data_prep.corpora.download import home, without_password
+from gapcoref.data_prep.utilities.atomic import write_text
+from gapcoref.data_prep.utilities.errors import DownloadError, GapcorefError, ModelError
+from gapcoref.data_prep.utilities.progress import log
 
 FILE_NAMES = ("config.json", "tokenizer.json", "model.safetensors")
 _PUBLISHED = {

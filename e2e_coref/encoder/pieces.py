@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from tokenizers import Tokenizer
 
-from gapcoref.data_prep.documents import Document, spaces_after
-from gapcoref.data_prep.english import plain_form
-from gapcoref.data_prep.errors import ModelError
+from gapcoref.data_prep.core.documents import Document, spaces_after
+from gapcoref.data_prep.english.words import plain_form
+from gapcoref.data_prep.utilities.errors import ModelError
 
 
 @dataclass(frozen=True)

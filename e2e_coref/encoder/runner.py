@@ -19,10 +19,10 @@ from e2e_coref.encoder.weights import EncoderWeights
 from e2e_coref.precision import Precision
 from e2e_coref.runtime import once_a_process, thread_count
 from e2e_coref.settings import EncoderSettings
-from gapcoref.data_prep.atomic import atomic_path
-from gapcoref.data_prep.download import converted_folder
-from gapcoref.data_prep.errors import GapcorefError, warn
-from gapcoref.data_prep.progress import log
+from gapcoref.data_prep.corpora.download import converted_folder
+from gapcoref.data_prep.utilities.atomic import atomic_path
+from gapcoref.data_prep.utilities.errors import GapcorefError, warn
+from gapcoref.data_prep.utilities.progress import log
 
 _INT8_RECIPE = 3
 """Raise it with any change to the conversion, so that older files are not used."""
@@ -32,12 +32,12 @@ _SHORT_PIECES = 256
 """In int8 a longer window keeps every core busy by itself, and several at once would double the memory."""
 
 
-class Request(NamedTuple):
+class WindowInput(NamedTuple):
     ids: np.ndarray  # [pieces] with the opening and the closing piece
     focus: np.ndarray  # [focus] the pieces whose attention is wanted
 
 
-class Reading(NamedTuple):
+class WindowOutput(NamedTuple):
     hidden: np.ndarray  # [pieces, L, D]
     attention: list[np.ndarray]
     """For each layer: what the focus pays [heads, focus, pieces], then is paid [heads, pieces, focus]."""
@@ -75,24 +75,24 @@ class Runner:
         # In int8 it holds the weights a second time, so it waits until there is work for it.
         self._on_one_core = once_a_process(partial(open_session, one_thread=True))
 
-    def __call__(self, requests: Sequence[Request]) -> Iterator[Reading]:
+    def __call__(self, requests: Sequence[WindowInput]) -> Iterator[WindowOutput]:
         cores = thread_count()
         is_long = self._is_int8 and any(len(request.ids) > _SHORT_PIECES for request in requests)
         if self._on_gpu or is_long or cores == 1 or len(requests) < _WINDOWS_A_CORE * cores:
             yield from map(partial(self._read, self._session), requests)
             return
         with ThreadPoolExecutor(cores) as pool:
-            pending = deque[Future[Reading]]()  # Few, since a reading can take hundreds of megabytes.
+            pending = deque[Future[WindowOutput]]()  # Few, since a reading can take hundreds of megabytes.
             for request in requests:
                 pending.append(pool.submit(self._read, self._on_one_core(), request))
                 if len(pending) > cores:
                     yield pending.popleft().result()
             yield from (future.result() for future in pending)
 
-    def _read(self, session: Session, request: Request) -> Reading:
+    def _read(self, session: Session, request: WindowInput) -> WindowOutput:
         outputs = session(self._weights.embed(request.ids), request.focus.astype(np.int32))
         layers = len(self._settings.layers)
-        return Reading(np.stack(outputs[:layers], axis=1), outputs[layers:])
+        return WindowOutput(np.stack(outputs[:layers], axis=1), outputs[layers:])
 
     def _int8_graph(
         self, tokeniser: PieceTokeniser, adapters: Adapters | None, checksums: dict[str, str]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from gapcoref.data_prep.errors import ModelError
+from gapcoref.data_prep.utilities.errors import ModelError
 
 _SUPPORTED = {
     "model_type": ("bert", "roberta"),

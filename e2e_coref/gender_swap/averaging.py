@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from e2e_coref.gender_swap.excerpts import Excerpt, chain, has_gender
-from e2e_coref.mentions.mention import Links, Mention, Odds
+from e2e_coref.mentions.mention import Links, Odds, TaggedMention
 from e2e_coref.ops import softmax
 
 _WIDEST_ODDS = 30.0
@@ -44,7 +44,7 @@ def pooled(first: Odds, readings: Sequence[Odds], excerpt: Excerpt, links: Links
     return dict(zip(candidates, (after[1:] - after[0]).tolist(), strict=True))
 
 
-def _standing(candidate: Mention, excerpt: Excerpt, links: Links) -> tuple[bool, bool]:
+def _standing(candidate: TaggedMention, excerpt: Excerpt, links: Links) -> tuple[bool, bool]:
     """Whether the two readings judge a candidate, and whether it keeps its first probability."""
     mentions, is_inside = chain(candidate, links), excerpt.holds(candidate.span)
     is_out_of_sight = not is_inside and not any(excerpt.holds(own.span) for own in mentions)

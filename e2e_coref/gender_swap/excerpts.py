@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from e2e_coref.features import part_of
-from e2e_coref.mentions.mention import Links, Mention
+from e2e_coref.mentions.mention import Links, TaggedMention
 from e2e_coref.mentions.table import MentionTable
 from e2e_coref.ops import softmax
-from gapcoref.data_prep.documents import Document, Span
-from gapcoref.data_prep.pronoun_forms import Form, with_genders_swapped, with_pronouns
+from gapcoref.data_prep.core.documents import Document, Span
+from gapcoref.data_prep.english.pronoun_forms import Form, with_genders_swapped, with_pronouns
 
 _PEOPLE_WITHIN = 30
 _BEFORE_A_NEOPRONOUN = 60
@@ -24,7 +24,7 @@ _SETTLED = 0.95
 
 class Excerpt(NamedTuple):
     words: range
-    pronouns: tuple[Mention, ...]
+    pronouns: tuple[TaggedMention, ...]
     """Those whose links it decides: each is a "he" or a "she", or each is a neopronoun."""
 
     @property
@@ -35,7 +35,7 @@ class Excerpt(NamedTuple):
         return span[0] in self.words and span[1] in self.words
 
 
-def plan(table: MentionTable, spans: Sequence[Span], asked: Collection[Mention] = ()) -> list[Excerpt]:
+def plan(table: MentionTable, spans: Sequence[Span], asked: Collection[TaggedMention] = ()) -> list[Excerpt]:
     """The excerpts for the pronouns among a segment's spans. `asked` are a question's candidates."""
     mentions = [table.by_span[span] for span in spans]
     people = [own for own in mentions if (own.is_one_person or own in asked) and not own.gender]
@@ -68,7 +68,7 @@ def _around(table: MentionTable, first: int, last: int) -> range:
     return range(len(text.words)) if is_short else range(start, stop)
 
 
-def _extend(excerpts: list[Excerpt], words: range, pronoun: Mention) -> None:
+def _extend(excerpts: list[Excerpt], words: range, pronoun: TaggedMention) -> None:
     if excerpts and words.start <= (last := excerpts[-1]).words.stop:
         joined = range(min(words.start, last.words.start), max(words.stop, last.words.stop))
         if len(joined) <= max(_LONGEST_JOINED, len(last.words)):
@@ -77,14 +77,14 @@ def _extend(excerpts: list[Excerpt], words: range, pronoun: Mention) -> None:
     excerpts.append(Excerpt(words, (pronoun,)))
 
 
-def _is_settled(pronoun: Mention, links: Links) -> bool:
+def _is_settled(pronoun: TaggedMention, links: Links) -> bool:
     odds, before = links[pronoun], pronoun.head - _PEOPLE_WITHIN
     _, *shares = softmax(np.array([0, *odds.values()]), axis=0).tolist()
     likely = ((other, share) for other, share in zip(odds, shares, strict=True) if share > 1e-3)
     return sum(share for other, share in likely if has_gender(other, links, before=before)) > _SETTLED
 
 
-def chain(mention: Mention, links: Links) -> list[Mention]:
+def chain(mention: TaggedMention, links: Links) -> list[TaggedMention]:
     """The mention, its best antecedent, that one's best antecedent, and so on for some steps."""
     found = [mention]
     while len(found) < _LONGEST_CHAIN and max((odds := links[found[-1]]).values(), default=0) > 0:
@@ -92,7 +92,7 @@ def chain(mention: Mention, links: Links) -> list[Mention]:
     return found
 
 
-def has_gender(mention: Mention, links: Links, *, before: int) -> bool:
+def has_gender(mention: TaggedMention, links: Links, *, before: int) -> bool:
     """Whether the text gives its entity's gender. Only pronouns `before` the swapped words count."""
     return any(own.gender and (own.kind != "pronoun" or own.head < before) for own in chain(mention, links))
 

@@ -2,7 +2,7 @@
 
 import os
 
-from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.utilities.errors import InputError
 
 VARIABLE = "GAPCOREF_SECOND_READING"
 

@@ -45,7 +45,7 @@ class TiedBiLstm(Block):
         )  # [N, 2D]
 
 
-class Context(Block):
+class StackedBiLstm(Block):
     def __init__(self, settings: RankerSettings, inputs: int):
         super().__init__()
         self.size = 2 * settings.lstm_size if settings.lstm_layers else inputs

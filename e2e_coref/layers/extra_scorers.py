@@ -8,7 +8,7 @@ from e2e_coref.layers.basic import Block
 from e2e_coref.layers.spans import KeptSpans
 from e2e_coref.ops import Tensor
 from e2e_coref.settings import RankerSettings
-from gapcoref.data_prep.errors import SettingError
+from gapcoref.data_prep.utilities.errors import SettingError
 
 
 class UnknownScorer(SettingError):

@@ -6,7 +6,7 @@ from e2e_coref.layers.basic import Block, FeedForwardTail, Linear
 from e2e_coref.layers.spans import SpanParts
 from e2e_coref.ops import Tensor
 from e2e_coref.settings import RankerSettings
-from gapcoref.data_prep.documents import SCHEMES
+from gapcoref.data_prep.core.documents import SCHEMES
 
 EXTRA_MENTIONS = len(SCHEMES)
 """There is one output a scheme, and then this one, which only a corpus's `extra_mentions` trains."""

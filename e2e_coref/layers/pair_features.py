@@ -7,7 +7,7 @@ from e2e_coref.layers.pronoun_attention import PronounAttention
 from e2e_coref.layers.spans import KeptSpans
 from e2e_coref.ops import Tensor
 from e2e_coref.settings import RankerSettings
-from gapcoref.data_prep.documents import SCHEMES
+from gapcoref.data_prep.core.documents import SCHEMES
 
 _MATCHES = 11
 

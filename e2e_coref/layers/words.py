@@ -8,7 +8,7 @@ from e2e_coref.features import FeatureSizes
 from e2e_coref.layers.basic import Block, Dropout, Embedding, Linear, Standardise
 from e2e_coref.ops import Tensor
 from e2e_coref.settings import RankerSettings
-from gapcoref.data_prep.documents import SCHEMES
+from gapcoref.data_prep.core.documents import SCHEMES
 
 
 class CharCnn(Block):

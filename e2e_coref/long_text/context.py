@@ -12,9 +12,9 @@ import numpy as np
 
 from e2e_coref.features import Features, part_of
 from e2e_coref.long_text.segments import joined, last_sentences
-from e2e_coref.mentions.mention import Mention
+from e2e_coref.mentions.mention import TaggedMention
 from e2e_coref.speakers.speech import NARRATOR
-from gapcoref.data_prep.documents import Span
+from gapcoref.data_prep.core.documents import Span
 
 _MOST_REMEMBERED = 2000
 _WIDEST_MENTION = 12
@@ -22,7 +22,7 @@ _MOST_A_HEAD = 3
 _LEAST_SCORE = -2.0
 
 
-class Block(NamedTuple):
+class RankerInput(NamedTuple):
     features: Features
     positions: np.ndarray
     """The document's index of each word."""
@@ -47,7 +47,7 @@ class Context:
         self._memos: dict[str, _Memo] = {}
         """The latest mention in each wording, oldest first."""
 
-    def block(self, segment: Features, words: range) -> Block:
+    def block(self, segment: Features, words: range) -> RankerInput:
         """The segment, which holds these words of the document, after its context."""
         start = words.start - sum(len(part.static) for part in self._recent)
         memos = self._recall(segment, before=start)
@@ -59,9 +59,9 @@ class Context:
         earlier += [moved(span, offset - start) for span in self._recent_spans if span[0] >= start]
         features = [*(memo.features for memo in memos), *self._recent, segment]
         positions = np.concatenate([*parts, range(start, words.stop)]).astype(int)
-        return Block(joined(features) if features[1:] else segment, positions, earlier)
+        return RankerInput(joined(features) if features[1:] else segment, positions, earlier)
 
-    def remember(self, segment: Features, words: range, mentions: Mapping[Span, Mention]) -> None:
+    def remember(self, segment: Features, words: range, mentions: Mapping[Span, TaggedMention]) -> None:
         """Keeps the end of a segment, and its likely mentions, for the segments to come."""
         sentences = segment.document.sentences
         self._recent = [segment.crop(last_sentences(sentences, len(sentences), self._share), len(sentences))]
@@ -91,7 +91,7 @@ class Context:
         return sorted(chosen, key=lambda memo: memo.span)
 
 
-def _is_memorable(mention: Mention) -> bool:
+def _is_memorable(mention: TaggedMention) -> bool:
     """Of pronouns, only the narrator's "I" still means the same much later."""
     first, last = mention.span
     is_lasting = mention.kind != "pronoun" or (mention.is_i and mention.voice == NARRATOR)

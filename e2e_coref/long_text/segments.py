@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from e2e_coref.features import Features, sentences_of
-from gapcoref.data_prep.documents import Document, spaces_after
-from gapcoref.data_prep.english import MAX_WORD_LENGTH
-from gapcoref.data_prep.grouping import groups_of
-from gapcoref.data_prep.tokenising import cut_sentences
+from gapcoref.data_prep.core.documents import Document, spaces_after
+from gapcoref.data_prep.english.words import MAX_WORD_LENGTH
+from gapcoref.data_prep.text.tokenising import cut_sentences
+from gapcoref.data_prep.utilities.grouping import groups_of
 
 BLOCK_WORDS = 4000
 """The most that the ranker holds at once, by default."""

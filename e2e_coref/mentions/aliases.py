@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 from e2e_coref.tagging.tagged_words import TaggedWords
-from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.english import TITLES, WEEKDAYS, plain_form
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.core.documents import Span
+from gapcoref.data_prep.english.words import TITLES, WEEKDAYS, plain_form
+from gapcoref.data_prep.text.tokenising import tokenise
 
 Groups = tuple[tuple[str, ...], ...]
 """Each holds the names of one entity."""

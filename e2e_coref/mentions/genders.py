@@ -4,17 +4,17 @@ from itertools import dropwhile, takewhile
 from typing import cast
 
 from e2e_coref.mentions.lexicon import Lexicon
-from e2e_coref.mentions.mention import Gender
+from e2e_coref.mentions.mention import GenderCue
 from e2e_coref.tagging.tagged_words import TaggedWords
-from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.english import FEMININE, MASCULINE, TITLE_GENDERS, TITLES, word_set
-from gapcoref.data_prep.gendered_words import FIRST_NAMES, NOUN_GENDERS, has_gender
+from gapcoref.data_prep.core.documents import Span
+from gapcoref.data_prep.english.gendered_words import FIRST_NAMES, NOUN_GENDERS, has_gender
+from gapcoref.data_prep.english.words import FEMININE, MASCULINE, TITLE_GENDERS, TITLES, word_set
 
 _APPOSITION, _COPULA = word_set(", ( : — --"), word_set("is was")
 _LONGEST_DESCRIPTION = 5
 
 
-def gender_of(span: Span, head: int, text: TaggedWords, lexicon: Lexicon) -> Gender:
+def gender_of(span: Span, head: int, text: TaggedWords, lexicon: Lexicon) -> GenderCue:
     """It is read around the head word, so that "nurse" and "the male nurse" agree."""
     word, sentence = text.lower[head], text.sentence(head)
     if word in MASCULINE or word in FEMININE:
@@ -31,9 +31,9 @@ def gender_of(span: Span, head: int, text: TaggedWords, lexicon: Lexicon) -> Gen
     return _of_name(head + 2, text, lexicon) if is_named_later else ""  # "a painter called Ann"
 
 
-def _of_noun(word: str) -> Gender:
+def _of_noun(word: str) -> GenderCue:
     if word in NOUN_GENDERS:
-        return cast(Gender, NOUN_GENDERS[word])
+        return cast(GenderCue, NOUN_GENDERS[word])
     return "implied" if has_gender(word) else ""
 
 
@@ -43,12 +43,12 @@ def _modifiers(noun: int, text: TaggedWords) -> list[int]:
     return list(takewhile(lambda at: text.upos[at] in ("ADJ", "NOUN"), earlier))
 
 
-def _of_modifiers(noun: int, text: TaggedWords) -> Gender:
+def _of_modifiers(noun: int, text: TaggedWords) -> GenderCue:
     words = (text.lower[at] for at in _modifiers(noun, text))
     return next((_of_noun(word) for word in words if word in ("male", "female", "woman")), "")
 
 
-def _of_description(noun: int, text: TaggedWords) -> Gender:
+def _of_description(noun: int, text: TaggedWords) -> GenderCue:
     """As in "the nurse, a tall man," and "the nurse is a man"."""
     stop = min(text.sentence(noun).stop, noun + 3 + _LONGEST_DESCRIPTION)
     if noun + 3 >= stop or text.lower[noun + 1] not in _APPOSITION | _COPULA or text.upos[noun + 2] != "DET":
@@ -61,14 +61,14 @@ def _of_description(noun: int, text: TaggedWords) -> Gender:
     return "" if is_in_a_list or following == "POS" else _of_noun(text.lower[after - 1])
 
 
-def _of_name(at: int, text: TaggedWords, lexicon: Lexicon) -> Gender:
+def _of_name(at: int, text: TaggedWords, lexicon: Lexicon) -> GenderCue:
     """A first name implies a gender and a surname does not. In doubt, a name is a first name."""
     sentence = text.sentence(at)
     earlier = list(takewhile(text.is_proper, range(at - 1, sentence.start - 1, -1)))
     run = [*reversed(earlier), *takewhile(text.is_proper, range(at, sentence.stop))]
     *before, last = (text.lower[word].rstrip(".") for word in run)
     if titles := [title for title in takewhile(TITLES.__contains__, before) if title in TITLE_GENDERS]:
-        return cast(Gender, TITLE_GENDERS[titles[0]])
+        return cast(GenderCue, TITLE_GENDERS[titles[0]])
 
     def is_title(word: str) -> bool:
         return not has_gender(word) and (word in TITLES or len(word) == 1 or lexicon.is_role(word))

@@ -7,9 +7,9 @@ from itertools import accumulate, chain
 import numpy as np
 
 from e2e_coref.scores import SpanScores
-from gapcoref.data_prep.documents import Document, Span
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.heads import predict_head
+from gapcoref.data_prep.core.documents import Document, Span
+from gapcoref.data_prep.english.heads import predict_head
+from gapcoref.data_prep.utilities.errors import InputError
 
 LEAST_MENTION_SCORE = 1.0
 """The best for `base` on both dev splits. Higher, it begins to link spans that have nothing in common."""

@@ -6,8 +6,8 @@ import numpy as np
 
 from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.encoder.pieces import EncoderInput
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.gendered_words import NAMES
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.english.gendered_words import NAMES
 
 _PEOPLE = (
     "person someone worker colleague friend expert employee specialist participant citizen member leader "

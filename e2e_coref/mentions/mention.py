@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple
 
 from e2e_coref.scores import SpanScores
 from e2e_coref.speakers.speech import NARRATOR, Voice
-from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.tags import EntityType, Number
+from gapcoref.data_prep.core.documents import Span
+from gapcoref.data_prep.core.tags import EntityType, Number
 
-Kind = Literal["name", "phrase", "pronoun", "implicit"]
+MentionKind = Literal["name", "phrase", "pronoun", "implicit"]
 """An implicit mention has no words. It stands for whoever speaks a quotation or a turn, or is addressed."""
-Gender = Literal["masculine", "feminine", "implied", ""]
+GenderCue = Literal["masculine", "feminine", "implied", ""]
 """`implied` is one that a reader may know and we do not, as that of a first name."""
 
 
@@ -24,11 +24,11 @@ class Name(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Mention:
+class TaggedMention:
     span: Span
     score: float = 0.0
     """The ranker's log odds that the span is a mention."""
-    kind: Kind = "phrase"
+    kind: MentionKind = "phrase"
     head: int = -1
     """The index of its head word."""
     word: str = ""
@@ -36,12 +36,12 @@ class Mention:
     name: Name | None = None
     number: Number = ""
     person: Literal[1, 2, 3] = 3
-    gender: Gender = ""
+    gender: GenderCue = ""
     type: EntityType | None = None
     paragraph: int = 0
     voice: Voice = NARRATOR
     """Whose words hold it."""
-    owner: "Mention | None" = None
+    owner: "TaggedMention | None" = None
     """The "my" or "your" that it begins with."""
     speaker: str | None = None
     """The label of the speaker whom the input says that it is."""
@@ -76,13 +76,13 @@ class Mention:
         return self.kind in ("name", "phrase") and self.type == "person" and self.number == "singular"
 
 
-Odds = dict[Mention, float]
+Odds = dict[TaggedMention, float]
 """The log odds of each possible antecedent, against having none."""
-Links = dict[Mention, Odds]
+Links = dict[TaggedMention, Odds]
 """Every mention, with its possible antecedents."""
 
 
-def links_among(scores: SpanScores, mentions: Mapping[Span, Mention]) -> Links:
+def links_among(scores: SpanScores, mentions: Mapping[Span, TaggedMention]) -> Links:
     """The ranker's links among these mentions, which are known by the spans that it scored."""
     return {
         mention: {mentions[other]: odds for other, odds in scores.links_of(span).items() if other in mentions}

@@ -5,8 +5,8 @@ from itertools import takewhile
 
 from e2e_coref.mentions.mention import Name
 from e2e_coref.tagging.tagged_words import TaggedWords
-from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.english import TITLES, word_set
+from gapcoref.data_prep.core.documents import Span
+from gapcoref.data_prep.english.words import TITLES, word_set
 
 _JOINERS = word_set("of and for the de la le du da di del van von der bin al & -")
 _NEVER_BEFORE_A_NAME = word_set("ADP SCONJ CCONJ AUX PART")

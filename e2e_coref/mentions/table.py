@@ -10,24 +10,24 @@ from e2e_coref.features import Features
 from e2e_coref.mentions.aliases import Aliases
 from e2e_coref.mentions.genders import gender_of
 from e2e_coref.mentions.lexicon import Lexicon
-from e2e_coref.mentions.mention import Kind, Links, Mention, links_among
+from e2e_coref.mentions.mention import Links, MentionKind, TaggedMention, links_among
 from e2e_coref.mentions.names import name_in, name_of
 from e2e_coref.scores import SpanScores
 from e2e_coref.speakers.speech import NARRATOR, Speech
 from e2e_coref.tagging.tagged_words import TaggedWords
-from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.english import (
+from gapcoref.data_prep.core.documents import Span
+from gapcoref.data_prep.core.tags import EntityType, Number
+from gapcoref.data_prep.english.phrases import trimmed
+from gapcoref.data_prep.english.pronoun_forms import neopronouns
+from gapcoref.data_prep.english.words import (
     DETERMINERS,
     FIRST_PERSON,
     FIRST_PERSON_SINGULAR,
     PLURAL,
     SECOND_PERSON,
     THIRD_PERSON,
-    trimmed,
     word_set,
 )
-from gapcoref.data_prep.pronoun_forms import neopronouns
-from gapcoref.data_prep.tags import EntityType, Number
 
 _STAND_ALONE = DETERMINERS | word_set("who whom whose which what there here 's 'em ye y'all")
 """Pronouns that the Penn tags do not mark as such."""
@@ -46,19 +46,19 @@ class MentionTable:
         """`originals` are the user's own spans, by those that stand in for them before the ranker."""
         self.text, self._speech, self._lexicon, self._originals = text, speech, lexicon, originals
         self.links: Links = {}
-        self.by_span: dict[Span, Mention] = {}
+        self.by_span: dict[Span, TaggedMention] = {}
         """By the span that the ranker scored."""
-        self.head_weights: dict[Mention, np.ndarray] = {}
+        self.head_weights: dict[TaggedMention, np.ndarray] = {}
         self.neopronouns = frozenset(neopronouns(text.document))
         self._aliases, self._titles = aliases, aliases.titles_in(text)
         self._stated: dict[Span, tuple[str | None, int | None]] = {}
         """The speaker and the alias of each span of the latest segment whose entity the input states."""
-        self.labels: dict[str, Mention] = {}
+        self.labels: dict[str, TaggedMention] = {}
         """The implicit mention of each labelled speaker."""
         first_labels: dict[int, str] = {}
         for label in sorted(set(text.document.speakers or ()) - {NARRATOR}):
             group = aliases.group_of(label)
-            self.labels[label] = Mention(
+            self.labels[label] = TaggedMention(
                 (0, 0),
                 kind="implicit",
                 name=name_of(label.split()),
@@ -105,13 +105,13 @@ class MentionTable:
             self.links[mention], self.head_weights[mention] = odds, scores.head_weights[row]
         return list(new)
 
-    def describe(self, scored: Mapping[Span, float]) -> list[Mention]:
+    def describe(self, scored: Mapping[Span, float]) -> list[TaggedMention]:
         """The mention at each span, with its score. The words must have been tagged."""
         originals = [self._originals.get(span, span) for span in scored]
         # A given mention may run on into a segment that is not tagged yet.
         spans = [(first, min(last, len(self.text.upos) - 1)) for first, last in originals]
         stated = self._stated_among(dict(zip(spans, scored.values(), strict=True)))
-        described: dict[Span, Mention] = {}
+        described: dict[Span, TaggedMention] = {}
         rows = zip(originals, spans, scored.values(), self.text.heads_and_types(spans), strict=True)
         for original, span, score, (head, type_) in rows:
             mention = self._mention(span, score, head, type_, *stated.get(span, (None, None)))
@@ -133,17 +133,17 @@ class MentionTable:
         likeliest = {core(span): span for span in sorted(scores, key=scores.__getitem__)}
         return {likeliest[core(span)]: own for span, own in self._stated.items() if core(span) in likeliest}
 
-    def _label_at(self, word: int) -> Mention | None:
+    def _label_at(self, word: int) -> TaggedMention | None:
         speakers = self.text.document.speakers
         return self.labels.get(speakers[word]) if speakers else None
 
     def _mention(
         self, span: Span, score: float, head: int, type_: EntityType, speaker: str | None, alias: int | None
-    ) -> Mention:
+    ) -> TaggedMention:
         text, word, voice = self.text, self.text.lower[head], self._speech.voice(span[0])
         is_pronoun = span[0] == span[1] and self._is_pronoun(head)
         named = None if is_pronoun else name_in(span, text)
-        kind: Kind = "pronoun" if is_pronoun else "name" if named else "phrase"
+        kind: MentionKind = "pronoun" if is_pronoun else "name" if named else "phrase"
         person: Literal[1, 2, 3] = 3
         if is_pronoun:
             person = 1 if word in FIRST_PERSON else 2 if word in SECOND_PERSON else 3
@@ -151,7 +151,7 @@ class MentionTable:
             speaker = self.labels[str(voice)].speaker
         number = self._number(span, head, person, is_pronoun)
         has_a_gender = is_pronoun or (type_ in ("person", "animal") and number != "plural")
-        return Mention(
+        return TaggedMention(
             span=span,
             score=score,
             kind=kind,

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from e2e_coref.features import Features
-from e2e_coref.mentions.mention import Links, Mention
+from e2e_coref.mentions.mention import Links, TaggedMention
 from e2e_coref.ops.threads import single_threaded_blas
 from e2e_coref.speakers.candidates import ADDRESSEE, SPEAKER, CandidateFinder
 from e2e_coref.speakers.head import SpeakerHead
 from e2e_coref.speakers.speech import UNQUOTED, Speech
-from gapcoref.data_prep.english import head
+from gapcoref.data_prep.english.phrases import head
 
 _AT_ONCE = 100
 _FEW_WORDS = 4
@@ -26,7 +26,7 @@ class Attribution:
         self._speech, self._network = speech, network
         self._states: list[np.ndarray] = []
         self.speakers = [
-            Mention(
+            TaggedMention(
                 span,
                 kind="implicit",
                 number="singular",
@@ -46,7 +46,7 @@ class Attribution:
                 states = self._network.states(vectors, training=False)
             self._states.append(states.astype(np.float16))  # A whole book's are kept.
 
-    def links(self, mentions: Sequence[Mention], upos: Sequence[str]) -> Links:
+    def links(self, mentions: Sequence[TaggedMention], upos: Sequence[str]) -> Links:
         """The candidates for each quotation's speaker, and for its addressee if it has a "you"."""
         speakers: Links = {}
         addressees: Links = {}
@@ -68,10 +68,10 @@ class Attribution:
             )
             speakers[self.speakers[number]] = as_speaker
             if number in addressing:
-                addressees[Mention(span, kind="implicit", person=2, voice=number)] = as_addressee
+                addressees[TaggedMention(span, kind="implicit", person=2, voice=number)] = as_addressee
         return speakers | addressees
 
-    def _scored(self, mentions: Sequence[Mention]) -> Iterator[tuple[list[Mention], np.ndarray]]:
+    def _scored(self, mentions: Sequence[TaggedMention]) -> Iterator[tuple[list[TaggedMention], np.ndarray]]:
         """Each quotation's candidates, and their log odds [C, 2] in each role against nobody."""
         # The network was trained to know a mention by this word. The likeliest mention stands for all.
         by_word = {head(self._speech.words, own.span): own for own in sorted(mentions, key=lambda m: m.score)}
@@ -88,7 +88,7 @@ class Attribution:
                 )
 
 
-def labelled_addressees(labels: Mapping[str, Mention]) -> Links:
+def labelled_addressees(labels: Mapping[str, TaggedMention]) -> Links:
     """Between two labelled speakers, each addresses the other. A system prompt speaks to the assistant."""
     roles = {label.lower(): own for label, own in labels.items()}
     parties = {own.speaker: own for own in labels.values()}
@@ -102,5 +102,5 @@ def labelled_addressees(labels: Mapping[str, Mention]) -> Links:
             listener = next(other for who, other in parties.items() if who != own.speaker)
         else:
             continue
-        links[Mention((0, 0), kind="implicit", person=2, voice=label)] = {listener: _ONLY_LISTENER_ODDS}
+        links[TaggedMention((0, 0), kind="implicit", person=2, voice=label)] = {listener: _ONLY_LISTENER_ODDS}
     return links

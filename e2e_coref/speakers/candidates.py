@@ -13,7 +13,7 @@ import numpy as np
 from e2e_coref.layers.basic import BUCKET_STARTS
 from e2e_coref.ops import Tensor
 from e2e_coref.speakers.speech import Speech
-from gapcoref.data_prep.english import PERSONAL, word_set
+from gapcoref.data_prep.english.words import PERSONAL, word_set
 
 SPEAKER, ADDRESSEE = 0, 1
 OWN_WORDS, CANDIDATE_WORDS = 5, 3
@@ -41,7 +41,7 @@ class Questions(NamedTuple):
     allowed: Tensor  # [Q, 1 + C, 2] as the speaker, and as the addressee
 
 
-class Candidates(NamedTuple):
+class SpeakerCandidates(NamedTuple):
     heads: list[int]
     quotations: list[int]
 
@@ -65,7 +65,7 @@ class CandidateFinder:
         ]
         """Whom each quotation may call by name, as in "Come here, Tom." """
 
-    def questions(self, numbers: Sequence[int]) -> tuple[Questions, list[Candidates]]:
+    def questions(self, numbers: Sequence[int]) -> tuple[Questions, list[SpeakerCandidates]]:
         found = [self._candidates(number) for number in numbers]
         shape = (len(found), 1 + max(len(heads) + len(others) for heads, others in found))
         own_words = np.zeros((len(found), OWN_WORDS), np.int32)
@@ -93,14 +93,14 @@ class CandidateFinder:
         features += VALUES * np.arange(FEATURES, dtype=np.int32)
         return Questions(own_words.clip(0, final), words.clip(0, final), features, allowed), found
 
-    def _candidates(self, number: int) -> Candidates:
+    def _candidates(self, number: int) -> SpeakerCandidates:
         speech = self._speech
         narration = self._words_of[1 + speech.outer[number]]
         at = np.searchsorted(narration, speech.spans[number][0])
         near = narration[max(0, at - _WORDS_BEFORE) : at + _WORDS_AFTER]
         called = [speech.neighbour(number, steps) for steps in range(-2, 2)]
         others = [speech.neighbour(number, n) for n in range(-_QUOTATIONS_BEFORE, _QUOTATIONS_AFTER + 1) if n]
-        return Candidates(
+        return SpeakerCandidates(
             near[self._is_head[near]].tolist()
             + [at for n in called if n is not None for at in self._called[n]],
             [other for other in others if other is not None],

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from e2e_coref.settings import Count, Dropout, Positive, Schedule
-from gapcoref.data_prep.errors import SettingError
+from e2e_coref.settings import Count, DropoutRate, Positive, Schedule
+from gapcoref.data_prep.utilities.errors import SettingError
 
 
 @dataclass(frozen=True)
@@ -11,8 +11,8 @@ class SpeakerSettings:
     layers: tuple[Count, ...]
     word_size: Positive
     size: Positive
-    input_dropout: Dropout
-    dropout: Dropout
+    input_dropout: DropoutRate
+    dropout: DropoutRate
 
     def __post_init__(self) -> None:
         if not self.layers:

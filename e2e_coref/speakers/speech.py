@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from gapcoref.data_prep.documents import Document, Span
-from gapcoref.data_prep.english import plain_form
-from gapcoref.data_prep.quotations import find_quotations
+from gapcoref.data_prep.core.documents import Document, Span
+from gapcoref.data_prep.english.words import plain_form
+from gapcoref.data_prep.text.quotations import find_quotations
 
 UNQUOTED = -1
 Voice = int | str

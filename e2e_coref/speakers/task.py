@@ -14,15 +14,16 @@ from e2e_coref.speakers.head import SpeakerHead
 from e2e_coref.speakers.speech import Speech
 from e2e_coref.training.losses import marginal_losses
 from e2e_coref.training.trainer import Step, Verdict
-from gapcoref.data_prep.english import FUNCTION_WORDS, SECOND_PERSON, head
-from gapcoref.data_prep.quotations import find_quotations
-from gapcoref.data_prep.quoted_corpora import QuotedDocument
+from gapcoref.data_prep.corpora.quoted_corpora import QuotedDocument
+from gapcoref.data_prep.english.phrases import head
+from gapcoref.data_prep.english.words import FUNCTION_WORDS, SECOND_PERSON
+from gapcoref.data_prep.text.quotations import find_quotations
 
 _OTHER_WORDS = 0.3
 """LitBank marks only people and places, but a ranker offers any span, so this share of words are offered."""
 
 
-class _Batch(NamedTuple):
+class _QuotationBatch(NamedTuple):
     vectors: Tensor  # [words, L, D] of those that the questions read
     questions: Questions
     correct: Tensor  # [Q, 1 + C, 2] all false where the answer is not known
@@ -59,7 +60,7 @@ class Lesson:
             numbers = range(first, min(first + size, len(self)))
             yield Step(len(numbers), partial(self._batch, numbers, int(random.integers(2**31))))
 
-    def _batch(self, numbers: Sequence[int], seed: int) -> _Batch:
+    def _batch(self, numbers: Sequence[int], seed: int) -> _QuotationBatch:
         offered = np.random.default_rng(seed).random(len(self._others)) < _OTHER_WORDS
         heads = [*self._entities, *np.array(self._others, int)[offered]]
         questions, candidates = CandidateFinder(self._speech, heads).questions(numbers)
@@ -72,7 +73,9 @@ class Lesson:
                 correct[row, 0, role] = not correct[row, :, role].any()
         read = np.union1d(questions.own_words, questions.words)
         own_words, near = (np.searchsorted(read, own).astype(np.int32) for own in questions[:2])
-        return _Batch(self._vectors[read], questions._replace(own_words=own_words, words=near), correct)
+        return _QuotationBatch(
+            self._vectors[read], questions._replace(own_words=own_words, words=near), correct
+        )
 
     def _answers(self, number: int) -> Iterator[tuple[int, str | None]]:
         """The addressee is whoever the quotation's "you" is."""
@@ -98,7 +101,7 @@ class SpeakerTask:
         steps = [step for lesson in self._train for step in lesson.steps(self._batch, random)]
         return [steps[index] for index in random.permutation(len(steps))]
 
-    def loss(self, batch: _Batch) -> Tensor:
+    def loss(self, batch: _QuotationBatch) -> Tensor:
         losses = marginal_losses(self._scores(batch, True), batch.correct)  # [Q, 2]
         return tf.reduce_sum(tf.where(tf.reduce_any(batch.correct, axis=1), losses, 0)) / self._batch
 
@@ -114,5 +117,5 @@ class SpeakerTask:
             None, dict(zip(("dev speakers", "dev addressees"), shares, strict=True)) if self._dev else {}
         )
 
-    def _scores(self, batch: _Batch, training: bool) -> Tensor:
+    def _scores(self, batch: _QuotationBatch, training: bool) -> Tensor:
         return self.network(self.network.states(batch.vectors, training), batch.questions, training)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from pydantic import StrictBool
 
-from e2e_coref.settings import Count, Dropout, Positive, Schedule, Share
-from gapcoref.data_prep.errors import SettingError
+from e2e_coref.settings import Count, DropoutRate, Positive, Schedule, Share
+from gapcoref.data_prep.utilities.errors import SettingError
 
 
 @dataclass(frozen=True)
@@ -14,8 +14,8 @@ class TaggerSettings:
     size: Positive
     convolutions: Count
     span_size: Positive
-    input_dropout: Dropout
-    dropout: Dropout
+    input_dropout: DropoutRate
+    dropout: DropoutRate
     capitals: StrictBool = False
 
     def __post_init__(self) -> None:

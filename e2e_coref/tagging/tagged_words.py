@@ -10,9 +10,9 @@ import numpy as np
 from e2e_coref.features import Features
 from e2e_coref.ops.threads import single_threaded_blas
 from e2e_coref.tagging.tagger import Tagger, capitals_of, spans_of, words_of
-from gapcoref.data_prep.documents import Document, Span
-from gapcoref.data_prep.english import plain_form
-from gapcoref.data_prep.tags import ENTITY_TYPES, NUMBERS, UPOS, XPOS, EntityType, Number, Tags
+from gapcoref.data_prep.core.documents import Document, Span
+from gapcoref.data_prep.core.tags import ENTITY_TYPES, NUMBERS, UPOS, XPOS, EntityType, Number, Tags
+from gapcoref.data_prep.english.words import plain_form
 
 _SPANS_AT_ONCE = 2000
 

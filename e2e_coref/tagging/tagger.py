@@ -12,8 +12,8 @@ from e2e_coref.scores import IMPOSSIBLE
 from e2e_coref.settings import EncoderSettings
 from e2e_coref.side_heads import SideHead
 from e2e_coref.tagging.settings import TaggerSettings
-from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.tags import ENTITY_TYPES, NUMBERS, UPOS, XPOS
+from gapcoref.data_prep.core.documents import Span
+from gapcoref.data_prep.core.tags import ENTITY_TYPES, NUMBERS, UPOS, XPOS
 
 HEAD_WITHIN = 48
 """A head is sought among a span's first words, so that an enormous span costs no more than another."""
@@ -28,7 +28,7 @@ class Words(NamedTuple):
     capitals: Tensor  # [N]
 
 
-class Spans(NamedTuple):
+class SpanInputs(NamedTuple):
     starts: Tensor  # [K]
     ends: Tensor  # [K]
     span: Tensor  # [T]
@@ -48,13 +48,13 @@ def words_of(vectors: np.ndarray, capitals: np.ndarray, sentence_lengths: Sequen
     return Words(vectors, neighbours * (sentence[neighbours] == sentence[own]), capitals)
 
 
-def spans_of(spans: Sequence[Span] | np.ndarray) -> Spans:
+def spans_of(spans: Sequence[Span] | np.ndarray) -> SpanInputs:
     starts, ends = np.array(spans, np.int32).reshape(-1, 2).T
     widths = np.minimum(ends - starts + 1, HEAD_WITHIN)
     inside = np.arange(widths.max(initial=1)) < widths[:, None]
     span, offset = np.array(np.nonzero(inside), np.int32)
     places = inside * inside.cumsum().reshape(inside.shape)
-    return Spans(starts, ends, span, starts[span] + offset, places.astype(np.int32))
+    return SpanInputs(starts, ends, span, starts[span] + offset, places.astype(np.int32))
 
 
 class Tagger(SideHead):
@@ -91,7 +91,7 @@ class Tagger(SideHead):
         """[N, labels] for each of WORD_LABELS."""
         return ops.split(self.classes(states), WORD_LABELS, axis=1)
 
-    def span_scores(self, states: Tensor, spans: Spans) -> tuple[Tensor, Tensor]:
+    def span_scores(self, states: Tensor, spans: SpanInputs) -> tuple[Tensor, Tensor]:
         """Of each word as the head [K, W], and of each entity type given the best head [K, types]."""
 
         def at(words: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from e2e_coref.ops import Tensor
 from e2e_coref.tagging.tagger import (
     HEAD_WITHIN,
     PARENT_WITHIN,
-    Spans,
+    SpanInputs,
     Tagger,
     Words,
     capitals_of,
@@ -20,9 +20,9 @@ from e2e_coref.tagging.tagger import (
     words_of,
 )
 from e2e_coref.training.trainer import Step, Verdict, steps_of
-from gapcoref.data_prep.grouping import groups_of
-from gapcoref.data_prep.tagged_corpora import TaggedDocument
-from gapcoref.data_prep.tags import ENTITY_TYPES, NUMBERS, UPOS, XPOS
+from gapcoref.data_prep.core.tags import ENTITY_TYPES, NUMBERS, UPOS, XPOS
+from gapcoref.data_prep.corpora.tagged_corpora import TaggedDocument
+from gapcoref.data_prep.utilities.grouping import groups_of
 
 UNKNOWN = -1
 _SAMPLE_SENTENCES = 1000
@@ -36,9 +36,9 @@ class Sentence(NamedTuple):
     span_labels: np.ndarray  # [K, 2] the head, counted from the span's start; the type
 
 
-class _Batch(NamedTuple):
+class _SentenceBatch(NamedTuple):
     words: Words
-    spans: Spans
+    spans: SpanInputs
     word_labels: Tensor
     span_labels: Tensor
 
@@ -66,10 +66,10 @@ def labelled_sentences(text: TaggedDocument, vectors: np.ndarray) -> Iterator[Se
         yield Sentence(vectors[words], capitals, word_labels[words], table[:, :2] - start, table[:, 2:])
 
 
-def _batch_of(sentences: Sequence[Sentence]) -> _Batch:
+def _batch_of(sentences: Sequence[Sentence]) -> _SentenceBatch:
     lengths = [len(sentence.vectors) for sentence in sentences]
     starts = accumulate(lengths, initial=0)
-    return _Batch(
+    return _SentenceBatch(
         words_of(
             np.concatenate([sentence.vectors for sentence in sentences]),
             np.concatenate([sentence.capitals for sentence in sentences]),
@@ -105,7 +105,7 @@ class TaggerTask:
         chosen = [own for sentences, share in self._train for own in sentences if random.random() < share]
         return steps_of(chosen, self._batch_words, _words, _batch_of, random)
 
-    def loss(self, batch: _Batch) -> Tensor:
+    def loss(self, batch: _SentenceBatch) -> Tensor:
         total = 0.0
         labels = tf.unstack(batch.word_labels, 4, axis=1) + tf.unstack(batch.span_labels, 2, axis=1)
         for scores, own in zip(self._scores(batch, True), labels, strict=True):
@@ -126,6 +126,6 @@ class TaggerTask:
         values = {f"dev {name}": 100 * float(np.mean(found)) for name, found in right.items() if found}
         return Verdict(float(np.mean(list(values.values()))) if values else None, values)
 
-    def _scores(self, batch: _Batch, training: bool) -> list[Tensor]:
+    def _scores(self, batch: _SentenceBatch, training: bool) -> list[Tensor]:
         states = self.network(batch.words, training)
         return [*self.network.word_scores(states), *self.network.span_scores(states, batch.spans)]

@@ -14,7 +14,7 @@ from e2e_coref.ops import Tensor
 from e2e_coref.precision import Precision
 from e2e_coref.training.windows import Windows, make_windows
 from e2e_coref.weights import get_weights, set_weights
-from gapcoref.data_prep.grouping import groups_of
+from gapcoref.data_prep.utilities.grouping import groups_of
 
 _PIECES_A_GROUP = 2000
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import h5py
 
 from e2e_coref.weights import Arrays
-from gapcoref.data_prep.atomic import atomic_path
-from gapcoref.data_prep.errors import ModelError
+from gapcoref.data_prep.utilities.atomic import atomic_path
+from gapcoref.data_prep.utilities.errors import ModelError
 from gapcoref.eval.evaluation import HistoryPoint
 
 FORMAT_VERSION = 1

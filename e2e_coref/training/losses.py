@@ -11,7 +11,7 @@ from e2e_coref.layers.mention_scorer import EXTRA_MENTIONS
 from e2e_coref.network import Ranking
 from e2e_coref.ops import Tensor
 from e2e_coref.scores import IMPOSSIBLE
-from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.core.documents import Document
 
 
 class Targets(NamedTuple):

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from e2e_coref.batching import Batch, Item, make_batch
+from e2e_coref.batching import Batch, Instance, make_batch
 from e2e_coref.clustering.decoder import Clustering
 from e2e_coref.encoder.adapters import Adapters
 from e2e_coref.features import Features, Prepared, sentences_of
@@ -21,8 +21,8 @@ from e2e_coref.training.losses import Targets, antecedent_loss, coarse_loss, mak
 from e2e_coref.training.trainer import Step, Verdict, steps_of
 from e2e_coref.training.windows import Windows
 from e2e_coref.weights import Block
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import GapcorefWarning
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.utilities.errors import GapcorefWarning
 from gapcoref.eval.metrics.cluster_scores import score_documents
 
 SHORT_WORDS = 150
@@ -92,7 +92,7 @@ class RankerTask:
         """Sets a new network's input scales from a spread of the training documents."""
         texts = [text for corpus in self.corpora for text in corpus.train]
         features = self.ranker.reader.read(texts[:: max(1, len(texts) // _ADAPTING_DOCUMENTS)])
-        sample = [Item(feature.crop(0, 30), "ontonotes") for feature in features]
+        sample = [Instance(feature.crop(0, 30), "ontonotes") for feature in features]
         self.ranker.network.words.adapt(make_batch(sample, self.ranker.settings))
 
     def epoch(self, random: np.random.Generator) -> list[Step]:
@@ -116,7 +116,7 @@ class RankerTask:
         """The part of each text's features that no training changes."""
         return self.ranker.reader.read(texts, self._adapted and self._adapted.frozen)
 
-    def inputs(self, items: Sequence[Item], texts: Sequence[Prepared], crops: Sequence[slice]) -> Inputs:
+    def inputs(self, items: Sequence[Instance], texts: Sequence[Prepared], crops: Sequence[slice]) -> Inputs:
         """Each item holds what `read` gave for the words of its text that are in its crop."""
         windows = (
             self._adapted.windows([text.encoder_input for text in texts], crops) if self._adapted else ()
@@ -135,7 +135,7 @@ class RankerTask:
         for draw, whole in zip(draws, self.read(texts), strict=True):
             first, stop = draw.sentences.start, draw.sentences.stop
             document = replace(whole.document, genre="") if draw.hide_genre else whole.document
-            items.append(Item(replace(whole, document=document).crop(first, stop), draw.corpus.scheme))
+            items.append(Instance(replace(whole, document=document).crop(first, stop), draw.corpus.scheme))
             crops.append(sentences_of(document, first, stop)[1])
             extra = draw.corpus.extra_mentions.get(document.key)
             extras.append(sentences_of(extra, first, stop)[0] if extra else None)

@@ -16,9 +16,9 @@ from e2e_coref.settings import NtAsgd, Schedule
 from e2e_coref.training.checkpoint import Progress, load_checkpoint, save_checkpoint
 from e2e_coref.training.optimiser import Optimiser
 from e2e_coref.weights import Arrays, get_weights, set_weights
-from gapcoref.data_prep.errors import GapcorefError, warn
-from gapcoref.data_prep.grouping import groups_of
-from gapcoref.data_prep.progress import log, progress_bar
+from gapcoref.data_prep.utilities.errors import GapcorefError, warn
+from gapcoref.data_prep.utilities.grouping import groups_of
+from gapcoref.data_prep.utilities.progress import log, progress_bar
 from gapcoref.eval.evaluation import HistoryPoint
 
 

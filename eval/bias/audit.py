@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from gapcoref.data_prep.bias_sets import CONTROL_ID, WINOBIAS_ID, WINOGENDER_ID
-from gapcoref.data_prep.wording import between, counted, number
+from gapcoref.data_prep.corpora.bias_sets import CONTROL_ID, WINOBIAS_ID, WINOGENDER_ID
+from gapcoref.data_prep.utilities.messages import between, counted, number
 from gapcoref.eval.bias.gender_swap import SWAPPED
 from gapcoref.eval.metrics import gap_scores
 from gapcoref.eval.metrics.counts import Array, Interval, defined, interval, ratio, resampled_totals

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.english import is_first_name
-from gapcoref.data_prep.gap import GapExample, TextSpan
-from gapcoref.data_prep.gendered_words import NAMES, NOUNS
-from gapcoref.data_prep.pronoun_forms import HE_OR_SHE, cased_as, with_genders_swapped
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.core.gap import GapExample, TextSpan
+from gapcoref.data_prep.english.gendered_words import NAMES, NOUNS
+from gapcoref.data_prep.english.phrases import is_first_name
+from gapcoref.data_prep.english.pronoun_forms import HE_OR_SHE, cased_as, with_genders_swapped
 
 SWAPPED = "-swapped"
 """What a swapped row adds to its ID."""

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
-from gapcoref.data_prep.wording import counted, one_line
+from gapcoref.data_prep.utilities.messages import counted, one_line
 from gapcoref.eval.tables import Table
 
 CORRECT = "correct"

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from gapcoref.data_prep.wording import counted
+from gapcoref.data_prep.utilities.messages import counted
 from gapcoref.eval.errors.analysis import ErrorAnalysis, ScoredOutcome
 from gapcoref.eval.errors.corrections import CORRECTIONS, Corrector, Fault
 from gapcoref.eval.errors.mentions import MENTION_TYPES, MentionDescriber

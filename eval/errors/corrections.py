@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.english import head, trimmed
+from gapcoref.data_prep.core.documents import Span
+from gapcoref.data_prep.english.phrases import head, trimmed
 from gapcoref.eval.errors.mentions import MentionDescriber
 from gapcoref.eval.metrics.document_pairs import DocumentPair
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gapcoref.data_prep.gap import GapExample, TextSpan
-from gapcoref.data_prep.wording import counted, one_line
+from gapcoref.data_prep.core.gap import GapExample, TextSpan
+from gapcoref.data_prep.utilities.messages import counted, one_line
 from gapcoref.eval.errors.analysis import CORRECT, ErrorAnalysis, ScoredOutcome, wrapped
 from gapcoref.eval.metrics.gap_pairs import GapPair
 from gapcoref.eval.metrics.gap_scores import GENDERS

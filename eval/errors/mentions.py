@@ -4,9 +4,9 @@ from bisect import bisect_right
 from itertools import accumulate
 from typing import Any
 
-from gapcoref.data_prep.documents import Document, Span
-from gapcoref.data_prep.english import mention_type
-from gapcoref.data_prep.wording import one_line
+from gapcoref.data_prep.core.documents import Document, Span
+from gapcoref.data_prep.english.phrases import mention_type
+from gapcoref.data_prep.utilities.messages import one_line
 from gapcoref.eval.errors.analysis import wrapped
 
 MENTION_TYPES = ("pronoun", "name", "noun phrase")

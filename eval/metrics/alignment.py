@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import accumulate
 
-from gapcoref.data_prep.documents import Span
+from gapcoref.data_prep.core.documents import Span
 from gapcoref.data_prep.formats.conventions import unescape
 
 LEAST_SHARED = 0.9

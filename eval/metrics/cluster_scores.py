@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import warn
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.utilities.errors import warn
 from gapcoref.eval.metrics.clusters import conll_f1, count, metric_rates
 from gapcoref.eval.metrics.counts import Array, Interval, Score, interval, resampled_totals
 from gapcoref.eval.metrics.document_pairs import DocumentPair, pair_documents

@@ -6,17 +6,17 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from gapcoref.data_prep.documents import Span
+from gapcoref.data_prep.core.documents import Span
 from gapcoref.eval.metrics.counts import Array, Counts, rates, ratio
 
-Entities = Sequence[Collection[Span]]
+Partition = Sequence[Collection[Span]]
 """No entity is empty, and no mention occurs twice."""
 _Edges = Mapping[tuple[int, int], float]
 _VERTICES_AT_ONCE = 2000
 
 
 class Overlaps:
-    def __init__(self, key: Entities, response: Entities):
+    def __init__(self, key: Partition, response: Partition):
         self.key_sizes = [len(entity) for entity in key]
         self.response_sizes = [len(entity) for entity in response]
         owner = {span: k for k, entity in enumerate(key) for span in entity}
@@ -100,7 +100,7 @@ ROW = {counter.__name__: row for row, counter in enumerate(_COUNTERS)}
 _CONLL_ROWS = 3
 
 
-def count(key: Entities, response: Entities, *, conll_only: bool = False) -> Array:
+def count(key: Partition, response: Partition, *, conll_only: bool = False) -> Array:
     """Returns the [metric, 4] counts of one document."""
     overlaps = Overlaps(key, response)
     counters = _COUNTERS[:_CONLL_ROWS] if conll_only else _COUNTERS

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.gap import GapAnswer, GapExample, TextSpan
-from gapcoref.data_prep.raw_text import TextClusters
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.core.gap import GapAnswer, GapExample, TextSpan
+from gapcoref.data_prep.formats.raw_text import TextClusters
+from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.eval.metrics.alignment import Alignment
 from gapcoref.eval.metrics.document_pairs import warn_if_no_mentions
 

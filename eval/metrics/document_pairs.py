@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
-from gapcoref.data_prep.documents import Cluster, Document, Span
-from gapcoref.data_prep.errors import InputError, warn
+from gapcoref.data_prep.core.documents import Document, Span, SpanCluster
 from gapcoref.data_prep.formats.conventions import UNKNOWN_WORD
-from gapcoref.data_prep.raw_text import TextClusters
-from gapcoref.data_prep.wording import counted, listed
+from gapcoref.data_prep.formats.raw_text import TextClusters
+from gapcoref.data_prep.utilities.errors import InputError, warn
+from gapcoref.data_prep.utilities.messages import counted, listed
 from gapcoref.eval.metrics.alignment import Alignment, letters, plain
 from gapcoref.eval.metrics.matching import MATCHES, Match, Unmatched, matched
 
@@ -26,8 +26,8 @@ class DocumentPair:
     """Entities and their mentions are in the order of the text, and no mention is repeated."""
 
     document: Document
-    key: tuple[Cluster, ...]
-    response: tuple[Cluster, ...]
+    key: tuple[SpanCluster, ...]
+    response: tuple[SpanCluster, ...]
     """A mention that matches one of the key's has that one's span."""
 
 
@@ -203,7 +203,7 @@ def _aligned(
     return gold.with_clusters(tuple(tuple(placed[span] for span in cluster) for cluster in clusters))
 
 
-def _entities(document: Document, repeats: list[str]) -> tuple[Cluster, ...]:
+def _entities(document: Document, repeats: list[str]) -> tuple[SpanCluster, ...]:
     """Sorts the entities. A mention in several stays in the one that begins first, whatever their labels."""
     seen: set[Span] = set()
     entities = []
@@ -222,7 +222,7 @@ def _entities(document: Document, repeats: list[str]) -> tuple[Cluster, ...]:
     return tuple(sorted(entities))
 
 
-def _linked(entities: tuple[Cluster, ...]) -> tuple[Cluster, ...]:
+def _linked(entities: tuple[SpanCluster, ...]) -> tuple[SpanCluster, ...]:
     return tuple(entity for entity in entities if len(entity) > 1)
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from gapcoref.data_prep.errors import InputError, warn
-from gapcoref.data_prep.gap import GapAnswer, GapExample
-from gapcoref.data_prep.wording import counted, listed
+from gapcoref.data_prep.core.gap import GapAnswer, GapExample
+from gapcoref.data_prep.utilities.errors import InputError, warn
+from gapcoref.data_prep.utilities.messages import counted, listed
 
 _Row = TypeVar("_Row", GapExample, GapAnswer)
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.gap import GapAnswer, GapExample
+from gapcoref.data_prep.core.gap import GapAnswer, GapExample
+from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.eval.metrics.counts import (
     Array,
     Counts,

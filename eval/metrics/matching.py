@@ -8,9 +8,9 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from gapcoref.data_prep.documents import Cluster, Document, Span
-from gapcoref.data_prep.grouping import groups_of
-from gapcoref.data_prep.heads import head_of
+from gapcoref.data_prep.core.documents import Document, Span, SpanCluster
+from gapcoref.data_prep.english.heads import head_of
+from gapcoref.data_prep.utilities.grouping import groups_of
 
 Match = Literal["exact", "head", "partial"]
 MATCHES = get_args(Match)
@@ -31,8 +31,12 @@ class Unmatched(tuple[int, int]):
 
 
 def matched(
-    key: Sequence[Cluster], response: Sequence[Cluster], gold: Document, system: Document, match: Match
-) -> tuple[Cluster, ...]:
+    key: Sequence[SpanCluster],
+    response: Sequence[SpanCluster],
+    gold: Document,
+    system: Document,
+    match: Match,
+) -> tuple[SpanCluster, ...]:
     """Returns the response, with each mention that matches one of the key's moved to that one's span."""
     ours = {span: head_of(span, gold, system) for span in chain(*key)}
     theirs = {span: head_of(span, system, gold) for span in chain(*response) if type(span) is not Unmatched}

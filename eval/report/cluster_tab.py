@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, cast
 
-from gapcoref.data_prep.documents import Document, Span, spaces_after
-from gapcoref.data_prep.wording import counted
+from gapcoref.data_prep.core.documents import Document, Span, spaces_after
+from gapcoref.data_prep.utilities.messages import counted
 from gapcoref.eval.errors import clusters
 from gapcoref.eval.evaluation import Evaluation, Explanation, Link, MentionExplanation
 from gapcoref.eval.metrics.cluster_scores import score_document_pairs

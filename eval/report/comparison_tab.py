@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gapcoref.data_prep.wording import number
+from gapcoref.data_prep.utilities.messages import number
 from gapcoref.eval.comparison import METRIC_LABELS, Comparison, Difference, RightLink, systems_table
 from gapcoref.eval.errors.gap import GapOutcome
 from gapcoref.eval.evaluation import Evaluation

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
-from gapcoref.data_prep.gap import GapAnswer
-from gapcoref.data_prep.wording import counted, number
+from gapcoref.data_prep.core.gap import GapAnswer
+from gapcoref.data_prep.utilities.messages import counted, number
 from gapcoref.eval.errors import gap
 from gapcoref.eval.errors.analysis import CORRECT
 from gapcoref.eval.evaluation import Evaluation, Evidence, NameEvidence, RowExplanation

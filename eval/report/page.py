@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from pathlib import Path
 
-from gapcoref.data_prep.atomic import write_text
-from gapcoref.data_prep.pages import script_hash, templates_of
+from gapcoref.data_prep.utilities.atomic import write_text
+from gapcoref.data_prep.utilities.pages import script_hash, templates_of
 from gapcoref.eval.bias.audit import Audit
 from gapcoref.eval.comparison import Comparison
 from gapcoref.eval.evaluation import Evaluation, HistoryPoint

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
-from gapcoref.data_prep.wording import between, number
+from gapcoref.data_prep.utilities.messages import between, number
 from gapcoref.eval.evaluation import HistoryPoint
 from gapcoref.eval.metrics.counts import Interval
 

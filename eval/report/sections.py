@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from gapcoref.data_prep.wording import between
+from gapcoref.data_prep.utilities.messages import between
 from gapcoref.eval.metrics.counts import Interval
 from gapcoref.eval.report.plots import IntervalPlot, Plot, ReliabilityDiagram
 from gapcoref.eval.tables import Table

@@ -10,7 +10,7 @@ from e2e_coref.backend import compiled, keras, tf
 from e2e_coref.layers.basic import Block, Dropout, Embedding, Linear
 from e2e_coref.ops import Tensor
 from e2e_coref.training.trainer import Step, Verdict
-from gap_head.ensemble.batches import Layout, Sequences, layout_of, shuffled_steps
+from gap_head.ensemble.batches import Packing, Sequences, layout_of, shuffled_steps
 from gap_head.ensemble.mention_features import TAGS
 from gap_head.ensemble.network import (
     Chooser,
@@ -23,7 +23,7 @@ from gap_head.ensemble.network import (
 )
 from gap_head.ensemble.reading import Reader, Reading
 from gap_head.ensemble.settings import AwdLstmSettings, EnsembleSettings
-from gapcoref.data_prep.grouping import groups_of
+from gapcoref.data_prep.utilities.grouping import groups_of
 
 _LONGEST_SEQUENCE = 100
 _ACTIVATION_PENALTY, _CHANGE_PENALTY = 2.0, 1.0
@@ -43,7 +43,7 @@ class Backbone(Block):
         )
         self.dropout = LockedDropout(settings.dropout)
 
-    def call(self, words: Tensor, layout: Layout, training: bool) -> list[Tensor]:
+    def call(self, words: Tensor, layout: Packing, training: bool) -> list[Tensor]:
         """The last layer's states [N, size], forward and backward."""
         outputs = []
         for lstms, direction in ((self.forward, layout.forward), (self.backward, layout.backward)):
@@ -104,7 +104,7 @@ class LanguageModel(Block):
         start = keras.initializers.Constant(np.log(counts / counts.sum()).astype(np.float32))
         self.bias = self.add_weight(shape=counts.shape, initializer=start, name="bias")
 
-    def call(self, layout: Layout, text: Text, training: bool) -> tuple[Tensor, Tensor, Tensor]:
+    def call(self, layout: Packing, text: Text, training: bool) -> tuple[Tensor, Tensor, Tensor]:
         """The summed loss, the number of predictions, and the penalty on large or jumpy states."""
         projection, rows = self.backbone.words, layout.rows
         outputs = projection(self._table, None, training=False)
@@ -158,7 +158,7 @@ class LanguageModelTask:
             lengths, self._batch_rows, lambda chosen: _batch([self._train[i] for i in chosen]), random
         )
 
-    def loss(self, batch: tuple[Layout, Text]) -> Tensor:
+    def loss(self, batch: tuple[Packing, Text]) -> Tensor:
         total, count, penalty = self.network(*batch, training=True)
         return total / count + penalty
 
@@ -170,5 +170,5 @@ class LanguageModelTask:
         return Verdict(-total / count, {"dev/loss": total / count})
 
 
-def _batch(texts: Sequence[Text]) -> tuple[Layout, Text]:
+def _batch(texts: Sequence[Text]) -> tuple[Packing, Text]:
     return layout_of([len(text.ids) for text in texts]), Text(*map(np.concatenate, zip(*texts, strict=True)))

@@ -19,14 +19,14 @@ class Direction(NamedTuple):
     places: np.ndarray  # [N] each word's place in the flattened `words`
 
 
-class Layout(NamedTuple):
+class Packing(NamedTuple):
     rows: np.ndarray  # [N] each word's row
     forward: Direction
     backward: Direction
 
 
 class Sequences(NamedTuple):
-    layout: Layout
+    layout: Packing
     static: np.ndarray  # [N, D]
     vectors: np.ndarray  # [N, D]
     tags: np.ndarray  # [N, 3]
@@ -35,7 +35,7 @@ class Sequences(NamedTuple):
     measures: np.ndarray  # [R, 3, F]
 
 
-def layout_of(lengths: Sequence[int]) -> Layout:
+def layout_of(lengths: Sequence[int]) -> Packing:
     rows = np.repeat(np.arange(len(lengths)), lengths)
     words = np.arange(len(rows))
     forward = words - np.cumsum([0, *lengths])[rows]
@@ -44,7 +44,7 @@ def layout_of(lengths: Sequence[int]) -> Layout:
         grid = np.zeros((max(lengths), len(lengths)), np.int64)
         grid[steps, rows] = words
         directions.append(Direction(grid, steps * len(lengths) + rows))
-    return Layout(rows, *directions)
+    return Packing(rows, *directions)
 
 
 def sequences_of(readings: Sequence[Reading]) -> Sequences:

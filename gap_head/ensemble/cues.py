@@ -7,7 +7,7 @@ import numpy as np
 
 from gap_head.ensemble.baselines import CUE_RULES
 from gap_head.ensemble.mention_features import one_hot
-from gap_head.ensemble.parsing import Passage
+from gap_head.ensemble.parsing import ParsedExample
 from gap_head.ensemble.syntax import (
     Token,
     head_of,
@@ -19,13 +19,13 @@ from gap_head.ensemble.syntax import (
     sentences_between,
     words_between,
 )
-from gapcoref.data_prep.documents import Span
+from gapcoref.data_prep.core.documents import Span
 
 _RELATIONS = ("nsubj", "nsubjpass", "dobj", "dative", "pobj", "poss", "attr", "appos", "conj", "compound")
 CUES = 2 * len(_RELATIONS) + 7 + 11 + 10 + 2 * len(CUE_RULES)
 
 
-def cues(passage: Passage) -> np.ndarray:
+def cues(passage: ParsedExample) -> np.ndarray:
     """[3, CUES]. None of them depends on the pronoun's gender."""
     names = person_names(passage.parse)
     picks = [
@@ -82,7 +82,7 @@ def _relation(head: Token, pronoun: Token) -> list[float]:
     ]
 
 
-def _salience(passage: Passage, span: Span, names: Sequence[Span]) -> list[float]:
+def _salience(passage: ParsedExample, span: Span, names: Sequence[Span]) -> list[float]:
     parse, pronoun = passage.parse, passage.mentions[0]
     same = [name for name in names if _share_a_word(passage, span, name)]
     earlier, later = sorted((span, pronoun))
@@ -102,6 +102,6 @@ def _salience(passage: Passage, span: Span, names: Sequence[Span]) -> list[float
     ]
 
 
-def _share_a_word(passage: Passage, one: Span, other: Span) -> bool:
+def _share_a_word(passage: ParsedExample, one: Span, other: Span) -> bool:
     first, second = (set(passage.text.document.words[span[0] : span[1] + 1]) for span in (one, other))
     return first <= second or second <= first

@@ -18,8 +18,8 @@ from gap_head.ensemble.batches import shuffled_steps
 from gap_head.ensemble.cnn import MultiChannelCnn
 from gap_head.ensemble.reading import Reader, Reading
 from gap_head.ensemble.settings import EnsembleSettings, Training
-from gapcoref.data_prep.gap import GapAnswer, GapExample
-from gapcoref.data_prep.grouping import groups_of
+from gapcoref.data_prep.core.gap import GapAnswer, GapExample
+from gapcoref.data_prep.utilities.grouping import groups_of
 from gapcoref.eval.evaluation import HistoryPoint
 from gapcoref.eval.metrics.gap_scores import score_answers
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from e2e_coref.layers.basic import BUCKET_STARTS, DISTANCE_BUCKETS
-from gap_head.ensemble.parsing import Passage
+from gap_head.ensemble.parsing import ParsedExample
 from gap_head.ensemble.syntax import head_of, person_names, sentences_between
-from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.english import PERSONAL
+from gapcoref.data_prep.core.documents import Span
+from gapcoref.data_prep.english.words import PERSONAL
 
 SLOTS = (
     *("head", "parent", "first", "last", "second before", "before", "after", "second after"),
@@ -20,7 +20,7 @@ TYPES = ("pronoun", "nominal", "proper", "list")
 MEASURES = len(TYPES) + 4 + 3 * (DISTANCE_BUCKETS + 1)
 
 
-def slot_vectors(passage: Passage, vectors: np.ndarray) -> np.ndarray:
+def slot_vectors(passage: ParsedExample, vectors: np.ndarray) -> np.ndarray:
     """[3, S, D] the mean vector of each slot's words. A slot that lies outside the text is zero."""
     shares = np.zeros((len(passage.mentions), len(SLOTS), len(vectors)), np.float32)
     for slots, (first, last) in zip(shares, passage.mentions, strict=True):
@@ -40,7 +40,7 @@ def slot_vectors(passage: Passage, vectors: np.ndarray) -> np.ndarray:
     return shares / np.maximum(1, shares.sum(axis=2, keepdims=True)) @ vectors
 
 
-def measures(passage: Passage) -> np.ndarray:
+def measures(passage: ParsedExample) -> np.ndarray:
     """[3, MEASURES] each mention's type, position, length and nesting, and its distances from the pronoun."""
     parse, pronoun, mentions = passage.parse, passage.mentions[0], all_mentions(passage)
     rows = []
@@ -61,7 +61,7 @@ def measures(passage: Passage) -> np.ndarray:
     return np.array(rows, np.float32)
 
 
-def all_mentions(passage: Passage) -> list[Span]:
+def all_mentions(passage: ParsedExample) -> list[Span]:
     """In order: noun phrases, pronouns, names, and the row's own three."""
     parse = passage.parse
     phrases = ((chunk.start, chunk.end - 1) for chunk in parse.noun_chunks)
@@ -97,7 +97,7 @@ _IDS = {tag: id for id, tag in enumerate((*_PARTS_OF_SPEECH, *_RELATIONS, *_MARK
 TAGS = len(_IDS) + 1
 
 
-def word_tags(passage: Passage) -> np.ndarray:
+def word_tags(passage: ParsedExample) -> np.ndarray:
     """[words, 3] rows of one table, whose row 0 is any other tag. A and B are marked alike."""
     parse, (pronoun, *candidates) = passage.parse, passage.mentions
     by_word = {token.lower_: "a candidate's word" for a, b in candidates for token in parse[a : b + 1]}

@@ -10,8 +10,8 @@ from gap_head.ensemble.member import Member, answers_from
 from gap_head.ensemble.parsing import parse_groups
 from gap_head.ensemble.reading import Reader
 from gap_head.ensemble.settings import EnsembleSettings
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.gap import GapAnswer, GapExample
+from gapcoref.data_prep.core.gap import GapAnswer, GapExample
+from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.eval.evaluation import RowExplanation, Vote
 
 _ROUNDS = 1000

@@ -7,21 +7,21 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gapcoref.data_prep.atomic import atomic_path
-from gapcoref.data_prep.documents import Document, Span
-from gapcoref.data_prep.download import features_folder
-from gapcoref.data_prep.english import plain_form
-from gapcoref.data_prep.errors import GapcorefError, InputError
-from gapcoref.data_prep.gap import GapExample, TextSpan
-from gapcoref.data_prep.grouping import groups_of
-from gapcoref.data_prep.progress import progress_bar
-from gapcoref.data_prep.tokenising import TokenisedText, tokenise
+from gapcoref.data_prep.core.documents import Document, Span
+from gapcoref.data_prep.core.gap import GapExample, TextSpan
+from gapcoref.data_prep.corpora.download import features_folder
+from gapcoref.data_prep.english.words import plain_form
+from gapcoref.data_prep.text.tokenising import TokenisedText, tokenise
+from gapcoref.data_prep.utilities.atomic import atomic_path
+from gapcoref.data_prep.utilities.errors import GapcorefError, InputError
+from gapcoref.data_prep.utilities.grouping import groups_of
+from gapcoref.data_prep.utilities.progress import progress_bar
 
 PIPELINE = "en_core_web_sm"
 _CHARACTERS_A_GROUP = 50_000
 
 
-class Passage(NamedTuple):
+class ParsedExample(NamedTuple):
     example: GapExample
     text: TokenisedText
     parse: Any
@@ -50,7 +50,7 @@ def parser_name() -> str:
     return f"{PIPELINE} {_pipeline().meta['version']}"
 
 
-def parse_groups(examples: Sequence[GapExample], *, cached: bool) -> Iterator[list[Passage]]:
+def parse_groups(examples: Sequence[GapExample], *, cached: bool) -> Iterator[list[ParsedExample]]:
     """A few rows at a time, in order. With `cached`, each group's parses are kept in the feature cache."""
     with progress_bar("Reading", len(examples), unit="row") as bar:
         for group in groups_of(examples, _CHARACTERS_A_GROUP, lambda example: len(example.text)):
@@ -60,11 +60,11 @@ def parse_groups(examples: Sequence[GapExample], *, cached: bool) -> Iterator[li
                 for example, text in zip(group, texts, strict=True)
             ]
             parses = (_cached_parses if cached else _parses)([text.document for text in texts])
-            yield list(map(Passage, group, texts, parses, mentions))
+            yield list(map(ParsedExample, group, texts, parses, mentions))
             bar.update(len(group))
 
 
-def parse(examples: Sequence[GapExample], *, cached: bool = False) -> list[Passage]:
+def parse(examples: Sequence[GapExample], *, cached: bool = False) -> list[ParsedExample]:
     return [passage for group in parse_groups(examples, cached=cached) for passage in group]
 
 

@@ -14,16 +14,16 @@ from e2e_coref.settings import ENCODER_TABLE, EncoderSettings
 from e2e_coref.static_vectors import VectorFile
 from gap_head.ensemble.cues import CUES, cues
 from gap_head.ensemble.mention_features import MEASURES, measures, slot_vectors, word_tags
-from gap_head.ensemble.parsing import Passage, parse_groups
+from gap_head.ensemble.parsing import ParsedExample, parse_groups
 from gap_head.ensemble.settings import InputSettings
 from gap_head.evidence import attention_between
-from gapcoref.data_prep.errors import SettingError
-from gapcoref.data_prep.gap import GapExample
+from gapcoref.data_prep.core.gap import GapExample
+from gapcoref.data_prep.utilities.errors import SettingError
 
 
 @dataclass(frozen=True)
 class Reading:
-    passage: Passage
+    passage: ParsedExample
     static: np.ndarray  # [words, D]
     vectors: np.ndarray  # [words, D] the encoder's, or `static` again
     tags: np.ndarray  # [words, 3]
@@ -53,7 +53,7 @@ class Reader:
         attention = 4 * heads if settings.encoder_vectors else 0
         self.measure_size = MEASURES + CUES * settings.cues + attention
 
-    def read(self, passages: Sequence[Passage]) -> list[Reading]:
+    def read(self, passages: Sequence[ParsedExample]) -> list[Reading]:
         if not self.settings.encoder_vectors:
             return [self._read(passage, None) for passage in passages]
         return list(map(self._read, passages, self.encoder.encode(list(map(self._pieces, passages)))))
@@ -63,10 +63,10 @@ class Reader:
             passages = (passage for group in parse_groups(examples, cached=True) for passage in group)
             self.encoder.fill_cache(list(map(self._pieces, passages)), description)
 
-    def _pieces(self, passage: Passage) -> EncoderInput:
+    def _pieces(self, passage: ParsedExample) -> EncoderInput:
         return self.encoder.prepare(passage.text.document, [passage.mentions[0][0]])
 
-    def _read(self, passage: Passage, encoding: Encoding | None) -> Reading:
+    def _read(self, passage: ParsedExample, encoding: Encoding | None) -> Reading:
         mentions, margin = passage.mentions, self.settings.context_words
         vectors = static = self._static_vectors(passage).astype(np.float16)
         parts = [measures(passage), *([cues(passage)] if self.settings.cues else [])]
@@ -85,7 +85,7 @@ class Reader:
             slice(max(0, first - margin), min(len(vectors), last + margin + 1)),
         )
 
-    def _static_vectors(self, passage: Passage) -> np.ndarray:
+    def _static_vectors(self, passage: ParsedExample) -> np.ndarray:
         if self._file:
             return self._file.look_up(passage.text.document.words)
         return self.encoder.static_vectors(self._pieces(passage))

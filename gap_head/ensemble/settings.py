@@ -5,8 +5,8 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import StrictBool, StrictInt
 
-from e2e_coref.settings import ENCODER_TABLE, Amount, Count, Dropout, NtAsgd, Positive, Schedule, between
-from gapcoref.data_prep.errors import SettingError
+from e2e_coref.settings import ENCODER_TABLE, Amount, Count, DropoutRate, NtAsgd, Positive, Schedule, between
+from gapcoref.data_prep.utilities.errors import SettingError
 
 NetworkName = Literal["attention_rnn", "cnn", "awd_lstm"]
 RuleName = Literal["random", "token_distance", "topical_entity", "syntactic_distance", "parallelism"]
@@ -25,25 +25,25 @@ class Training:
 @dataclass(frozen=True)
 class ChooserSettings:
     size: Positive
-    dropout: Dropout
-    measure_dropout: Dropout
+    dropout: DropoutRate
+    measure_dropout: DropoutRate
 
 
 @dataclass(frozen=True)
 class AttentionRnnSettings:
     word_size: Positive
-    word_dropout: Dropout
+    word_dropout: DropoutRate
     lstm_size: Positive
-    dropout: Dropout
+    dropout: DropoutRate
     training: Training
 
 
 @dataclass(frozen=True)
 class CnnSettings:
-    feature_dropout: Dropout
+    feature_dropout: DropoutRate
     slot_size: Positive
     measure_size: Positive
-    dropout: Dropout
+    dropout: DropoutRate
     widths: tuple[Annotated[StrictInt, between(1, 3)], ...]
     filters: Positive
     training: Training
@@ -57,9 +57,9 @@ class CnnSettings:
 class AwdLstmSettings:
     size: Positive
     layers: Positive
-    word_dropout: Dropout
-    weight_dropout: Dropout
-    dropout: Dropout
+    word_dropout: DropoutRate
+    weight_dropout: DropoutRate
+    dropout: DropoutRate
     vocabulary: Positive
     pretraining: Training
     training: Training

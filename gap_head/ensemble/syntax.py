@@ -3,7 +3,7 @@
 from itertools import groupby
 from typing import Any
 
-from gapcoref.data_prep.documents import Span
+from gapcoref.data_prep.core.documents import Span
 
 Token = Any
 _ROLES = {"nsubj": "subject", "nsubjpass": "subject", "dobj": "object", "dative": "object"}

@@ -14,7 +14,7 @@ from gapcoref.batch.rejects import RejectsFile
 from gapcoref.batch.rendering import resolve_records, with_progress
 from gapcoref.batch.resuming import Engine, ResumableBatch, in_this_process
 from gapcoref.batch.writers import choose_format, format_named_by, writer_of
-from gapcoref.data_prep.errors import InputError, warn
+from gapcoref.data_prep.utilities.errors import InputError, warn
 from gapcoref.resolving.resolver import load
 
 

@@ -9,7 +9,7 @@ from gapcoref.batch.options import JobOptions
 from gapcoref.batch.records import InputRecord
 from gapcoref.batch.rendering import passage_in
 from gapcoref.batch.writers import OutputPart, writer_of
-from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.resolving.mentions import Cluster, Mention
 from gapcoref.resolving.quotes import Quote
 from gapcoref.resolving.results import Resolution

@@ -7,7 +7,7 @@ from typing import Any
 
 from e2e_coref.mentions.aliases import Groups
 from e2e_coref.precision import Precision
-from gapcoref.data_prep.layout.blocks import TextFormat
+from gapcoref.data_prep.text.blocks import TextFormat
 from gapcoref.resolving.limits import MAX_CHARACTERS
 from gapcoref.resolving.resolver import Mentions
 from gapcoref.rewriting.confidence import REWRITE_THRESHOLD

@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.utilities.errors import InputError
 
 _TEXTS = ("text", "turns", "sentences", "messages")
 ROWS_A_BATCH, _BUFFER_BYTES = 256, 2**20

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from e2e_coref.runtime import native_stderr_held
 from gapcoref.batch.resuming import ResolvedShards, ResumableBatch
 from gapcoref.batch.workers import RETRIES, WORK_IS_KEPT, resolve_shard, share_out, worker_count
-from gapcoref.data_prep.errors import GapcorefError, InputError, require_extra
+from gapcoref.data_prep.utilities.errors import GapcorefError, InputError, require_extra
 
 _SECONDS_TO_CONNECT = 10
 

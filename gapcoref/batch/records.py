@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from gapcoref.batch.options import JobOptions
-from gapcoref.data_prep.errors import InputError, require_extra, warn
 from gapcoref.data_prep.formats.jsonlines import JSON_START, json_object, json_objects
+from gapcoref.data_prep.formats.reading import files_below
 from gapcoref.data_prep.formats.turns import is_message
-from gapcoref.data_prep.reading import files_below
-from gapcoref.data_prep.text_files import (
+from gapcoref.data_prep.utilities.errors import InputError, require_extra, warn
+from gapcoref.data_prep.utilities.messages import listed
+from gapcoref.data_prep.utilities.text_files import (
     PROSE,
     SIZE_LIMIT,
     TextEncoding,
@@ -27,7 +28,6 @@ from gapcoref.data_prep.text_files import (
     suffix_of,
     unpacked,
 )
-from gapcoref.data_prep.wording import listed
 
 STANDARD_INPUT, STANDARD_INPUT_NAME, ARGUMENT = Path("-"), "standard input", "TEXT"
 _JSON = (".jsonl", ".ndjson", ".jsonlines", ".json")

@@ -7,9 +7,9 @@ from typing import BinaryIO, NamedTuple, TypeVar
 
 from gapcoref.batch.options import JobOptions
 from gapcoref.batch.records import InputRecord
-from gapcoref.data_prep.atomic import atomic_path, reporting_full_disk
-from gapcoref.data_prep.errors import InputError, warn
 from gapcoref.data_prep.formats.jsonlines import json_line
+from gapcoref.data_prep.utilities.atomic import atomic_path, reporting_full_disk
+from gapcoref.data_prep.utilities.errors import InputError, warn
 
 _WARNINGS_SHOWN = 10
 _Part = TypeVar("_Part")

@@ -11,9 +11,9 @@ from gapcoref.batch.options import JobOptions
 from gapcoref.batch.records import InputRecord
 from gapcoref.batch.rejects import Reject, reject_of
 from gapcoref.batch.writers import OutputPart, writer_of
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.progress import progress_bar
-from gapcoref.data_prep.text_files import PAGES, suffix_of
+from gapcoref.data_prep.utilities.errors import InputError
+from gapcoref.data_prep.utilities.progress import progress_bar
+from gapcoref.data_prep.utilities.text_files import PAGES, suffix_of
 from gapcoref.resolving.passages import Passage, passage_of, with_given_mentions
 from gapcoref.resolving.resolver import Resolver
 

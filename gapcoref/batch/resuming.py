@@ -24,10 +24,10 @@ from gapcoref.batch.records import InputRecord, read_records
 from gapcoref.batch.rejects import Reject, reject_of
 from gapcoref.batch.rendering import resolve_records, with_progress
 from gapcoref.batch.writers import VIEWS, OutputPart
-from gapcoref.data_prep.atomic import atomic_path, remove_partials
-from gapcoref.data_prep.errors import GapcorefError, GapcorefWarning, InputError, warn
-from gapcoref.data_prep.grouping import groups_of
-from gapcoref.data_prep.progress import log, progress_bar
+from gapcoref.data_prep.utilities.atomic import atomic_path, remove_partials
+from gapcoref.data_prep.utilities.errors import GapcorefError, GapcorefWarning, InputError, warn
+from gapcoref.data_prep.utilities.grouping import groups_of
+from gapcoref.data_prep.utilities.progress import log, progress_bar
 from gapcoref.resolving.resolver import Resolver
 from gapcoref.store.manifest import MANIFEST, find_model
 from gapcoref.store.resumable import Recipe, ResumableFolder, differences

@@ -17,8 +17,8 @@ import psutil
 
 from gapcoref.batch.options import JobOptions
 from gapcoref.batch.resuming import ResolvedShards, ResumableBatch, Shard, software_of
-from gapcoref.data_prep.errors import GapcorefError, ModelError
-from gapcoref.data_prep.progress import log
+from gapcoref.data_prep.utilities.errors import GapcorefError, ModelError
+from gapcoref.data_prep.utilities.progress import log
 from gapcoref.resolving.resolver import Resolver, load
 from gapcoref.store.manifest import find_model, shipped_models
 from gapcoref.store.resumable import differences

@@ -13,10 +13,10 @@ import typer
 
 from gapcoref import __version__
 from gapcoref.cli import files, options, prediction, resolve, scoring, training
-from gapcoref.data_prep.atomic import reporting_full_disk
-from gapcoref.data_prep.errors import GapcorefError, GapcorefWarning
-from gapcoref.data_prep.progress import log
-from gapcoref.data_prep.wording import escaped
+from gapcoref.data_prep.utilities.atomic import reporting_full_disk
+from gapcoref.data_prep.utilities.errors import GapcorefError, GapcorefWarning
+from gapcoref.data_prep.utilities.messages import escaped
+from gapcoref.data_prep.utilities.progress import log
 
 
 class _BesideProgressBars(logging.Handler):

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from gapcoref.cli import options
-from gapcoref.data_prep.progress import log
-from gapcoref.data_prep.wording import counted
+from gapcoref.data_prep.utilities.messages import counted
+from gapcoref.data_prep.utilities.progress import log
 
 
 def convert(
@@ -22,8 +22,8 @@ def convert(
 
     Words, sentences, speakers and clusters are kept; what OUT's format would change is refused.
     """
-    from gapcoref.data_prep.corpora import load_documents
-    from gapcoref.data_prep.writing import check_output, write_documents
+    from gapcoref.data_prep.corpora.datasets import load_documents
+    from gapcoref.data_prep.formats.writing import check_output, write_documents
 
     check_output(out, "documents")
     documents = load_documents(source)
@@ -46,10 +46,10 @@ def fetch(
     Other commands download what they need by themselves; this is for working offline later. Every file is
     checked against its checksum. GAPCOREF_DATA_MIRROR names an address or folder to use in place of GitHub.
     """
-    from gapcoref.data_prep import corpora, download
+    from gapcoref.data_prep.corpora import datasets, download
 
     wanted = dict.fromkeys(
-        corpus for name in names or download.manifest() for corpus in corpora.needed_by(name)
+        corpus for name in names or download.manifest() for corpus in datasets.needed_by(name)
     )
     for corpus in wanted:
         options.show(f"{corpus}\t{download.fetch(corpus)}")
@@ -73,7 +73,7 @@ def ontonotes(
     Afterwards ontonotes:train, ontonotes:dev and ontonotes:test name its English gold splits. Your files are
     not changed.
     """
-    from gapcoref.data_prep.ontonotes import prepare_ontonotes
+    from gapcoref.data_prep.corpora.ontonotes import prepare_ontonotes
 
     for split, count in prepare_ontonotes(folder, skeletons=skeletons).items():
         options.show(f"ontonotes:{split}\t{counted(count, 'document')}")

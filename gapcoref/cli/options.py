@@ -9,8 +9,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.wording import escaped
+from gapcoref.data_prep.utilities.errors import InputError
+from gapcoref.data_prep.utilities.messages import escaped
 
 
 def show(text: str) -> None:
@@ -43,7 +43,7 @@ def _report_path(path: Path | None) -> Path | None:
     """Checks --html before the long work. After a slip, it may name the key or the response."""
     if path is None:
         return None
-    from gapcoref.data_prep.writing import check_writable
+    from gapcoref.data_prep.formats.writing import check_writable
 
     _check_path(path)
     check_writable(path)
@@ -65,7 +65,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of text
 DropSingletons = Annotated[
     bool, typer.Option("--drop-singletons", help="Remove entities of one mention from both sides first.")
 ]
-Match = Annotated[
+MatchOption = Annotated[
     Literal["exact", "head", "partial"],
     typer.Option("--match", help="When two mentions are the same. CorefUD uses `head`, with no singletons."),
 ]
@@ -115,14 +115,14 @@ DevFile = Annotated[
 ModelName = Annotated[
     str, typer.Option("--model", metavar="M", help="A shipped model's name, or a model folder.")
 ]
-Spans = Annotated[
+SpansOption = Annotated[
     Literal["given", "detected"] | None,
     typer.Option(
         "--spans",
         help="For GAP: `given` shows the model A and B; `detected` shows it the text alone. [default: given]",
     ),
 ]
-Mentions = Annotated[
+MentionsOption = Annotated[
     Literal["detected", "given"],
     typer.Option("--mentions", help="`given` clusters exactly the mentions that the input marks."),
 ]

@@ -7,10 +7,10 @@ import typer
 
 from gapcoref.cli import options
 from gapcoref.cli.scoring import show_scores
-from gapcoref.data_prep.errors import InputError, warn
 from gapcoref.data_prep.formats.jsonlines import json_text
-from gapcoref.data_prep.progress import log
-from gapcoref.data_prep.wording import listed
+from gapcoref.data_prep.utilities.errors import InputError, warn
+from gapcoref.data_prep.utilities.messages import listed
+from gapcoref.data_prep.utilities.progress import log
 
 
 def predict(
@@ -19,9 +19,9 @@ def predict(
     ],
     out: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The file to write.")],
     model: options.ModelName = "base",
-    spans: options.Spans = None,
+    spans: options.SpansOption = None,
     scheme: options.Scheme = None,
-    mentions: options.Mentions = "detected",
+    mentions: options.MentionsOption = "detected",
     explain: Annotated[
         bool, typer.Option("--explain", help="Save the model's reasons in OUT.why, for `errors --html`.")
     ] = False,
@@ -32,7 +32,7 @@ def predict(
     GAP rows, OUT.tsv is GAP's system format and OUT.csv is Kaggle's ID,A,B,NEITHER. The input's labels are
     ignored, except that --mentions given takes its spans.
     """
-    from gapcoref.data_prep import writing
+    from gapcoref.data_prep.formats import writing
     from gapcoref.evaluating.prediction import read_request, require_answerable
     from gapcoref.evaluating.saved_explanations import check_savable, path_beside, save_explanations
     from gapcoref.store.manifest import read_any_manifest
@@ -78,12 +78,12 @@ def evaluate(
         ),
     ],
     model: options.ModelName = "base",
-    spans: options.Spans = None,
+    spans: options.SpansOption = None,
     scheme: options.Scheme = None,
-    mentions: options.Mentions = "detected",
+    mentions: options.MentionsOption = "detected",
     as_json: options.AsJson = False,
     drop_singletons: options.DropSingletons = False,
-    match: options.Match = "exact",
+    match: options.MatchOption = "exact",
     per_document: options.PerDocument = False,
     intervals: options.Intervals = False,
     group_by: options.GroupBy = None,
@@ -93,7 +93,7 @@ def evaluate(
 
     Without --scheme, the model answers in the key's: `litbank` if the key marks singletons.
     """
-    from gapcoref.data_prep.corpora import public_name, scheme_of
+    from gapcoref.data_prep.corpora.datasets import public_name, scheme_of
     from gapcoref.evaluating.inputs import load_evaluation, require_fitting_match
     from gapcoref.evaluating.prediction import read_request, require_answerable, require_labels
     from gapcoref.evaluating.scoring import require_fitting_breakdown
@@ -155,7 +155,7 @@ def bias(
     model: Annotated[
         str | None, typer.Option(metavar="M", help="A shipped model or a model folder. [default: base]")
     ] = None,
-    spans: options.Spans = None,
+    spans: options.SpansOption = None,
     sets: Annotated[
         str | None,
         typer.Option(metavar="A,B", help="Only some of gap, swap, winobias, winogender and control."),

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from gapcoref.cli import app_of, options, run_as_command
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.wording import listed
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.utilities.errors import InputError
+from gapcoref.data_prep.utilities.messages import listed
 from gapcoref.eval.metrics.cluster_scores import count_pairs
 from gapcoref.eval.metrics.document_pairs import pair_documents
 from gapcoref.eval.metrics.reference_layout import REFERENCE_METRICS, reference_text

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal
 import typer
 
 from gapcoref.cli import options
-from gapcoref.data_prep.errors import InputError, warn
-from gapcoref.data_prep.layout.blocks import TextFormat
+from gapcoref.data_prep.text.blocks import TextFormat
+from gapcoref.data_prep.utilities.errors import InputError, warn
 from gapcoref.resolving.limits import MAX_CHARACTERS
 from gapcoref.rewriting.confidence import REWRITE_THRESHOLD
 
@@ -61,7 +61,7 @@ def resolve(
         ),
     ] = None,
     scheme: options.Scheme = None,
-    mentions: options.Mentions = "detected",
+    mentions: options.MentionsOption = "detected",
     aliases: Annotated[
         Path | None,
         typer.Option(

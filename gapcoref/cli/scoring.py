@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from gapcoref.cli import options
-from gapcoref.data_prep.errors import InputError, warn
 from gapcoref.data_prep.formats.jsonlines import json_text
-from gapcoref.data_prep.progress import log
-from gapcoref.data_prep.wording import listed
+from gapcoref.data_prep.utilities.errors import InputError, warn
+from gapcoref.data_prep.utilities.messages import listed
+from gapcoref.data_prep.utilities.progress import log
 
 if TYPE_CHECKING:
     from gapcoref.eval.evaluation import Evaluation
@@ -22,7 +22,7 @@ def score(
     response: options.Response,
     as_json: options.AsJson = False,
     drop_singletons: options.DropSingletons = False,
-    match: options.Match = "exact",
+    match: options.MatchOption = "exact",
     per_document: options.PerDocument = False,
     intervals: options.Intervals = False,
     group_by: options.GroupBy = None,
@@ -48,7 +48,7 @@ def show_scores(evaluation: "Evaluation", html: Path | None, *, as_json: bool, *
 
 
 def _evaluation(
-    key: str, response: str, html: Path | None, *, drop_singletons: bool, match: options.Match
+    key: str, response: str, html: Path | None, *, drop_singletons: bool, match: options.MatchOption
 ) -> "Evaluation":
     from gapcoref.evaluating.inputs import load_evaluation
 
@@ -87,7 +87,7 @@ def errors(
     ] = None,
     limit: options.Limit = None,
     drop_singletons: options.DropSingletons = False,
-    match: options.Match = "exact",
+    match: options.MatchOption = "exact",
 ) -> None:
     """Classify any system's errors, and show examples.
 
@@ -132,7 +132,7 @@ def compare(
     as_json: options.AsJson = False,
     limit: options.Limit = None,
     drop_singletons: options.DropSingletons = False,
-    match: options.Match = "exact",
+    match: options.MatchOption = "exact",
     html: options.Html = None,
 ) -> None:
     """Set two or more systems side by side.

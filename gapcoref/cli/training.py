@@ -28,7 +28,7 @@ def train(
     --scheme, data that marks singletons is taken as `litbank`.
     """
     from e2e_coref.settings import Corpus
-    from gapcoref.data_prep.errors import InputError
+    from gapcoref.data_prep.utilities.errors import InputError
     from gapcoref.training.plan import Plan
 
     out = out or Path("runs", experiment, "train")
@@ -64,7 +64,7 @@ def finetune(
 
     Prints the new model's folder. Run the same command again to resume from the last checkpoint.
     """
-    from gapcoref.data_prep.errors import InputError
+    from gapcoref.data_prep.utilities.errors import InputError
     from gapcoref.training.plan import Plan
 
     out = out or Path("runs", experiment, "finetune")

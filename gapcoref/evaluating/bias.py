@@ -4,13 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from gapcoref.data_prep.bias_sets import load_control, load_gap_weights, load_winobias, load_winogender
-from gapcoref.data_prep.corpora import load_examples
-from gapcoref.data_prep.errors import DownloadError, InputError, warn
-from gapcoref.data_prep.gap import GapAnswer, GapExample
-from gapcoref.data_prep.progress import log
-from gapcoref.data_prep.wording import counted
-from gapcoref.data_prep.writing import write_examples
+from gapcoref.data_prep.core.gap import GapAnswer, GapExample
+from gapcoref.data_prep.corpora.bias_sets import (
+    load_control,
+    load_gap_weights,
+    load_winobias,
+    load_winogender,
+)
+from gapcoref.data_prep.corpora.datasets import load_examples
+from gapcoref.data_prep.formats.writing import write_examples
+from gapcoref.data_prep.utilities.errors import DownloadError, InputError, warn
+from gapcoref.data_prep.utilities.messages import counted
+from gapcoref.data_prep.utilities.progress import log
 from gapcoref.eval.bias.audit import (
     SETS,
     Audit,

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from gapcoref.data_prep.errors import InputError
 from gapcoref.data_prep.formats.jsonlines import json_text
-from gapcoref.data_prep.wording import listed
+from gapcoref.data_prep.utilities.errors import InputError
+from gapcoref.data_prep.utilities.messages import listed
 from gapcoref.eval.errors.analysis import ErrorAnalysis
 from gapcoref.eval.errors.clusters import ClusterErrors, find_cluster_errors
 from gapcoref.eval.errors.gap import GapErrors, find_gap_errors

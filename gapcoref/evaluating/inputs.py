@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from gapcoref.data_prep.corpora import load
-from gapcoref.data_prep.documents import Cluster, Document
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.gap import GapAnswer, GapExample
-from gapcoref.data_prep.grouping import collector_paused
-from gapcoref.data_prep.raw_text import TextClusters
-from gapcoref.data_prep.reading import KINDS, tokenised
+from gapcoref.data_prep.core.documents import Document, SpanCluster
+from gapcoref.data_prep.core.gap import GapAnswer, GapExample
+from gapcoref.data_prep.corpora.datasets import load
+from gapcoref.data_prep.formats.raw_text import TextClusters
+from gapcoref.data_prep.formats.reading import KINDS, tokenised
+from gapcoref.data_prep.utilities.errors import InputError
+from gapcoref.data_prep.utilities.grouping import collector_paused
 from gapcoref.eval.evaluation import Evaluation, Explanations
 from gapcoref.eval.metrics.detected_answers import answers_from_documents, answers_from_text_clusters
 from gapcoref.eval.metrics.matching import Match
@@ -158,7 +158,7 @@ def as_documents(key: Any, response: Any) -> tuple[list[Document], list[Any]]:
     return gold, system
 
 
-def _plain_clusters(data: Any, only_name: str) -> dict[str, tuple[Cluster, ...]]:
+def _plain_clusters(data: Any, only_name: str) -> dict[str, tuple[SpanCluster, ...]]:
     if isinstance(data, Mapping):
         by_name = data
     else:

@@ -7,14 +7,14 @@ import numpy as np
 
 from e2e_coref.mentions.given import check_density
 from e2e_coref.ops import softmax
-from gapcoref.data_prep import corpora
-from gapcoref.data_prep.corpora import require_words
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.gap import GapAnswer, GapExample
-from gapcoref.data_prep.heads import with_heads
-from gapcoref.data_prep.progress import progress_bar
-from gapcoref.data_prep.reading import tokenised
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.core.gap import GapAnswer, GapExample
+from gapcoref.data_prep.corpora import datasets
+from gapcoref.data_prep.corpora.datasets import require_words
+from gapcoref.data_prep.english.heads import with_heads
+from gapcoref.data_prep.formats.reading import tokenised
+from gapcoref.data_prep.utilities.errors import InputError
+from gapcoref.data_prep.utilities.progress import progress_bar
 from gapcoref.eval.evaluation import Explanation, Explanations, Link, MentionExplanation
 from gapcoref.store.fingerprints import Records
 from gapcoref.store.manifest import read_any_manifest
@@ -27,7 +27,7 @@ _LINKS_SHOWN = 5
 _LEAST_SHOWN = 0.005
 
 
-class Request(NamedTuple):
+class PredictionJob(NamedTuple):
     records: Records
     is_gap: bool
     spans: Literal["given", "detected"]
@@ -44,8 +44,8 @@ def read_request(
     *,
     mentions: str = "detected",
     need_clusters: bool = True,
-) -> Request:
-    records = tokenised(corpora.load(source, need_clusters=need_clusters))
+) -> PredictionJob:
+    records = tokenised(datasets.load(source, need_clusters=need_clusters))
     first = records[0]
     if not isinstance(first, Document | GapExample):
         raise InputError("this is a system's output; a corpus or GAP rows are needed here", source)
@@ -63,9 +63,9 @@ def read_request(
             check_density(document)
     if not is_gap:
         require_words(cast(list[Document], records), source)
-    named = corpora.is_dataset_name(source)
+    named = datasets.is_dataset_name(source)
     by_name = ("litbank" if source.startswith("litbank:") else "ontonotes") if named else None
-    return Request(
+    return PredictionJob(
         cast(Records, records),
         is_gap,
         "detected" if spans == "detected" else "given",
@@ -125,9 +125,9 @@ def predict(
     documents, response, explanations = cast(Sequence[Document], records), [], {}
     if cache_as:
         model.ranker.prepare_corpus(documents, cache_as)
-    from gapcoref.draft import Request as Asked
+    from gapcoref.draft import Request
 
-    analyses = model.analyse((Asked(own, mentions_given=mentions == "given") for own in documents), scheme)
+    analyses = model.analyse((Request(own, mentions_given=mentions == "given") for own in documents), scheme)
     threshold = 0 if mentions == "given" else model.ranker.threshold_in(scheme)
     with progress_bar("Predicting", sum(len(document.words) for document in documents), unit="word") as bar:
         for document, analysis in zip(documents, analyses, strict=True):

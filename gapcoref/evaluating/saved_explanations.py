@@ -6,14 +6,14 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from gapcoref.data_prep.atomic import write_text
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import InputError, warn
-from gapcoref.data_prep.gap import GapExample
-from gapcoref.data_prep.reading import REASONS_SUFFIX
-from gapcoref.data_prep.text_files import read_bytes, read_text
-from gapcoref.data_prep.wording import counted
-from gapcoref.data_prep.writing import BRAT_FOLDER, check_writable
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.core.gap import GapExample
+from gapcoref.data_prep.formats.reading import REASONS_SUFFIX
+from gapcoref.data_prep.formats.writing import BRAT_FOLDER, check_writable
+from gapcoref.data_prep.utilities.atomic import write_text
+from gapcoref.data_prep.utilities.errors import InputError, warn
+from gapcoref.data_prep.utilities.messages import counted
+from gapcoref.data_prep.utilities.text_files import read_bytes, read_text
 from gapcoref.eval.evaluation import Explanation, Explanations, RowExplanation
 from gapcoref.store.fingerprints import Records
 

@@ -1,7 +1,7 @@
 """Scores any system's output, without TensorFlow."""
 
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.gap import GapExample
+from gapcoref.data_prep.core.gap import GapExample
+from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.eval.evaluation import Evaluation
 from gapcoref.eval.metrics.cluster_scores import ClusterScores, score_document_pairs
 from gapcoref.eval.metrics.gap_scores import GapScores, group_of, score_gap_pairs

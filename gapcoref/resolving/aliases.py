@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Mapping
 
 from e2e_coref.mentions.aliases import Groups, spelling
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.text_files import FilePath, read_text
+from gapcoref.data_prep.utilities.errors import InputError
+from gapcoref.data_prep.utilities.text_files import FilePath, read_text
 
 _EXAMPLE = '[["Emma", "Miss Woodhouse"], ["Harriet", "Miss Smith"]]'
 _LONGEST_NAME = 200

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from e2e_coref.mentions.lexicon import Lexicon
-from e2e_coref.mentions.mention import Mention as Attributes
-from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.tags import Tags
-from gapcoref.data_prep.tokenising import TokenisedText
+from e2e_coref.mentions.mention import TaggedMention
+from gapcoref.data_prep.core.gap import TextSpan
+from gapcoref.data_prep.core.tags import Tags
+from gapcoref.data_prep.text.tokenising import TokenisedText
 from gapcoref.resolving.mentions import Cluster
 from gapcoref.resolving.quotes import Quote
 from gapcoref.rewriting.annotations import Annotations, AttributedQuotation, Chain
@@ -15,7 +15,7 @@ from gapcoref.rewriting.annotations import Annotations, AttributedQuotation, Cha
 def annotations_of(
     tokenised: TokenisedText,
     tags: Tags,
-    mentions: Iterable[Attributes],
+    mentions: Iterable[TaggedMention],
     clusters: Sequence[Cluster],
     quotes: Sequence[Quote],
     lexicon: Lexicon,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple, TypeAlias
 
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.gap import TextSpan
+from gapcoref.data_prep.core.gap import TextSpan
+from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.resolving.mentions import Mention
 from gapcoref.resolving.passages import Passage
 

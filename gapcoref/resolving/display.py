@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.layout.blocks import Block, BlockKind
-from gapcoref.data_prep.tokenising import spell_out
-from gapcoref.data_prep.wording import without_controls
+from gapcoref.data_prep.core.gap import TextSpan
+from gapcoref.data_prep.text.blocks import BlockKind, TextBlock
+from gapcoref.data_prep.text.tokenising import spell_out
+from gapcoref.data_prep.utilities.messages import without_controls
 from gapcoref.resolving.mentions import Cluster
 from gapcoref.resolving.passages import Passage
 
@@ -76,7 +76,7 @@ def prose_blocks(passage: Passage, clusters: Sequence[Cluster]) -> Iterator[Pros
     spans = ((given.word_span(TextSpan(start, end)), number) for start, end, number in _marks(clusters))
     waiting = sorted(((*spelled.text_span(span), number) for span, number in spans if span), reverse=True)
     firsts = document.paragraph_starts or (0,) * bool(document.words)
-    blocks = passage.layout.blocks or (Block("paragraph", 0, len(text)),) * len(firsts)
+    blocks = passage.layout.blocks or (TextBlock("paragraph", 0, len(text)),) * len(firsts)
     speakers = {
         span[0]: t.speaker for t in passage.turns if (span := given.word_span(TextSpan(t.start, t.end)))
     }

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, cast
 
-from e2e_coref.mentions.mention import Mention as Attributes
-from gapcoref.data_prep.english import FIRST_PERSON, NEOPRONOUNS, NEUTER, PERSONAL, SECOND_PERSON
-from gapcoref.data_prep.tags import EntityType, Tags
+from e2e_coref.mentions.mention import TaggedMention
+from gapcoref.data_prep.core.tags import EntityType, Tags
+from gapcoref.data_prep.english.words import FIRST_PERSON, NEOPRONOUNS, NEUTER, PERSONAL, SECOND_PERSON
 from gapcoref.resolving.passages import Passage
 
 Kind = Literal["name", "phrase", "pronoun"]
@@ -103,14 +103,14 @@ class Cluster:
 def clusters_of(
     passage: Passage,
     tags: Tags,
-    entities: Sequence[Sequence[Attributes]],
-    confidence: Mapping[Attributes, float],
+    entities: Sequence[Sequence[TaggedMention]],
+    confidence: Mapping[TaggedMention, float],
 ) -> tuple[Cluster, ...]:
     """Turns the decoder's entities into the clusters of a result, with offsets in the passage's text."""
     tokenised = passage.tokenised
     numbers = [number for number, word in enumerate(passage.words) if word.strip()]
 
-    def shown(own: Attributes) -> Mention:
+    def shown(own: TaggedMention) -> Mention:
         start, end = tokenised.text_span(own.span)
         return Mention(
             start=start,
@@ -131,7 +131,7 @@ def clusters_of(
     return tuple(clusters)
 
 
-def _type(entity: Sequence[Attributes]) -> EntityType | None:
+def _type(entity: Sequence[TaggedMention]) -> EntityType | None:
     """Gives the commonest type among an entity's names and phrases, or else among its pronouns.
 
     An entity that is mostly called "it" is not a person.
@@ -144,7 +144,7 @@ def _type(entity: Sequence[Attributes]) -> EntityType | None:
     return max(every, key=lambda kind: (nouns[kind], every[kind]))
 
 
-def _main(entity: Sequence[Attributes], tags: Tags) -> Attributes:
+def _main(entity: Sequence[TaggedMention], tags: Tags) -> TaggedMention:
     """Chooses the mention that names an entity best."""
     if not (named := [(own, own.name) for own in entity if own.name]):
         bare_heads = {own.word for own in entity if tags.xpos[own.span[1]] != "POS"}
@@ -162,7 +162,7 @@ def _main(entity: Sequence[Attributes], tags: Tags) -> Attributes:
     first = named[0][1]
     best = first if set(usual.words) <= set(first.words) else usual
 
-    def length(own: Attributes) -> int:
+    def length(own: TaggedMention) -> int:
         return own.span[1] - own.span[0] - (tags.xpos[own.span[0]] == "DT")
 
     return min((own for own, name in named if name == best), key=length)

@@ -7,15 +7,15 @@ from itertools import chain
 from typing import Any, TypeAlias, get_args
 
 from e2e_coref.mentions.given import check_density
-from gapcoref.data_prep.documents import Document, spaces_after
-from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.core.documents import Document, spaces_after
+from gapcoref.data_prep.core.gap import TextSpan
 from gapcoref.data_prep.formats.json_documents import text_span
+from gapcoref.data_prep.formats.raw_text import parted_at
 from gapcoref.data_prep.formats.turns import speakers_and_texts
-from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.layout.blocks import Layout, TextFormat, Turn
-from gapcoref.data_prep.layout.reading import read_text, read_turns
-from gapcoref.data_prep.raw_text import parted_at
-from gapcoref.data_prep.tokenising import TokenisedText, cut_sentences, spell_out
+from gapcoref.data_prep.text.blocks import Layout, TextFormat, Turn
+from gapcoref.data_prep.text.reading import read_text, read_turns
+from gapcoref.data_prep.text.tokenising import TokenisedText, cut_sentences, spell_out
+from gapcoref.data_prep.utilities.errors import InputError
 
 Text: TypeAlias = str | Sequence[Sequence[str]] | Sequence[Mapping[str, Any]] | Mapping[str, Any]
 """A string, sentences of words, turns or chat messages, or a record that holds one of these."""

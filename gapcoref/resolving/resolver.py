@@ -10,10 +10,10 @@ from e2e_coref.mentions.aliases import Aliases
 from e2e_coref.precision import Precision, pick_precision
 from gap_head.answering import Analysis
 from gap_head.questions import ask
-from gapcoref.data_prep.documents import SCHEMES
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.layout.blocks import TextFormat
-from gapcoref.data_prep.tokenising import sentence_splitter
+from gapcoref.data_prep.core.documents import SCHEMES
+from gapcoref.data_prep.text.blocks import TextFormat
+from gapcoref.data_prep.text.tokenising import sentence_splitter
+from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.draft import Request
 from gapcoref.model import Model
 from gapcoref.resolving.aliases import checked_aliases

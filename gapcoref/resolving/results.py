@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.layout.blocks import Turn
+from gapcoref.data_prep.text.blocks import Turn
+from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.resolving import display
 from gapcoref.resolving.mentions import Cluster, Mention
 from gapcoref.resolving.passages import Passage

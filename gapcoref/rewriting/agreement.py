@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from gapcoref.data_prep.english import word_set
+from gapcoref.data_prep.english.words import word_set
 from gapcoref.rewriting.tagged_text import FINITE, VERBS, TaggedText, TaggedWord
 
 CONTRACTIONS = word_set("'s 'd 'll 're 've 'm")

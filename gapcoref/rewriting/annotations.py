@@ -3,15 +3,15 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from e2e_coref.mentions.mention import Mention
-from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.tags import Tags
+from e2e_coref.mentions.mention import TaggedMention
+from gapcoref.data_prep.core.documents import Span
+from gapcoref.data_prep.core.tags import Tags
 
 
 class Chain(NamedTuple):
     """The mentions of one entity in the order of the text, each with its attributes."""
 
-    mentions: tuple[Mention, ...]
+    mentions: tuple[TaggedMention, ...]
     confidences: tuple[float, ...]
     """The probability that each mention belongs with the earlier ones."""
     main: int

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from numbers import Integral
 
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.layout.blocks import Layout
-from gapcoref.data_prep.tokenising import TokenisedText
+from gapcoref.data_prep.core.gap import TextSpan
+from gapcoref.data_prep.text.blocks import Layout
+from gapcoref.data_prep.text.tokenising import TokenisedText
+from gapcoref.data_prep.utilities.errors import InputError
 
 _CLOSING_MARKUP = re.compile(r"(?:<[^<>]*>|\S)*+\s*")
 _LONGEST_INDENT = 80

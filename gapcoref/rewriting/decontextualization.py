@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass
 from numbers import Integral
 from typing import Any
 
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.gap import TextSpan
+from gapcoref.data_prep.core.gap import TextSpan
+from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.rewriting.edits import edited
 from gapcoref.rewriting.rewriter import Rewriter, check_threshold, in_order
 

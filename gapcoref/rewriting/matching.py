@@ -1,6 +1,6 @@
 """Checks that a referring expression agrees with a pronoun in number and gender, and is unambiguous."""
 
-from gapcoref.data_prep.gendered_words import has_gender
+from gapcoref.data_prep.english.gendered_words import has_gender
 from gapcoref.rewriting.positions import equates
 from gapcoref.rewriting.referents import SUBJECT_FORMS, Antecedent, Referent
 from gapcoref.rewriting.tagged_text import TaggedText

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from e2e_coref.mentions.mention import Mention
-from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.english import DETERMINERS, FUNCTION_WORDS, PERSONAL, word_set
+from e2e_coref.mentions.mention import TaggedMention
+from gapcoref.data_prep.core.documents import Span
+from gapcoref.data_prep.english.words import DETERMINERS, FUNCTION_WORDS, PERSONAL, word_set
 from gapcoref.rewriting.tagged_text import FINITE, NOUNS, PROPER, QUOTATION_MARKS, VERBS, TaggedText
 
 _MOST_WITH_A_MODIFIER = 7
@@ -37,7 +37,7 @@ class NounPhrase(NamedTuple):
 
 
 def noun_phrase_of(
-    mention: Mention, text: TaggedText, *, entity_type: str, one_person: bool
+    mention: TaggedMention, text: TaggedText, *, entity_type: str, one_person: bool
 ) -> NounPhrase | None:
     """Finds the core of a mention. Gives None for a verb, a quantified phrase, a reciprocal and the like.
 

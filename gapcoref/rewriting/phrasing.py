@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import regex
 
-from gapcoref.data_prep.documents import Span
+from gapcoref.data_prep.core.documents import Span
 from gapcoref.rewriting.agreement import CONTRACTIONS, singular_verbs, spelled_out
 from gapcoref.rewriting.edits import Edit
 from gapcoref.rewriting.referring_expressions import ReferringExpression

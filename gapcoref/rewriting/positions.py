@@ -4,9 +4,9 @@ from collections.abc import Container
 from itertools import takewhile
 from typing import Literal
 
-from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.english import FEMININE, GENDERED_FORMS, MASCULINE, PERSONAL, WEEKDAYS, word_set
-from gapcoref.data_prep.possessives import is_possessive_her
+from gapcoref.data_prep.core.documents import Span
+from gapcoref.data_prep.english.possessives import is_possessive_her
+from gapcoref.data_prep.english.words import FEMININE, GENDERED_FORMS, MASCULINE, PERSONAL, WEEKDAYS, word_set
 from gapcoref.rewriting.agreement import CONTRACTIONS
 from gapcoref.rewriting.tagged_text import FINITE, NOUNS, QUOTATION_MARKS, VERBS, TaggedText, TaggedWord
 

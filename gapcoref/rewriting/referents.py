@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-from e2e_coref.mentions.mention import Mention
-from gapcoref.data_prep.english import FEMININE, MASCULINE, NEUTER, PLURAL
+from e2e_coref.mentions.mention import TaggedMention
+from gapcoref.data_prep.english.words import FEMININE, MASCULINE, NEUTER, PLURAL
 from gapcoref.rewriting.annotations import Chain
 from gapcoref.rewriting.referring_expressions import ReferringExpression, expression_of
 from gapcoref.rewriting.tagged_text import TaggedText
@@ -25,8 +25,8 @@ class Antecedent(NamedTuple):
     """The mention whose words replace another, with the confidence of the weakest link between the two."""
 
     expression: ReferringExpression
-    mention: Mention
-    nearest: Mention
+    mention: TaggedMention
+    nearest: TaggedMention
     """The first mention that the links reach which is no pronoun. `mention` may say the same more fully."""
     weakest_link: float
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from e2e_coref.mentions.mention import Mention
-from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.english import DETERMINERS, PERSONAL
+from e2e_coref.mentions.mention import TaggedMention
+from gapcoref.data_prep.core.documents import Span
+from gapcoref.data_prep.english.words import DETERMINERS, PERSONAL
 from gapcoref.rewriting.noun_phrases import end_with_modifier, noun_phrase_of
 from gapcoref.rewriting.tagged_text import FINITE, PROPER, VERBS, TaggedText
 
@@ -30,7 +30,7 @@ class ReferringExpression:
 
 
 def expression_of(
-    mention: Mention, text: TaggedText, *, possessive: bool, pronoun: str
+    mention: TaggedMention, text: TaggedText, *, possessive: bool, pronoun: str
 ) -> ReferringExpression | None:
     """Gives a mention's short form, or None unless it is a noun phrase that refers and is short enough.
 

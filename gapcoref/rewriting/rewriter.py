@@ -8,10 +8,17 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from gapcoref.data_prep import english
-from gapcoref.data_prep.documents import Span
-from gapcoref.data_prep.english import GENDERED_FORMS, NEOPRONOUNS, NEUTER, PLURAL
-from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.core.documents import Span
+from gapcoref.data_prep.english.words import (
+    FIRST_PERSON,
+    GENDERED_FORMS,
+    NEOPRONOUNS,
+    NEUTER,
+    PLURAL,
+    SECOND_PERSON,
+    THIRD_PERSON,
+)
+from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.rewriting.annotations import Annotations
 from gapcoref.rewriting.confidence import (
     REWRITE_THRESHOLD,
@@ -29,8 +36,8 @@ from gapcoref.rewriting.referents import Antecedent, Referent
 from gapcoref.rewriting.speakers import SpeakerScopes, speaker_edits
 from gapcoref.rewriting.tagged_text import FINITE, TaggedText
 
-_REPLACED = frozenset(word for word in english.THIRD_PERSON | NEOPRONOUNS if "sel" not in word) - {"em"}
-_RELATIVE_TO_A_SPEAKER = english.FIRST_PERSON | english.SECOND_PERSON
+_REPLACED = frozenset(word for word in THIRD_PERSON | NEOPRONOUNS if "sel" not in word) - {"em"}
+_RELATIVE_TO_A_SPEAKER = FIRST_PERSON | SECOND_PERSON
 _DEEPEST_NESTING = 2
 
 

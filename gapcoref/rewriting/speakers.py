@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from gapcoref.data_prep.english import PREPOSITIONS, word_set
+from gapcoref.data_prep.english.words import PREPOSITIONS, word_set
 from gapcoref.rewriting.annotations import AttributedQuotation
 from gapcoref.rewriting.edits import Edit
 from gapcoref.rewriting.phrasing import Phrase, edits_for, is_plain, phrase_of

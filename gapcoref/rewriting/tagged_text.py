@@ -7,11 +7,11 @@ from functools import cached_property
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
-from gapcoref.data_prep.documents import Span, spaces_after
-from gapcoref.data_prep.english import Capitals
-from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.layout.blocks import Layout
-from gapcoref.data_prep.tokenising import TokenisedText
+from gapcoref.data_prep.core.documents import Span, spaces_after
+from gapcoref.data_prep.core.gap import TextSpan
+from gapcoref.data_prep.english.phrases import Capitals
+from gapcoref.data_prep.text.blocks import Layout
+from gapcoref.data_prep.text.tokenising import TokenisedText
 from gapcoref.rewriting.annotations import Annotations
 from gapcoref.rewriting.protected import is_joined, protected_spans
 

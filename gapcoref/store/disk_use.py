@@ -6,7 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from e2e_coref.encoder.files import downloaded_folder
-from gapcoref.data_prep.download import converted_folder, corpus_folder, features_folder, home, manifest
+from gapcoref.data_prep.corpora.download import (
+    converted_folder,
+    corpus_folder,
+    features_folder,
+    home,
+    manifest,
+)
 from gapcoref.store.manifest import read_manifest, shipped_models
 
 

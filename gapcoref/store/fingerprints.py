@@ -3,9 +3,9 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import warn
-from gapcoref.data_prep.gap import GapExample
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.core.gap import GapExample
+from gapcoref.data_prep.utilities.errors import warn
 
 Records = Sequence[Document] | Sequence[GapExample]
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from e2e_coref.settings import ENCODER_TABLE, Count, EncoderSettings, RankerSettings
 from gap_head.settings import FunnelSettings
-from gapcoref.data_prep.errors import InputError, ModelError
+from gapcoref.data_prep.utilities.errors import InputError, ModelError
 from gapcoref.store.validation import validated
 
 FORMAT_VERSION = 2

@@ -24,9 +24,9 @@ from gap_head.answering import Answerer
 from gap_head.calibration import Calibration
 from gap_head.scorer import PronounScorer
 from gapcoref import __version__
-from gapcoref.data_prep.atomic import atomic_folder
-from gapcoref.data_prep.errors import SettingError, warn
-from gapcoref.data_prep.progress import log
+from gapcoref.data_prep.utilities.atomic import atomic_folder
+from gapcoref.data_prep.utilities.errors import SettingError, warn
+from gapcoref.data_prep.utilities.progress import log
 from gapcoref.model import Model
 from gapcoref.store.borrowing import model_of
 from gapcoref.store.manifest import (

@@ -11,8 +11,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from gapcoref.data_prep.atomic import remove_partials, write_text
-from gapcoref.data_prep.errors import GapcorefError, InputError, ModelError
+from gapcoref.data_prep.utilities.atomic import remove_partials, write_text
+from gapcoref.data_prep.utilities.errors import GapcorefError, InputError, ModelError
 from gapcoref.store.upgrades import NAMES, as_begun
 
 _LOCK = ".lock"

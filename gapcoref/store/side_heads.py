@@ -11,8 +11,8 @@ from e2e_coref.side_heads import SideHead, why_unreadable
 from e2e_coref.speakers.head import SpeakerHead
 from e2e_coref.tagging.tagger import Tagger
 from e2e_coref.weights import frozen_weights
-from gapcoref.data_prep.atomic import atomic_folder
-from gapcoref.data_prep.errors import ModelError, warn
+from gapcoref.data_prep.utilities.atomic import atomic_folder
+from gapcoref.data_prep.utilities.errors import ModelError, warn
 from gapcoref.store.manifest import (
     FORMAT_VERSION,
     Manifest,

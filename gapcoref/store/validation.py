@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar, get_args, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
-from gapcoref.data_prep.errors import SettingError
+from gapcoref.data_prep.utilities.errors import SettingError
 
 Checked = TypeVar("Checked")
 _adapter: Any = cache(TypeAdapter)

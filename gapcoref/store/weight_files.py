@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 
 from e2e_coref.weights import Arrays, get_weights, set_weights
-from gapcoref.data_prep.errors import ModelError
+from gapcoref.data_prep.utilities.errors import ModelError
 
 
 def write_weights(path: Path, networks: Mapping[str, Any]) -> str:

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from e2e_coref.settings import Corpus
 from gap_head.settings import GapSettings
-from gapcoref.data_prep import corpora
-from gapcoref.data_prep.corpora import public_name, require_words, scheme_of
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import InputError, SettingError, warn
-from gapcoref.data_prep.gap import GapExample
-from gapcoref.data_prep.progress import log
-from gapcoref.data_prep.prose_files import is_prose, read_prose
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.core.gap import GapExample
+from gapcoref.data_prep.corpora import datasets
+from gapcoref.data_prep.corpora.datasets import public_name, require_words, scheme_of
+from gapcoref.data_prep.formats.prose_files import is_prose, read_prose
+from gapcoref.data_prep.utilities.errors import InputError, SettingError, warn
+from gapcoref.data_prep.utilities.progress import log
 from gapcoref.training.snippets import pronoun_snippets
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -52,7 +52,7 @@ def _load_corpus(source: Corpus) -> LoadedCorpus:
         raise InputError("no snippet has two names before a he or a she; set snippets = false", source.train)
     train = _within(source.words, train)
     dev, extra = (
-        corpora.load_documents(locate(own)) if own else [] for own in (source.dev, source.extra_mentions)
+        datasets.load_documents(locate(own)) if own else [] for own in (source.dev, source.extra_mentions)
     )
     if not source.teacher and not any(document.clusters for document in train):
         raise InputError("there is nothing to learn from: no mention is marked", source.train)
@@ -77,9 +77,9 @@ def _load_corpus(source: Corpus) -> LoadedCorpus:
 
 def _training_documents(source: Corpus) -> list[Document]:
     place = locate(source.train)
-    if source.teacher and place and not corpora.is_dataset_name(place) and is_prose(Path(place)):
+    if source.teacher and place and not datasets.is_dataset_name(place) and is_prose(Path(place)):
         return read_prose(Path(place))
-    return corpora.load_documents(place) if place else []
+    return datasets.load_documents(place) if place else []
 
 
 def _within(words: int, documents: list[Document]) -> list[Document]:
@@ -119,7 +119,7 @@ def load_gap_splits(settings: GapSettings) -> dict[str, list[GapExample]]:
 
 
 def load_labelled_rows(source: str) -> list[GapExample]:
-    examples = corpora.load_examples(locate(source)) if source else []
+    examples = datasets.load_examples(locate(source)) if source else []
     for example in examples:
         if example.labels is None:
             raise InputError(f"fine-tuning needs A-coref and B-coref, and row {example.id} has none", source)

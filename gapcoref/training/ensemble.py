@@ -11,11 +11,11 @@ from e2e_coref.backend import device_name, keras
 from gap_head.ensemble.baselines import Baseline
 from gap_head.ensemble.member import Member, outcomes_of
 from gap_head.ensemble.model import Ensemble, fit_weights
-from gap_head.ensemble.parsing import Passage, parse, parser_name
+from gap_head.ensemble.parsing import ParsedExample, parse, parser_name
 from gap_head.ensemble.reading import Reader, Reading
 from gap_head.ensemble.settings import NETWORKS, RULES
-from gapcoref.data_prep.errors import SettingError, warn
-from gapcoref.data_prep.progress import log
+from gapcoref.data_prep.utilities.errors import SettingError, warn
+from gapcoref.data_prep.utilities.progress import log
 from gapcoref.eval.evaluation import HistoryPoint
 from gapcoref.store.fingerprints import summary, text_marks, warn_if_trained_on
 from gapcoref.store.manifest import FUNNEL_FOLDER, Manifest, find_model, read_any_manifest, read_manifest
@@ -49,7 +49,7 @@ class EnsembleTraining:
         return needy + ["ensemble.weights=[]"] * (system == "ensemble" and not settings.weights)
 
     @cached_property
-    def passages(self) -> dict[str, list[Passage]]:
+    def passages(self) -> dict[str, list[ParsedExample]]:
         return {split: parse(examples, cached=True) for split, examples in self.examples.items()}
 
     @cached_property

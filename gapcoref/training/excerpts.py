@@ -7,7 +7,7 @@ import numpy as np
 
 from e2e_coref.features import sentences_of
 from e2e_coref.training.ranker_task import SHORT_WORDS
-from gapcoref.data_prep.documents import Document
+from gapcoref.data_prep.core.documents import Document
 
 _MOST_SENTENCES = 3
 

@@ -16,7 +16,7 @@ from e2e_coref.speakers.settings import SpeakerTraining
 from e2e_coref.tagging.settings import TaggerTraining
 from gap_head.ensemble.settings import EnsembleSettings, SystemName
 from gap_head.settings import GapSettings
-from gapcoref.data_prep.errors import InputError, SettingError
+from gapcoref.data_prep.utilities.errors import InputError, SettingError
 from gapcoref.store.manifest import absolute, read_any_manifest, with_vector_files
 from gapcoref.store.side_heads import KINDS
 from gapcoref.store.validation import flattened, unknown_setting, validated

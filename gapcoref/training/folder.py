@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from e2e_coref.settings import EncoderSettings, RankerSettings
-from gapcoref.data_prep.atomic import write_text
-from gapcoref.data_prep.errors import InputError, ModelError, warn
-from gapcoref.data_prep.progress import log
+from gapcoref.data_prep.utilities.atomic import write_text
+from gapcoref.data_prep.utilities.errors import InputError, ModelError, warn
+from gapcoref.data_prep.utilities.progress import log
 from gapcoref.eval.evaluation import HistoryPoint
 from gapcoref.store.manifest import MANIFEST, absolute, find_model, read_manifest
 from gapcoref.store.resumable import Recipe, ResumableFolder

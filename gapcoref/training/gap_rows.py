@@ -7,8 +7,8 @@ from e2e_coref.ranker import Ranker
 from gap_head.questions import Row, prepare_rows, prepare_twins
 from gap_head.renaming import renamed
 from gap_head.settings import GapSettings
-from gapcoref.data_prep.corpora import public_name
-from gapcoref.data_prep.gap import GapExample
+from gapcoref.data_prep.core.gap import GapExample
+from gapcoref.data_prep.corpora.datasets import public_name
 
 
 def divided(examples: Sequence[GapExample], share: float) -> tuple[list[GapExample], list[GapExample]]:

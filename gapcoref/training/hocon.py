@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.text_files import read_text
+from gapcoref.data_prep.utilities.errors import InputError
+from gapcoref.data_prep.utilities.text_files import read_text
 
 with warnings.catch_warnings(action="ignore"):  # pyhocon calls pyparsing by its older names.
     from pyhocon import ConfigFactory

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from gapcoref.data_prep.errors import SettingError, warn
+from gapcoref.data_prep.utilities.errors import SettingError, warn
 from gapcoref.training.experiments import Experiment, Flat, load_experiment
 from gapcoref.training.folder import StageFolder
 

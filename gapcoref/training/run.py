@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gap_head.answering import Answerer, Explained, Spans
-from gapcoref.data_prep import corpora
-from gapcoref.data_prep.atomic import write_text
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.gap import GapExample
-from gapcoref.data_prep.reading import read_answers
-from gapcoref.data_prep.wording import number
+from gapcoref.data_prep.core.gap import GapExample
+from gapcoref.data_prep.corpora import datasets
+from gapcoref.data_prep.formats.reading import read_answers
+from gapcoref.data_prep.utilities.atomic import write_text
+from gapcoref.data_prep.utilities.errors import InputError
+from gapcoref.data_prep.utilities.messages import number
 from gapcoref.eval.evaluation import Evaluation
 from gapcoref.eval.metrics.cluster_scores import ClusterScores, score_document_pairs
 from gapcoref.eval.metrics.gap_scores import GapScores, score_gap_pairs
@@ -128,7 +128,7 @@ def tables(results: Sequence[Result]) -> Iterator[Table]:
 def _scored_splits(dev: str, test: bool) -> list[str]:
     """The dev set, and if wanted the test split of a named dataset."""
     own_test = f"{dev.partition(':')[0]}:test"
-    has_test = test and corpora.is_dataset_name(dev) and own_test in corpora.DATASETS
+    has_test = test and datasets.is_dataset_name(dev) and own_test in datasets.DATASETS
     return [source for source in (dev, own_test if has_test else "") if source]
 
 
@@ -136,7 +136,7 @@ def _score_corpora(model: Answerer, experiment: Experiment, test: bool) -> Itera
     names: Counter[str] = Counter()
     for corpus in load_corpora([own for own in experiment.training.corpora if own.dev]):
         for source in _scored_splits(corpus.source.dev, test):
-            key, dataset = corpora.load_documents(locate(source)), public_name(source)
+            key, dataset = datasets.load_documents(locate(source)), public_name(source)
             names[dataset] += 1
             if names[dataset] > 1:  # As for a/dev.conll and b/dev.conll.
                 dataset = f"{dataset}-{names[dataset]}"

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from e2e_coref.backend import keras
 from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.training.trainer import Task, Trainer
-from gapcoref.data_prep.errors import warn
+from gapcoref.data_prep.utilities.errors import warn
 from gapcoref.store.manifest import read_manifest, require_replaceable
 from gapcoref.store.models import load_model, save_model
 from gapcoref.store.side_heads import copy_side_heads, shallow_encoder, why_unfit

@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import accumulate, groupby
 
 from e2e_coref.features import sentences_of
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.english import FEMININE, FUNCTION_WORDS, MASCULINE, PERSONAL, TITLES, word_set
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.english.words import FEMININE, FUNCTION_WORDS, MASCULINE, PERSONAL, TITLES, word_set
 
 _FEWEST_WORDS, _MOST_WORDS = 50, 130
 _PRONOUNS = MASCULINE | FEMININE

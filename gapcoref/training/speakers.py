@@ -7,7 +7,7 @@ from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.speakers.head import SpeakerHead
 from e2e_coref.speakers.settings import SpeakerTraining
 from e2e_coref.speakers.task import Lesson, SpeakerTask
-from gapcoref.data_prep.quoted_corpora import load_quoted
+from gapcoref.data_prep.corpora.quoted_corpora import load_quoted
 from gapcoref.store.fingerprints import summary
 from gapcoref.training.data import warn_of_test_splits
 

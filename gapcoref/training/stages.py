@@ -14,11 +14,11 @@ from e2e_coref.training.trainer import Task, Trainer
 from gap_head.finetuning import FineTuning
 from gap_head.questions import Row, prepare_rows
 from gap_head.ranker_tuning import RankerTuningTask
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import SettingError, warn
-from gapcoref.data_prep.gap import GapExample
-from gapcoref.data_prep.progress import log
-from gapcoref.data_prep.writing import write_answers
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.core.gap import GapExample
+from gapcoref.data_prep.formats.writing import write_answers
+from gapcoref.data_prep.utilities.errors import SettingError, warn
+from gapcoref.data_prep.utilities.progress import log
 from gapcoref.eval.evaluation import HistoryPoint
 from gapcoref.model import Model
 from gapcoref.store.fingerprints import Records, summary, text_marks, warn_if_trained_on

@@ -8,8 +8,8 @@ from e2e_coref.precision import Precision
 from e2e_coref.ranker import Ranker
 from e2e_coref.training.adapted_layers import AdaptedLayers
 from e2e_coref.training.checkpoint import load_checkpoint
-from gapcoref.data_prep.errors import ModelError, warn
-from gapcoref.data_prep.progress import log
+from gapcoref.data_prep.utilities.errors import ModelError, warn
+from gapcoref.data_prep.utilities.progress import log
 from gapcoref.model import Model
 from gapcoref.store.borrowing import model_of
 from gapcoref.store.manifest import MANIFEST, find_model, read_manifest, shipped_models

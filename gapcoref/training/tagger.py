@@ -10,9 +10,9 @@ from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.tagging.settings import TaggerTraining
 from e2e_coref.tagging.tagger import Tagger
 from e2e_coref.tagging.task import Sentence, TaggerTask, labelled_sentences
-from gapcoref.data_prep.errors import SettingError
-from gapcoref.data_prep.tagged_corpora import TaggedDocument, load_tagged, short_texts, with_her
-from gapcoref.data_prep.tags import UPOS, XPOS
+from gapcoref.data_prep.core.tags import UPOS, XPOS
+from gapcoref.data_prep.corpora.tagged_corpora import TaggedDocument, load_tagged, short_texts, with_her
+from gapcoref.data_prep.utilities.errors import SettingError
 from gapcoref.store.fingerprints import summary
 from gapcoref.training.data import locate, public_name, warn_of_test_splits
 

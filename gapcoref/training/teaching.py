@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from gapcoref import __version__
-from gapcoref.data_prep.atomic import write_text
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.download import features_folder
-from gapcoref.data_prep.progress import log, progress_bar
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.corpora.download import features_folder
+from gapcoref.data_prep.utilities.atomic import write_text
+from gapcoref.data_prep.utilities.progress import log, progress_bar
 from gapcoref.store.fingerprints import summary
 from gapcoref.store.manifest import read_manifest
 from gapcoref.store.models import load_model

@@ -1,6 +1,6 @@
 import pytest
 
-from gapcoref.data_prep.reading import read
+from gapcoref.data_prep.formats.reading import read
 
 
 @pytest.fixture

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from gapcoref.data_prep.atomic import atomic_folder, atomic_path, remove_partials, write_text
-from gapcoref.data_prep.errors import DiskFullError
+from gapcoref.data_prep.utilities.atomic import atomic_folder, atomic_path, remove_partials, write_text
+from gapcoref.data_prep.utilities.errors import DiskFullError
 
 UNDER_A_LIMIT = """
 import resource, shutil, sys
 from pathlib import Path
-from gapcoref.data_prep.atomic import atomic_folder, atomic_path, write_text
-from gapcoref.data_prep.errors import DiskFullError
+from gapcoref.data_prep.utilities.atomic import atomic_folder, atomic_path, write_text
+from gapcoref.data_prep.utilities.errors import DiskFullError
 target, source = map(Path, sys.argv[1:])
 resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
 try:

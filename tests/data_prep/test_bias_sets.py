@@ -1,6 +1,6 @@
 from collections import Counter
 
-from gapcoref.data_prep.bias_sets import (
+from gapcoref.data_prep.corpora.bias_sets import (
     WINOBIAS_ID,
     WINOGENDER_ID,
     load_gap_weights,

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import GapcorefWarning, InputError
-from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.raw_text import TextClusters, as_documents, as_text
-from gapcoref.data_prep.reading import read, read_documents
-from gapcoref.data_prep.writing import write_documents
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.core.gap import TextSpan
+from gapcoref.data_prep.formats.raw_text import TextClusters, as_documents, as_text
+from gapcoref.data_prep.formats.reading import read, read_documents
+from gapcoref.data_prep.formats.writing import write_documents
+from gapcoref.data_prep.utilities.errors import GapcorefWarning, InputError
 
 TEXT = "Zoë came.\nShe met the old\nman. He left."
 MENTIONS = "T1\tPER 0 3\tZoë\nT2\tPER 10 13\tShe\nT3\tPER 18 25;26 29\tthe old man\nT4\tPER 31 33\tHe\n"
@@ -105,7 +105,7 @@ def test_a_corpus_beside_its_brat_files_is_still_read(project, saved):
 
 
 def test_a_project_has_the_size_limit(project, monkeypatch):
-    monkeypatch.setattr("gapcoref.data_prep.text_files.SIZE_LIMIT", len(MENTIONS) + 10)
+    monkeypatch.setattr("gapcoref.data_prep.utilities.text_files.SIZE_LIMIT", len(MENTIONS) + 10)
     for path in (project(MENTIONS), project(MENTIONS) / "a.ann"):
         with pytest.raises(InputError, match="size limit"):
             read(path)

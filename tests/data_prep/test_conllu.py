@@ -1,8 +1,8 @@
 import pytest
 
-from gapcoref.data_prep.errors import GapcorefWarning, InputError
-from gapcoref.data_prep.reading import read
-from gapcoref.data_prep.writing import write_documents
+from gapcoref.data_prep.formats.reading import read
+from gapcoref.data_prep.formats.writing import write_documents
+from gapcoref.data_prep.utilities.errors import GapcorefWarning, InputError
 
 
 def conllu(*lines):

@@ -1,9 +1,9 @@
 import pytest
 
-from gapcoref.data_prep.corpora import OPEN_GENRES, fetch, load, load_documents, load_examples
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.reading import read
-from gapcoref.data_prep.writing import write_examples
+from gapcoref.data_prep.corpora.datasets import OPEN_GENRES, fetch, load, load_documents, load_examples
+from gapcoref.data_prep.formats.reading import read
+from gapcoref.data_prep.formats.writing import write_examples
+from gapcoref.data_prep.utilities.errors import InputError
 
 
 def test_ontogum(shared):

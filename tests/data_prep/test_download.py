@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from gapcoref.data_prep import download
-from gapcoref.data_prep.errors import DownloadError
+from gapcoref.data_prep.corpora import download
+from gapcoref.data_prep.utilities.errors import DownloadError
 
 CONTENT = b"a corpus\n" * 100
 FILE = download.RemoteFile(
@@ -100,7 +100,7 @@ def test_a_fetched_file_is_as_readable_as_any_and_its_next_use_imports_no_downlo
     assert "secret" not in capfd.readouterr().err
     script = f"""
 import sys
-from gapcoref.data_prep import download
+from gapcoref.data_prep.corpora import download
 download.manifest = lambda: dict(toy=[download.{FILE!r}])
 download.fetch("toy")
 assert not set(sys.modules) & set(["pooch", "requests"])

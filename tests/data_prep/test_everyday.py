@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gapcoref.data_prep.corpora import load_documents
-from gapcoref.data_prep.english import MASCULINE
-from gapcoref.data_prep.everyday import FOLDER, feminine_twin, labelled, with_splits
-from gapcoref.data_prep.raw_text import as_documents
+from gapcoref.data_prep.corpora.datasets import load_documents
+from gapcoref.data_prep.corpora.everyday import FOLDER, feminine_twin, labelled, with_splits
+from gapcoref.data_prep.english.words import MASCULINE
+from gapcoref.data_prep.formats.raw_text import as_documents
 
 
 def document_of(line):

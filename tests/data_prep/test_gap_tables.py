@@ -7,9 +7,9 @@ import unicodedata
 import openpyxl
 import pytest
 
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.gap import GapAnswer, GapExample, TextSpan
-from gapcoref.data_prep.reading import read
+from gapcoref.data_prep.core.gap import GapAnswer, GapExample, TextSpan
+from gapcoref.data_prep.formats.reading import read
+from gapcoref.data_prep.utilities.errors import InputError
 
 HEADER = [
     "ID",

@@ -4,11 +4,11 @@ import pytest
 import udapi
 from udapi.block.corefud.movehead import MoveHead
 
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import GapcorefWarning
-from gapcoref.data_prep.heads import head_of
-from gapcoref.data_prep.reading import read
-from gapcoref.data_prep.writing import write_documents
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.english.heads import head_of
+from gapcoref.data_prep.formats.reading import read
+from gapcoref.data_prep.formats.writing import write_documents
+from gapcoref.data_prep.utilities.errors import GapcorefWarning
 
 
 def conllu(*rows):

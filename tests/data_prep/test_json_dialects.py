@@ -5,8 +5,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from gapcoref.data_prep.errors import GapcorefWarning, InputError
-from gapcoref.data_prep.reading import read, read_documents
+from gapcoref.data_prep.formats.reading import read, read_documents
+from gapcoref.data_prep.utilities.errors import GapcorefWarning, InputError
 
 pytestmark = pytest.mark.filterwarnings("error")
 SENTENCE = st.lists(st.sampled_from(["Zoë", "quayside", "'s", "(", "#", "a"]), min_size=1, max_size=4)

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import GapcorefWarning, InputError
-from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.raw_text import TextClusters
-from gapcoref.data_prep.writing import write_documents
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.core.gap import TextSpan
+from gapcoref.data_prep.formats.raw_text import TextClusters
+from gapcoref.data_prep.formats.writing import write_documents
+from gapcoref.data_prep.utilities.errors import GapcorefWarning, InputError
 
 FIELDS = {
     "doc_key": "nw/wsj/23/wsj_2300_0",

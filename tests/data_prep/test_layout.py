@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.layout.reading import read_text, read_turns
-from gapcoref.data_prep.raw_text import TextClusters, as_documents
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.core.gap import TextSpan
+from gapcoref.data_prep.formats.raw_text import TextClusters, as_documents
+from gapcoref.data_prep.text.reading import read_text, read_turns
+from gapcoref.data_prep.text.tokenising import tokenise
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None)
 

@@ -1,8 +1,13 @@
 import pytest
 
-from gapcoref.data_prep.gendered_words import has_gender
-from gapcoref.data_prep.pronoun_forms import HE_OR_SHE, neopronouns, with_pronouns, with_they_for_neopronouns
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.english.gendered_words import has_gender
+from gapcoref.data_prep.english.pronoun_forms import (
+    HE_OR_SHE,
+    neopronouns,
+    with_pronouns,
+    with_they_for_neopronouns,
+)
+from gapcoref.data_prep.text.tokenising import tokenise
 
 
 def test_a_gender_in_the_meaning_is_told_from_a_stereotype():

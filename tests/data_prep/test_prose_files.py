@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gapcoref
-from gapcoref.data_prep import prose_files
-from gapcoref.data_prep.corpora import load_documents, load_examples, needed_by
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.layout.reading import read_text
-from gapcoref.data_prep.prose_files import is_prose, read_prose
-from gapcoref.data_prep.tokenising import tokenise
-from gapcoref.data_prep.wikipedia import wikipedia_passages
+from gapcoref.data_prep.corpora.datasets import load_documents, load_examples, needed_by
+from gapcoref.data_prep.corpora.wikipedia import wikipedia_passages
+from gapcoref.data_prep.formats import prose_files
+from gapcoref.data_prep.formats.prose_files import is_prose, read_prose
+from gapcoref.data_prep.text.reading import read_text
+from gapcoref.data_prep.text.tokenising import tokenise
+from gapcoref.data_prep.utilities.errors import InputError
 
 
 def test_a_folder_gives_the_prose_of_each_kind_of_file(tmp_path):

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.layout.reading import read_text, read_turns
-from gapcoref.data_prep.quotations import find_quotations
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.text.quotations import find_quotations
+from gapcoref.data_prep.text.reading import read_text, read_turns
 
 
 def quoted(text):

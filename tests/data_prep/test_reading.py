@@ -5,9 +5,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import GapcorefWarning, InputError
-from gapcoref.data_prep.reading import read, read_answers, read_documents, read_examples
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.formats.reading import read, read_answers, read_documents, read_examples
+from gapcoref.data_prep.utilities.errors import GapcorefWarning, InputError
 
 CONLL = "#begin document (a); part 000\na 0 0 Bo (1\na 0 1 Li 1)|(2)\n\na 0 0 He (1)\n#end document\n"
 ANSWERS = "t-1\tTRUE\tFALSE\n"

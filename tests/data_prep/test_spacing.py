@@ -1,6 +1,6 @@
 import pytest
 
-from gapcoref.data_prep.documents import Document, spaces_after
+from gapcoref.data_prep.core.documents import Document, spaces_after
 
 
 @pytest.mark.parametrize(

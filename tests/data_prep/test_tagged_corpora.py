@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.heads import with_heads
-from gapcoref.data_prep.tagged_corpora import load_tagged, short_texts, with_her
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.core.tags import Tags
+from gapcoref.data_prep.corpora.tagged_corpora import load_tagged, short_texts, with_her
+from gapcoref.data_prep.english.heads import with_heads
 from gapcoref.data_prep.tagged_names import name_finder
-from gapcoref.data_prep.tags import Tags
+from gapcoref.data_prep.utilities.errors import InputError
 
 FILE = Path(__file__).parents[1] / "fixtures" / "tagged.conllu"
 [STORY] = load_tagged(str(FILE))

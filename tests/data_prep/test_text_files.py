@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gapcoref.data_prep import text_files
-from gapcoref.data_prep.errors import GapcorefWarning, InputError
-from gapcoref.data_prep.reading import read
-from gapcoref.data_prep.text_files import decode, decode_with_encoding, read_text, split_lines
+from gapcoref.data_prep.formats.reading import read
+from gapcoref.data_prep.utilities import text_files
+from gapcoref.data_prep.utilities.errors import GapcorefWarning, InputError
+from gapcoref.data_prep.utilities.text_files import decode, decode_with_encoding, read_text, split_lines
 
 TEXT = "Zoë said “no” to José.\r\nShe left.\n"
 

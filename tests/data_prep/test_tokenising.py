@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.tokenising import MAX_SENTENCE_WORDS, tokenise
+from gapcoref.data_prep.core.gap import TextSpan
+from gapcoref.data_prep.text.tokenising import MAX_SENTENCE_WORDS, tokenise
 
 
 def shown(text):
@@ -50,7 +50,7 @@ def test_a_long_text_is_split_as_its_sentences_are(shift):
 def test_splitting_imports_only_punkt_and_leaves_nltk_whole_for_the_user():
     script = """
 import sys
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.text.tokenising import tokenise
 assert len(tokenise("She left. He stayed.").document.sentences) == 2
 assert not {"nltk", "scipy"} & set(sys.modules)
 import nltk

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import GapcorefWarning, InputError
-from gapcoref.data_prep.gap import GapAnswer, GapExample, TextSpan
-from gapcoref.data_prep.reading import read
-from gapcoref.data_prep.writing import check_output, write_answers, write_documents, write_examples
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.core.gap import GapAnswer, GapExample, TextSpan
+from gapcoref.data_prep.formats.reading import read
+from gapcoref.data_prep.formats.writing import check_output, write_answers, write_documents, write_examples
+from gapcoref.data_prep.utilities.errors import GapcorefWarning, InputError
 
 SUFFIXES = [".conll", ".conllu", ".jsonl"]
 WORDS = st.sampled_from(

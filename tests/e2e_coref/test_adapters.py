@@ -11,8 +11,8 @@ from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.training.adapted_layers import AdaptedLayers
 from e2e_coref.training.trainer import Trainer
 from e2e_coref.weights import get_weights
-from gapcoref.data_prep.errors import SettingError
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.text.tokenising import tokenise
+from gapcoref.data_prep.utilities.errors import SettingError
 
 TEXTS = (
     "Mary told Jane that she had won the Zugzwang prize, and her brother said that he didn't know it. " * 3,

@@ -5,14 +5,14 @@ import pytest
 
 from e2e_coref import ops
 from e2e_coref.backend import tf
-from e2e_coref.batching import Item
+from e2e_coref.batching import Instance
 from e2e_coref.features import FeatureReader
 from e2e_coref.ops import tensorflow
 from e2e_coref.ranker import Ranker
 from e2e_coref.weights import get_weights, set_weights
 from gap_head.scorer import PronounScorer
-from gapcoref.data_prep.reading import read_documents
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.formats.reading import read_documents
+from gapcoref.data_prep.text.tokenising import tokenise
 
 SWITCHES = [
     "seed=1",
@@ -68,7 +68,7 @@ def test_the_ranker_scores_alike(tiny, tiny_encoder, samples, monkeypatch, switc
     share_random_weights(*(ranker.network for ranker in rankers))
     reader = rankers[0].reader
     documents = [read_documents(samples / "dev.conll")[0], tokenise("Rain").document]
-    items = list(map(Item, reader.read(list(map(reader.prepare, documents))), ("litbank", "ontonotes")))
+    items = list(map(Instance, reader.read(list(map(reader.prepare, documents))), ("litbank", "ontonotes")))
     with monkeypatch.context() as patch:
         patch.setattr(ops, "tensorflow", None)
         in_numpy = rankers[0].score(items)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from e2e_coref.clustering.constraints import CONSTRAINTS
 from e2e_coref.clustering.decoder import cluster
 from e2e_coref.clustering.entities import HARD
-from e2e_coref.mentions.mention import Mention
+from e2e_coref.mentions.mention import TaggedMention
 from e2e_coref.mentions.names import name_of
 
 I = {"kind": "pronoun", "person": 1, "number": "singular"}  # noqa: E741
@@ -25,7 +25,7 @@ def decode(*rows, without=None):
     mentions = []
     for at, (attributes, _) in enumerate(rows):
         owner = mentions[attributes["owner"]] if "owner" in attributes else None
-        mentions.append(Mention((at, at), **{"score": 2.0, **attributes, "owner": owner}))
+        mentions.append(TaggedMention((at, at), **{"score": 2.0, **attributes, "owner": owner}))
     links = {
         mention: {mentions[other]: value for other, value in odds.items()}
         for mention, (_, odds) in zip(mentions, rows, strict=True)

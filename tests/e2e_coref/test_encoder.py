@@ -6,9 +6,9 @@ import pytest
 
 from e2e_coref.encoder.encoder import WORDS_BEFORE, Encoder
 from e2e_coref.encoder.pieces import windows
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import GapcorefError, ModelError, SettingError
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.text.tokenising import tokenise
+from gapcoref.data_prep.utilities.errors import GapcorefError, ModelError, SettingError
 from gapcoref.training.experiments import load_experiment
 
 

@@ -20,9 +20,9 @@ from e2e_coref.features import FeatureReader
 from e2e_coref.precision import PRECISIONS
 from e2e_coref.runtime import thread_count
 from e2e_coref.settings import EncoderSettings
-from gapcoref.data_prep.download import converted_folder, features_folder
-from gapcoref.data_prep.errors import GapcorefWarning, ModelError
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.corpora.download import converted_folder, features_folder
+from gapcoref.data_prep.text.tokenising import tokenise
+from gapcoref.data_prep.utilities.errors import GapcorefWarning, ModelError
 
 TEXTS = (
     "Mary told Jane that she had won the Zugzwang prize, and her brother said that he knew it.",

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
-from e2e_coref.batching import Item
+from e2e_coref.batching import Instance
 from e2e_coref.encoder.encoder import WORDS_BEFORE
 from e2e_coref.ranker import Ranker
 from e2e_coref.weights import get_weights, set_weights
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.text.tokenising import tokenise
 
 TEXT = "Mary told Jane that she had won. Jane thanked her. The prize, a small café, pleased them both."
 PUBLISHED = [
@@ -235,7 +235,7 @@ def test_factorised_scores_equal_the_literal_equations(tiny, tiny_encoder, overr
     document = replace(document, speakers=("Ann",) * 8 + ("Bob",) * (len(document.words) - 8))
     [features] = ranker.reader.read([ranker.reader.prepare(document)])
 
-    [found] = ranker.score([Item(features, "ontonotes")])
+    [found] = ranker.score([Instance(features, "ontonotes")])
     spans, mention_scores, links = Literal(weights, settings, features).scores()
 
     assert list(found.spans) == spans

@@ -7,7 +7,7 @@ from e2e_coref.backend import tf
 from e2e_coref.layers.basic import Linear
 from e2e_coref.settings import NtAsgd
 from e2e_coref.training.trainer import Step, Trainer, Verdict
-from gapcoref.data_prep.errors import GapcorefWarning
+from gapcoref.data_prep.utilities.errors import GapcorefWarning
 
 
 @pytest.mark.parametrize(

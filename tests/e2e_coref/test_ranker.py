@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from e2e_coref.backend import keras
-from e2e_coref.batching import Item, make_batch
+from e2e_coref.batching import Instance, make_batch
 from e2e_coref.layers.span_pruning import best_spans
 from e2e_coref.network import Ranking
 from e2e_coref.ranker import Ranker
@@ -14,9 +14,9 @@ from e2e_coref.training.optimiser import Optimiser
 from e2e_coref.training.ranker_task import RankerTask, TrainingCorpus
 from e2e_coref.training.trainer import Trainer
 from e2e_coref.weights import get_weights
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.reading import read_documents
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.formats.reading import read_documents
+from gapcoref.data_prep.text.tokenising import tokenise
+from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.store.borrowing import model_of
 from gapcoref.store.models import load_model, save_model
 
@@ -48,7 +48,7 @@ def new_task(experiment, encoder, documents):
 
 def scores_of(ranker, *documents, scheme="ontonotes"):
     return ranker.score(
-        [Item(own, scheme) for own in ranker.reader.read(list(map(ranker.reader.prepare, documents)))]
+        [Instance(own, scheme) for own in ranker.reader.read(list(map(ranker.reader.prepare, documents)))]
     )
 
 
@@ -137,7 +137,7 @@ def test_targets_follow_a_crop_and_skip_spans_that_cannot_be_ranked(tiny, tiny_e
     document = tokenise("Ann left. Her dog barked. It was sad.").document
     document = replace(document, clusters=(((0, 0), (3, 3)), ((3, 4), (7, 7)), ((5, 8),)))
     cropped = ranker.reader.read([ranker.reader.prepare(document)])[0].crop(1, 3)
-    batch = make_batch([Item(cropped, "ontonotes")], ranker.settings)
+    batch = make_batch([Instance(cropped, "ontonotes")], ranker.settings)
     entity = make_targets(batch, [cropped.document], [None]).entity
     marked = {(batch.starts[i], batch.ends[i]): entity[i] for i in np.flatnonzero(entity)}
     assert marked == {(0, 0): 1, (0, 1): 2, (4, 4): 2}

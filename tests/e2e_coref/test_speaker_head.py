@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from e2e_coref.backend import keras
-from e2e_coref.mentions.mention import Mention
+from e2e_coref.mentions.mention import TaggedMention
 from e2e_coref.settings import Schedule
 from e2e_coref.speakers.attribution import Attribution
 from e2e_coref.speakers.head import SpeakerHead
@@ -12,8 +12,8 @@ from e2e_coref.speakers.speech import Speech
 from e2e_coref.speakers.task import Lesson, SpeakerTask
 from e2e_coref.training.trainer import Trainer
 from e2e_coref.weights import frozen_weights, get_weights, set_weights
-from gapcoref.data_prep.quoted_corpora import QuotedDocument
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.corpora.quoted_corpora import QuotedDocument
+from gapcoref.data_prep.text.tokenising import tokenise
 
 
 def test_what_it_learns_in_tensorflow_it_knows_in_numpy(tmp_path):
@@ -35,7 +35,7 @@ def test_what_it_learns_in_tensorflow_it_knows_in_numpy(tmp_path):
     set_weights(frozen, get_weights(task.network))
     attribution = Attribution(Speech(document), frozen)
     attribution.read(SimpleNamespace(vectors=vectors))
-    people = [Mention(span, head=span[0]) for span in (ann, tom)]
+    people = [TaggedMention(span, head=span[0]) for span in (ann, tom)]
     links = attribution.links(people, ["PROPN"] * len(document.words))
     said_first, said_second, unsaid = (links[speaker] for speaker in attribution.speakers)
     assert [max(odds, key=odds.get) for odds in (said_first, said_second)] == people

@@ -8,7 +8,7 @@ from e2e_coref.layers.basic import Block, Dropout, Linear
 from e2e_coref.training.optimiser import learning_rate
 from e2e_coref.training.trainer import Step, Trainer, Verdict
 from e2e_coref.weights import get_weights
-from gapcoref.data_prep.errors import GapcorefError, ModelError
+from gapcoref.data_prep.utilities.errors import GapcorefError, ModelError
 
 
 class Line(Block):

@@ -1,7 +1,7 @@
 import pytest
 
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.gap import GapExample, TextSpan
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.core.gap import GapExample, TextSpan
 
 
 @pytest.fixture(scope="session")

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from gapcoref.data_prep.bias_sets import load_control
-from gapcoref.data_prep.gap import GapAnswer
+from gapcoref.data_prep.core.gap import GapAnswer
+from gapcoref.data_prep.corpora.bias_sets import load_control
 from gapcoref.eval.bias.audit import audit_control, audit_gap, audit_swap, audit_winobias, audit_winogender
 from gapcoref.eval.bias.gender_swap import swap_gender, swap_genders
 from gapcoref.eval.metrics.gap_pairs import GapPair

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import GapcorefWarning, InputError
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.utilities.errors import GapcorefWarning, InputError
 from gapcoref.eval.metrics.cluster_scores import METRICS, score_document_pairs, score_documents
 from gapcoref.eval.metrics.clusters import ROW, count, heaviest_matching
 from gapcoref.eval.metrics.document_pairs import pair_documents

@@ -2,9 +2,9 @@ import math
 
 import pytest
 
-from gapcoref.data_prep.errors import GapcorefWarning, InputError
-from gapcoref.data_prep.gap import GapAnswer, TextSpan
-from gapcoref.data_prep.raw_text import TextClusters
+from gapcoref.data_prep.core.gap import GapAnswer, TextSpan
+from gapcoref.data_prep.formats.raw_text import TextClusters
+from gapcoref.data_prep.utilities.errors import GapcorefWarning, InputError
 from gapcoref.eval.errors.gap import find_gap_errors, marked_text
 from gapcoref.eval.metrics.detected_answers import answers_from_documents, answers_from_text_clusters
 from gapcoref.eval.metrics.gap_pairs import pair_answers

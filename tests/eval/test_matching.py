@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import gapcoref
 from gapcoref import GapcorefWarning, InputError
-from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.raw_text import TextClusters
+from gapcoref.data_prep.core.gap import TextSpan
+from gapcoref.data_prep.formats.raw_text import TextClusters
 from gapcoref.eval.metrics.alignment import Alignment
 
 COREFUD = Path(__file__).parents[1] / "fixtures" / "corefud"

@@ -5,9 +5,9 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from gapcoref.data_prep.errors import GapcorefWarning
-from gapcoref.data_prep.gap import GapAnswer, TextSpan
-from gapcoref.data_prep.raw_text import TextClusters
+from gapcoref.data_prep.core.gap import GapAnswer, TextSpan
+from gapcoref.data_prep.formats.raw_text import TextClusters
+from gapcoref.data_prep.utilities.errors import GapcorefWarning
 from gapcoref.eval.evaluation import (
     Evaluation,
     Evidence,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from e2e_coref.batching import Item, make_batch
+from e2e_coref.batching import Instance, make_batch
 from e2e_coref.clustering.decoder import unconstrained
 from e2e_coref.network import Ranking
 from e2e_coref.scores import SpanScores
@@ -16,10 +16,10 @@ from gap_head.funnel import Funnel
 from gap_head.questions import ask, prepare_rows, row_of
 from gap_head.ranker_tuning import PartialLabels, make_partial_labels, partial_label_loss
 from gap_head.rescoring import Judgement, rescore
-from gapcoref.data_prep.english import stands_for
-from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.reading import read_examples
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.core.gap import TextSpan
+from gapcoref.data_prep.english.phrases import stands_for
+from gapcoref.data_prep.formats.reading import read_examples
+from gapcoref.data_prep.text.tokenising import tokenise
 from gapcoref.draft import Request
 from gapcoref.store.models import load_model
 
@@ -93,7 +93,7 @@ def test_partial_labels_point_at_each_rows_own_spans(tiny_model, rows):
     ranker = load_model(tiny_model).ranker
     prepared = prepare_rows(ranker, rows[:2], "samples")
     features = ranker.reader.read([row.question.text for row in prepared])
-    batch = make_batch([Item(own, "ontonotes") for own in features], ranker.settings)
+    batch = make_batch([Instance(own, "ontonotes") for own in features], ranker.settings)
     labels = make_partial_labels(batch, prepared)
     words = [word for row in prepared for word in row.text.document.words]
     texts = [" ".join(words[start : end + 1]) for start, end in zip(batch.starts, batch.ends, strict=True)]

@@ -4,8 +4,8 @@ import pytest
 
 from e2e_coref.long_text.segments import load_of
 from gap_head.questions import ask
-from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.core.gap import TextSpan
+from gapcoref.data_prep.text.tokenising import tokenise
 from gapcoref.draft import Request
 from gapcoref.store.models import load_model
 

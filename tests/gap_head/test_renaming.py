@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gap_head.renaming import renamed
-from gapcoref.data_prep.gap import GapExample, TextSpan
+from gapcoref.data_prep.core.gap import GapExample, TextSpan
 
 
 def row(a, b, pronoun, text="{a} thanked {b} before {pronoun} left."):

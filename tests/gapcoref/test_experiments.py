@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gapcoref.data_prep.errors import InputError, SettingError
+from gapcoref.data_prep.utilities.errors import InputError, SettingError
 from gapcoref.training.experiments import load_experiment
 from gapcoref.training.hocon import plain_data
 

@@ -7,8 +7,8 @@ import h5py
 import numpy as np
 import pytest
 
-from gapcoref.data_prep.errors import InputError, ModelError
-from gapcoref.data_prep.reading import read_examples
+from gapcoref.data_prep.formats.reading import read_examples
+from gapcoref.data_prep.utilities.errors import InputError, ModelError
 from gapcoref.store.manifest import SHIPPED, read_manifest, shipped_models
 from gapcoref.store.models import export_model, load_model, save_model
 from gapcoref.training.experiments import load_experiment

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import gapcoref
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.raw_text import as_text
-from gapcoref.data_prep.reading import read, read_documents
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.formats.raw_text import as_text
+from gapcoref.data_prep.formats.reading import read, read_documents
 from gapcoref.draft import Request
 from gapcoref.store.models import load_model
 

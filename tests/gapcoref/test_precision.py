@@ -1,7 +1,7 @@
 import pytest
 
 import gapcoref
-from gapcoref.data_prep.download import converted_folder, features_folder
+from gapcoref.data_prep.corpora.download import converted_folder, features_folder
 from gapcoref.store.models import load_model
 
 

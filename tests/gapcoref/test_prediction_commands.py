@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.reading import read_answers, read_documents
-from gapcoref.data_prep.writing import write_documents
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.formats.reading import read_answers, read_documents
+from gapcoref.data_prep.formats.writing import write_documents
 
 
 @pytest.mark.parametrize(

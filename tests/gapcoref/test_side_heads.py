@@ -7,9 +7,9 @@ import pytest
 
 from e2e_coref.tagging.tagger import capitals_of
 from e2e_coref.training import trainer
-from gapcoref.data_prep.errors import GapcorefWarning, ModelError, SettingError
-from gapcoref.data_prep.tagged_corpora import load_tagged
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.corpora.tagged_corpora import load_tagged
+from gapcoref.data_prep.text.tokenising import tokenise
+from gapcoref.data_prep.utilities.errors import GapcorefWarning, ModelError, SettingError
 from gapcoref.draft import Request
 from gapcoref.store.manifest import read_manifest
 from gapcoref.store.models import load_model, save_model

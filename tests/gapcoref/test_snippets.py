@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from e2e_coref.settings import Corpus
-from gapcoref.data_prep.errors import InputError
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.text.tokenising import tokenise
+from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.training.data import load_corpora
 from gapcoref.training.snippets import pronoun_snippets
 

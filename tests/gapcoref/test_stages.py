@@ -6,9 +6,9 @@ import re
 import numpy as np
 import pytest
 
-from gapcoref.data_prep.corpora import load_examples
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import InputError, SettingError
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.corpora.datasets import load_examples
+from gapcoref.data_prep.utilities.errors import InputError, SettingError
 from gapcoref.store.fingerprints import text_marks
 from gapcoref.store.manifest import read_manifest, shipped_models
 from gapcoref.store.trimming import trimmed

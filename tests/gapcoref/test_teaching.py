@@ -1,8 +1,8 @@
 import json
 
 from e2e_coref.settings import Corpus
-from gapcoref.data_prep.reading import read_documents
-from gapcoref.data_prep.writing import write_documents
+from gapcoref.data_prep.formats.reading import read_documents
+from gapcoref.data_prep.formats.writing import write_documents
 from gapcoref.eval.metrics.cluster_scores import score_documents
 from gapcoref.store.manifest import read_manifest
 from gapcoref.training import teaching

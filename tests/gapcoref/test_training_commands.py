@@ -12,10 +12,10 @@ import pytest
 from e2e_coref.settings import Corpus
 from e2e_coref.weights import get_weights
 from gap_head.finetuning import FineTuning, RowEvidence
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import GapcorefWarning
-from gapcoref.data_prep.reading import read_answers, read_documents
-from gapcoref.data_prep.writing import write_documents
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.formats.reading import read_answers, read_documents
+from gapcoref.data_prep.formats.writing import write_documents
+from gapcoref.data_prep.utilities.errors import GapcorefWarning
 from gapcoref.store.manifest import read_manifest
 from gapcoref.training.data import LoadedCorpus, warn_of_long_documents
 from gapcoref.training.folder import StageFolder

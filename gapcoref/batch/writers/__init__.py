@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, Protocol
 
 from gapcoref.batch.options import Job, JobOptions
 from gapcoref.batch.records import InputRecord
-from gapcoref.data_prep.atomic import atomic_path
-from gapcoref.data_prep.errors import InputError, require_extra
-from gapcoref.data_prep.text_files import suffix_of
+from gapcoref.data_prep.utilities.atomic import atomic_path
+from gapcoref.data_prep.utilities.errors import InputError, require_extra
+from gapcoref.data_prep.utilities.text_files import suffix_of
 from gapcoref.resolving.results import Resolution
 
 SUFFIXES = {

@@ -7,16 +7,22 @@ from typing import Any
 from gapcoref.batch.options import Job, JobOptions
 from gapcoref.batch.records import InputRecord
 from gapcoref.batch.writers import OutputPart, is_gzip, output_stream
-from gapcoref.data_prep.documents import Document
-from gapcoref.data_prep.errors import warn
+from gapcoref.data_prep.core.documents import Document
+from gapcoref.data_prep.core.gap import TextSpan
 from gapcoref.data_prep.formats.conventions import name_and_part, name_from_path
 from gapcoref.data_prep.formats.json_documents import text_clusters
-from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.raw_text import TextClusters, as_documents
-from gapcoref.data_prep.text_files import suffix_of
-from gapcoref.data_prep.tokenising import TokenisedText
-from gapcoref.data_prep.wording import counted, listed, one_line
-from gapcoref.data_prep.writing import BRAT_FILE, BRAT_FOLDER, check_output, encode_documents, write_documents
+from gapcoref.data_prep.formats.raw_text import TextClusters, as_documents
+from gapcoref.data_prep.formats.writing import (
+    BRAT_FILE,
+    BRAT_FOLDER,
+    check_output,
+    encode_documents,
+    write_documents,
+)
+from gapcoref.data_prep.text.tokenising import TokenisedText
+from gapcoref.data_prep.utilities.errors import warn
+from gapcoref.data_prep.utilities.messages import counted, listed, one_line
+from gapcoref.data_prep.utilities.text_files import suffix_of
 from gapcoref.resolving.results import Resolution
 
 _DOCUMENT_FIELDS = ("sentences", "speakers", "space_after", "genre")

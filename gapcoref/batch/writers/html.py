@@ -8,8 +8,8 @@ from importlib.resources import files
 from gapcoref.batch.options import Job, JobOptions
 from gapcoref.batch.records import InputRecord
 from gapcoref.batch.writers import OutputPart, output_stream
-from gapcoref.data_prep.pages import script_hash, templates_of
-from gapcoref.data_prep.wording import without_controls
+from gapcoref.data_prep.utilities.messages import without_controls
+from gapcoref.data_prep.utilities.pages import script_hash, templates_of
 from gapcoref.resolving import display
 from gapcoref.resolving.mentions import Cluster
 from gapcoref.resolving.results import Resolution

@@ -15,9 +15,9 @@ from gapcoref.batch.options import Job, JobOptions
 from gapcoref.batch.parquet_reading import ROWS_A_BATCH, batches_of, opened
 from gapcoref.batch.records import InputRecord, is_parquet
 from gapcoref.batch.writers import OutputPart, output_stream
-from gapcoref.data_prep.errors import InputError, warn
 from gapcoref.data_prep.formats.jsonlines import json_line
-from gapcoref.data_prep.grouping import groups_of
+from gapcoref.data_prep.utilities.errors import InputError, warn
+from gapcoref.data_prep.utilities.grouping import groups_of
 from gapcoref.resolving.results import Resolution
 
 _SPAN = {"start": pa.int64(), "end": pa.int64(), "text": pa.string()}

@@ -8,7 +8,7 @@ from gapcoref.batch.options import Job, JobOptions
 from gapcoref.batch.records import ARGUMENT, InputRecord
 from gapcoref.batch.writers import OutputPart, is_gzip, output_stream
 from gapcoref.data_prep.formats.jsonlines import json_line
-from gapcoref.data_prep.wording import without_controls
+from gapcoref.data_prep.utilities.messages import without_controls
 from gapcoref.resolving import display
 from gapcoref.resolving.results import Resolution
 

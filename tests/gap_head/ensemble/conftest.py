@@ -4,7 +4,7 @@ from importlib.util import find_spec
 import pytest
 
 from gap_head.ensemble.parsing import parse
-from gapcoref.data_prep.gap import GapExample, TextSpan
+from gapcoref.data_prep.core.gap import GapExample, TextSpan
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,7 @@ from gap_head.ensemble.mention_features import (
     mention_type,
     slot_vectors,
 )
-from gapcoref.data_prep.errors import GapcorefError
+from gapcoref.data_prep.utilities.errors import GapcorefError
 
 TEXT = "[Mary Jones] met {Susan}'s brother in Rome. It rained. Then <she> went home."
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gapcoref.data_prep.corpora import load_documents
+from gapcoref.data_prep.corpora.datasets import load_documents
 
 
 def through_every_format(cli, source, folder):

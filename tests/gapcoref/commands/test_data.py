@@ -1,7 +1,7 @@
 import pytest
 
-from gapcoref.data_prep import ontonotes
-from gapcoref.data_prep.corpora import load_documents
+from gapcoref.data_prep.corpora import ontonotes
+from gapcoref.data_prep.corpora.datasets import load_documents
 
 PARTS = [[["Ann", "-LRB-", "left", "/."], ["nullp"]], [["She", "ran"]]]
 TREES = """\

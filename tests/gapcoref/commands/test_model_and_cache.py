@@ -1,7 +1,7 @@
 import pytest
 
 import gapcoref
-from gapcoref.data_prep.download import corpus_folder, features_folder
+from gapcoref.data_prep.corpora.download import corpus_folder, features_folder
 
 
 def test_an_exported_model_needs_neither_network_nor_cache(cli, tiny_model, tmp_path, monkeypatch):

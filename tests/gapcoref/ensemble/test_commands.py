@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from e2e_coref.training.trainer import Trainer
-from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.reading import read_answers, read_examples
+from gapcoref.data_prep.core.gap import TextSpan
+from gapcoref.data_prep.formats.reading import read_answers, read_examples
 from gapcoref.eval.evaluation import Vote
 from gapcoref.store.manifest import read_any_manifest
 from gapcoref.store.models import load_any_model

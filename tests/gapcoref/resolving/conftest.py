@@ -8,7 +8,7 @@ from scipy.special import logit
 
 import gapcoref
 from e2e_coref.clustering.decoder import cluster
-from gapcoref.data_prep.gap import TextSpan
+from gapcoref.data_prep.core.gap import TextSpan
 from gapcoref.draft import Request
 from gapcoref.resolving.passages import passage_of
 

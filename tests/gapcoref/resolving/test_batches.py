@@ -14,7 +14,7 @@ from gapcoref.batch import workers
 from gapcoref.batch.options import JobOptions
 from gapcoref.batch.records import read_records
 from gapcoref.batch.resuming import shards_of, software_of
-from gapcoref.data_prep.errors import ModelError
+from gapcoref.data_prep.utilities.errors import ModelError
 
 LINES = [json.dumps({"id": n, "text": f"Mary lost her {n} keys."}) + "\n" for n in range(6)]
 PROGRESS = Path(".out.jsonl.progress")
@@ -173,7 +173,7 @@ def test_a_record_too_deep_to_send_is_rejected(cli, watched):
     ],
 )
 def test_bad_usage_is_refused_before_workers_start(cli, watched, monkeypatch, arguments, cause):
-    monkeypatch.setattr("gapcoref.data_prep.errors.find_spec", lambda _: True)
+    monkeypatch.setattr("gapcoref.data_prep.utilities.errors.find_spec", lambda _: True)
     monkeypatch.setitem(sys.modules, "ray", None)  # Nothing here may start or join a Ray.
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(LINES[0].encode())))
     with socket.socket() as deaf:
@@ -191,7 +191,7 @@ def test_bad_usage_is_refused_before_workers_start(cli, watched, monkeypatch, ar
     ],
 )
 def test_a_missing_extra_is_named(cli, watched, monkeypatch, arguments, extra):
-    monkeypatch.setattr("gapcoref.data_prep.errors.find_spec", lambda _: None)
+    monkeypatch.setattr("gapcoref.data_prep.utilities.errors.find_spec", lambda _: None)
     Path("a.parquet").touch()
     code, _, err = cli("resolve", *arguments)
     assert (code, err.endswith(f"pip install 'gapcoref[{extra}]'\n")) == (2, True)

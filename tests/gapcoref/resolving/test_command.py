@@ -118,7 +118,7 @@ def test_a_windows_1252_console_gets_valid_json_and_readable_text(resolve, monke
 
 
 def test_a_file_that_unpacks_past_the_size_limit_is_refused(resolve, monkeypatch):
-    monkeypatch.setattr("gapcoref.data_prep.text_files.SIZE_LIMIT", 1_000_000)
+    monkeypatch.setattr("gapcoref.data_prep.utilities.text_files.SIZE_LIMIT", 1_000_000)
     Path("a.json.gz").write_bytes(gzip.compress(b"{}\n") + gzip.compress(b" " * 3_000_000) * 200)
     code, out, err = resolve("-i", "a.json.gz")
     assert (code, out, "over the size limit" in err) == (2, "", True)

@@ -4,7 +4,7 @@ import re
 import pytest
 
 import gapcoref
-from gapcoref.data_prep.errors import InputError
+from gapcoref.data_prep.utilities.errors import InputError
 
 OPEN = "The pilot thanked the florist because {he/she} had been so helpful."
 LEAD = "Mary Jones came to Leeds on Monday. It had rained all week, and the roads were slow. " * 3

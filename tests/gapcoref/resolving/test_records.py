@@ -5,7 +5,7 @@ import pytest
 
 from gapcoref.batch.options import JobOptions
 from gapcoref.batch.records import list_files, read_records
-from gapcoref.data_prep.errors import GapcorefWarning, InputError
+from gapcoref.data_prep.utilities.errors import GapcorefWarning, InputError
 from gapcoref.resolving.passages import passage_of
 
 RECORDS = [{"id": 1, "text": "José won.\u2028He wept."}, {"id": 2, "text": "Hi"}]

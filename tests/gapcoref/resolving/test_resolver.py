@@ -7,7 +7,7 @@ from itertools import count, islice
 import pytest
 
 from gapcoref import InputError
-from gapcoref.data_prep.download import features_folder
+from gapcoref.data_prep.corpora.download import features_folder
 
 STORY = "Mary Smith met John at the station. She gave him her ticket, and he thanked her."
 

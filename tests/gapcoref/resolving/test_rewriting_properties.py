@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from gapcoref.data_prep.tags import XPOS
+from gapcoref.data_prep.core.tags import XPOS
 from gapcoref.resolving.passages import passage_of
 
 SEEDED = settings(max_examples=100, deadline=None, derandomize=True, database=None)

@@ -6,7 +6,7 @@ import pytest
 
 import gapcoref
 from e2e_coref.mentions.aliases import Aliases
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.text.tokenising import tokenise
 from gapcoref.draft import Request
 
 

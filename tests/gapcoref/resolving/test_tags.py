@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from e2e_coref.mentions.mention import Name
-from gapcoref.data_prep.gap import TextSpan
-from gapcoref.data_prep.tokenising import tokenise
+from gapcoref.data_prep.core.gap import TextSpan
+from gapcoref.data_prep.text.tokenising import tokenise
 from gapcoref.draft import Request
 
 TEXT = "The old dog of the farm saw Ann Li. She fed it, and it followed her to her car in Leeds. " * 3

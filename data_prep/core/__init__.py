@@ -1,0 +1,1 @@
+"""The types that every package shares: documents, their tags, and GAP rows."""

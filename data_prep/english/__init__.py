@@ -1,0 +1,1 @@
+"""English grammar and spelling: word lists, pronouns, possessives and heads."""

@@ -1,0 +1,1 @@
+"""From raw text to words and sentences: tokens, markup, turns and quotations."""

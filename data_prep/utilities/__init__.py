@@ -1,0 +1,1 @@
+"""Helpers that know nothing of coreference: errors, files, progress bars and messages."""
