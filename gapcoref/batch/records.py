@@ -106,6 +106,12 @@ def read_records(paths: Iterable[Path], options: JobOptions) -> Iterator[InputRe
     return chain.from_iterable(_read_file(path, options) for path in paths)
 
 
+def records_in_json(text: str, source: str, options: JobOptions) -> list[InputRecord]:
+    """JSON that is already in memory gives the records that a file of it would."""
+    records = map(_if_shallow, _records_in_memory(text, source))
+    return list(records if options.text_field else _with_chats_whole(records))
+
+
 def _read_file(path: Path, options: JobOptions) -> Iterator[InputRecord]:
     kind, text_field = options.input_format, options.text_field
     source = STANDARD_INPUT_NAME if path == STANDARD_INPUT else str(path)
