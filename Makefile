@@ -36,5 +36,5 @@ pipeline: .venv/installed
 
 # After a change to the dependencies in pyproject.toml. Needs uv.
 lock:
-	uv pip compile pyproject.toml --extra spacy --extra parquet --extra ray --group dev --universal --python-version 3.11 \
+	uv pip compile pyproject.toml --extra spacy --extra parquet --extra ray --extra serve --group dev --universal --python-version 3.11 \
 		--no-annotate --custom-compile-command "make lock" --output-file requirements.lock
