@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from gapcoref import __version__
-from gapcoref.cli import files, options, prediction, resolve, scoring, training
+from gapcoref.cli import files, options, prediction, resolve, scoring, serve, training
 from gapcoref.data_prep.utilities.atomic import reporting_full_disk
 from gapcoref.data_prep.utilities.errors import GapcorefError, GapcorefWarning
 from gapcoref.data_prep.utilities.messages import escaped
@@ -62,7 +62,7 @@ def app_of(*commands: Callable[..., None], **settings: Any) -> typer.Typer:
 
 def build_app() -> typer.Typer:
     app = app_of(
-        *(resolve.resolve, training.run, training.train, training.finetune),
+        *(resolve.resolve, serve.serve, training.run, training.train, training.finetune),
         *(prediction.predict, prediction.evaluate, scoring.score, scoring.errors, scoring.compare),
         *(prediction.bias, files.convert),
     )

@@ -1,0 +1,1 @@
+"""The HTTP service of `gapcoref serve`. It needs the extra `serve`."""
