@@ -3,11 +3,12 @@
 import os
 import signal
 import socket
+import warnings
 
 import uvicorn
 from starlette.types import ASGIApp
 
-from gapcoref.data_prep.utilities.errors import InputError
+from gapcoref.data_prep.utilities.errors import GapcorefWarning, InputError
 
 
 def listening_on(host: str, port: int) -> socket.socket:
@@ -33,6 +34,7 @@ def serve_until_stopped(app: ASGIApp, listener: socket.socket) -> None:
     # Uvicorn passes the signal on when it is done. A normal exit would wait for a text whose client has gone.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: os._exit(0))
+    warnings.simplefilter("ignore", GapcorefWarning)  # A warning about an input may quote it.
     config = uvicorn.Config(
         app, lifespan="off", ws="none", log_config=None, log_level="warning", access_log=False
     )

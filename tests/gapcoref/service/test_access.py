@@ -83,9 +83,11 @@ def test_host_and_origin(server, locked_server, headers, without_token, with_tok
 def test_the_log_holds_no_text_and_no_token(locked_server):
     locked_server.post("/resolve?aliases=Quentin", json={"text": "Quentin won."}, headers=BEARER)
     locked_server.post("/resolve", json={"text": ["Quentin"]}, headers=BEARER)
+    locked_server.post("/resolve", data='{"text": "Zoë"}'.encode("cp1252"), headers=BEARER)
     locked_server.get(f"/Quentin?token={TOKEN}", headers=BEARER)
     locked_server.get("/health")  # By its answer, the lines before it are written.
     log = locked_server.log.read_text()
     assert all(line in log for line in ("200 /resolve", "422 /resolve", "404 -"))
     assert "Quentin" not in log
     assert "sesame" not in log
+    assert "warning" not in log
