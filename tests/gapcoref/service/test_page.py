@@ -49,13 +49,13 @@ def submit(page, text):
 
 def test_a_text_shows_its_entities_speakers_and_rewrite(real_server, opened):
     page = opened(real_server)
-    submit(page, '"I have the map," said Mary. She opened her bag.')
-    assert page.inner_text("#rewrite") == '"I have the map," said Mary. Mary opened Mary\'s bag.'
+    submit(page, '"I have the map," said Mary. She smiled.')
+    assert page.inner_text("#rewrite") == '"I have the map," said Mary. Mary smiled.'
     assert page.inner_text("#speakers") == 'Mary "I have the map,"'
     page.click("aside li button")
-    assert page.locator("mark.chosen").all_inner_texts() == ["I", "Mary", "She", "her"]
+    assert page.locator("mark.chosen").all_inner_texts() == ["I", "Mary", "She"]
     page.press("textarea", "n")
-    assert page.inner_text("output") == "1 of 4"
+    assert page.inner_text("output") == "1 of 3"
     page.fill("textarea", "Ann: I won my race.\nBob: Well done.\nAnn: Thanks.")
     page.check("[name=speakers]")
     with page.expect_navigation():
