@@ -11,6 +11,8 @@ from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.data_prep.utilities.text_files import FilePath
 
 _BRACKET = re.compile(r"\|?(?:\(([^()|]+)(\))?|([^()|]+)\))")
+_UNDERSCORE = re.compile(r"(?<=\d)_(?=\()|(?<=\))_(?=[\d(])")
+"""Some tools put this between brackets, in place of "|"."""
 
 
 class Bracket(NamedTuple):
@@ -22,7 +24,7 @@ class Bracket(NamedTuple):
 @lru_cache(maxsize=1 << 14)
 def parse_brackets(cell: str) -> tuple[Bracket, ...] | None:
     """Returns the brackets in a cell, or None if the cell holds anything else."""
-    brackets, position = [], 0
+    brackets, position, cell = [], 0, _UNDERSCORE.sub("|", cell)
     while found := _BRACKET.match(cell, position):
         opened, closed_at_once, closed = found.groups()
         brackets.append(Bracket((opened or closed).strip(), bool(opened), bool(closed_at_once or closed)))

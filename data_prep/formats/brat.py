@@ -34,8 +34,14 @@ _EQUIVALENCE = re.compile(r"\*\s+(\S+) +([^\t]+)(?:\t.*)?")
 _EVENT = re.compile(r"(E\S+)\s+[^\s:]+:(\S+).*")
 _REMARK = re.compile(r"[AMN]\d+\s|#")
 _IDENTITY = re.compile(
-    r"(?!.*(?:bridg|split|part|no[nt]))(?=.*(?:co.?ref|ident|same|equiv|anaph|alias))", re.I
+    r"""(?!.*(?:bridg|split|part|\bno[nt]))
+        (?: .*\b(?:co\ ?ref|anaph)
+          | (?:is\ |has\ )? (?:ident(?:ity|ical)?|same|equiv\w*|alias)
+            (?:\ (?:as|to|of|entity|link|rel\w*|chain))*$ )""",
+    re.VERBOSE,
 )
+"""Of a relation's name as lower-case words. "Resident" and "Same employer" are not coreference."""
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ON_ONE_LINE = re.compile(r"\S(?:[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*\S)?")
 _ENTITY_LABEL = re.compile(r".*-\d+")
 _UNSAFE_IN_A_NAME = re.compile(r'^(?:\.|~\$|__MACOSX)|[\\:*?"<>|\x00-\x1f\ud800-\udfff]')
@@ -130,7 +136,7 @@ def _has_gaps(mention: _BratMention, text: str) -> bool:
 def linked(project: Sequence[Standoff], path: FilePath) -> list[TextClusters]:
     """Clusters a project's mentions. All of its files together decide which relations mean coreference."""
     kinds = Counter(kind for standoff in project for kind, _, _ in standoff.links)
-    identity = set(filter(_IDENTITY.match, kinds))
+    identity = {kind for kind in kinds if _IDENTITY.match(" ".join(_WORD.findall(kind)).lower())}
     by_label = all(map(_labels_name_entities, project))
     if kinds and not identity and not by_label:
         if len(kinds) > 1:
@@ -197,16 +203,19 @@ def format_annotation(record: TextClusters) -> str:
     return "".join([*lines, *(f"R{number}\t{link}\t\n" for number, link in enumerate(links, 1))])
 
 
+def file_stem(name: str) -> str:
+    """Returns a document's name as a path that any system can hold, and that stays inside its folder."""
+    parts = [_UNSAFE_IN_A_NAME.sub("_", part) for part in name.split("/") if part not in ("", ".", "..")]
+    return "/".join(parts or ["_"]).removesuffix(".txt")
+
+
 def file_stems(names: Sequence[str]) -> Mapping[str, str]:
     """Returns each document's path in the project. Documents named after files lose their common folder."""
-    parts = [[part for part in name.split("/") if part not in ("", ".", "..")] or ["_"] for name in names]
+    parts = [file_stem(name).split("/") for name in names]
     are_files = all(Path(name).suffix.lower() in (".txt", ".md") for name in names)
     levels = zip(*(path[:-1] for path in parts), strict=False)
     shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels))) if are_files else 0
-    stems = {
-        name: "/".join(_UNSAFE_IN_A_NAME.sub("_", part) for part in path[shared:]).removesuffix(".txt")
-        for name, path in zip(names, parts, strict=True)
-    }
+    stems = {name: "/".join(path[shared:]) for name, path in zip(names, parts, strict=True)}
     owners: dict[str, str] = {}
     for name, stem in stems.items():
         if (other := owners.setdefault(stem.casefold(), name)) != name:

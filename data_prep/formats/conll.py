@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain, groupby
+from dataclasses import dataclass, replace
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 from gapcoref.data_prep.core.documents import Document
@@ -15,6 +15,7 @@ from gapcoref.data_prep.formats.conll_columns import (
     coreference_columns,
     find_layout,
     is_coreference,
+    speaker_columns,
 )
 from gapcoref.data_prep.formats.conventions import genre_of, known_speakers, name_from_path, unescape
 from gapcoref.data_prep.utilities.errors import InputError, warn
@@ -24,6 +25,9 @@ from gapcoref.data_prep.utilities.text_files import FilePath, split_lines
 BEGIN = re.compile(r"[ \t\ufeff]*#[ \t]*begin[ \t_-]*doc(?:ument)?\b(.*)", re.IGNORECASE)
 END = re.compile(r"[ \t]*#[ \t]*end[ \t_-]*doc(?:ument)?\b", re.IGNORECASE)
 _PART = re.compile(r"(?<=[ \t;,)])part[ \t:=]*(\d{1,9})$", re.IGNORECASE)
+_SPEAKER_COLUMN = re.compile(r"#[ \t]*speaker column[ \t]*=[ \t]*([1-9]\d{0,2}|none)\b", re.IGNORECASE)
+_WORD_NUMBER = re.compile(r"[ \t]*\d+([-.]\d+)?[ \t]")
+_NUMBERED_CLUSTER = re.compile(r"\d+[a-z]?")
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,35 @@ def looks_like_conll(lines: list[str]) -> bool:
 
 
 def parse_conll(text: str, path: FilePath) -> list[Document]:
-    return [_parse_document(block, path) for block in _blocks(split_lines(text), path)]
+    documents = [_parse_document(block, path) for block in _blocks(split_lines(text), path)]
+    if named := _SPEAKER_COLUMN.search(text):
+        column = int(named[1]) - 1 if named[1].isdecimal() else None
+    elif any(document.speakers for document in documents):
+        return documents
+    else:
+        likely = speaker_columns([_rows_of(document) for document in documents])
+        if not likely:
+            return documents
+        column, numbers = likely[0] if len(likely) == 1 else None, " or ".join(str(n + 1) for n in likely)
+        warn(
+            f"{path}: column {numbers} seems to hold speakers, and {'none is' if likely[1:] else 'is'} "
+            f"read so; to choose, add the line '# speaker column = {likely[0] + 1}', or '= none'"
+        )
+    return [_with_speakers(document, column) for document in documents]
+
+
+def _rows_of(document: Document) -> list[tuple[ColumnLayout, list[str]]]:
+    source = document.source
+    lines = (source.lines[number] for number in source.word_lines)
+    return [(source.layout, list(islice(lines, len(words)))) for words in document.sentences]
+
+
+def _with_speakers(document: Document, column: int | None) -> Document:
+    source = document.source
+    rows = zip(source.word_lines, source.coreference_columns, strict=True)
+    cells = (source.layout.split(source.lines[number])[:last] for number, last in rows)
+    speakers = (row[column] if column is not None and column < len(row) else "" for row in cells)
+    return replace(document, speakers=known_speakers(speakers))
 
 
 def _blocks(lines: list[str], path: FilePath) -> Iterator[_DocumentLines]:
@@ -98,8 +130,9 @@ def _parse_header(header: str) -> tuple[str, int]:
 
 def _parse_document(block: _DocumentLines, path: FilePath) -> Document:
     name, part = _parse_header(block.header) if block.header else ("", 0)
-    layout = find_layout([line for line in block.lines[:1000] if _is_row(line)], name)
-    word_lines, sentences = _sentences(block.lines, layout)
+    lines = _with_words_only(block, path)
+    layout = find_layout([line for line in lines[:1000] if _is_row(line)], name)
+    word_lines, sentences = _sentences(lines, layout)
     rows = list(chain.from_iterable(sentences))
     if block.header is None and layout.is_2012:
         name, part = rows[0][0], int(rows[0][1][:9]) if rows[0][1].isdecimal() else 0
@@ -114,6 +147,14 @@ def _parse_document(block: _DocumentLines, path: FilePath) -> Document:
         elif word is not None and (len(row) <= word or _has_lost_its_word(row, layout)):
             cause = f"too few columns: the word should be in column {word + 1}"
             raise InputError(cause, path, block.first_line + word_lines[index])
+    if all(map(_NUMBERED_CLUSTER.fullmatch, matcher.spans)):
+        for label, spans in matcher.spans.items():
+            if spans and not label.isdecimal():
+                cause = (
+                    f"'({label}' is a piece of a discontinuous mention, as in CRAFT, which cannot be "
+                    "read; mark the mention from its first word to its last, or leave it out"
+                )
+                raise InputError(cause, path, block.first_line + word_lines[spans[0][0]])
     return Document(
         name=name,
         part=part,
@@ -128,6 +169,20 @@ def _parse_document(block: _DocumentLines, path: FilePath) -> Document:
         source=ConllSource(block.header, block.lines, layout, word_lines, columns),
         is_named=is_named,
     )
+
+
+def _with_words_only(block: _DocumentLines, path: FilePath) -> list[str]:
+    """Where rows begin with a word's number, "2-3" and "8.1" are no words, as in CoNLL-U."""
+    numbers = (_WORD_NUMBER.match(line) for line in block.lines if _is_row(line))
+    if not all(numbers):
+        return block.lines
+    lines = list(block.lines)
+    for index, line in enumerate(lines):
+        if (number := _WORD_NUMBER.match(line)) and number[1]:
+            lines[index] = "#"
+            if parse_brackets(line.split()[-1]):
+                warn(f"{path}, line {block.first_line + index}: left out a mention of no word")
+    return lines if any(map(_is_row, lines)) else block.lines
 
 
 def _has_lost_its_word(row: Cells, layout: ColumnLayout) -> bool:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from gapcoref.data_prep.core.documents import Document
 from gapcoref.data_prep.core.gap import TextSpan
+from gapcoref.data_prep.formats.brat import linked, parse_standoff
 from gapcoref.data_prep.formats.raw_text import TextClusters, as_documents, as_text
 from gapcoref.data_prep.formats.reading import read, read_documents
 from gapcoref.data_prep.formats.writing import write_documents
@@ -196,3 +197,13 @@ def test_what_brat_would_change_is_refused(tmp_path, documents, message):
     with pytest.raises(InputError, match=message):
         write_documents(tmp_path / "out.brat", documents)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("other", ["Citizen-Resident", "President_of", "Same_employer", "Identifier"])
+@pytest.mark.parametrize("kind", ["Coreference", "IDENT", "sameAs", "Co-ref"])
+def test_a_relation_is_coreference_by_its_whole_name(kind, other):
+    mentions = "T1\tM 0 1\ta\nT2\tM 2 3\tb\nT3\tM 4 5\tc\n"
+    links = f"R1\t{kind} Arg1:T1 Arg2:T2\nR2\t{other} Arg1:T2 Arg2:T3\n"
+    with pytest.warns(GapcorefWarning, match=other):
+        [record] = linked([parse_standoff("a", "a b c", mentions + links, "a")], "a")
+    assert record.clusters == (((0, 1), (2, 3)), ((4, 5),))

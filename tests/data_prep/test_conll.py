@@ -1,5 +1,6 @@
 import pytest
 
+from gapcoref.data_prep.formats.conll import parse_conll
 from gapcoref.data_prep.formats.reading import read
 from gapcoref.data_prep.formats.writing import write_documents
 from gapcoref.data_prep.utilities.errors import GapcorefWarning, InputError
@@ -149,3 +150,28 @@ def test_a_stray_line_between_documents_is_a_warning(parsed):
     text = "#begin document (a)\nBo (1)\n#end document\n{}#begin document (b)\nAl (1)\n#end document\n"
     with pytest.warns(GapcorefWarning, match="line 4: passed over 1 line outside any .* 'null'"):
         assert parsed(text.format("null\n")) == parsed(text.format(""))
+
+
+def _rows(*rows):
+    return "\n".join(row.replace(" ", "\t") for row in ("#begin document (a)", *rows)) + "\n"
+
+
+def test_underscores_between_brackets_and_rows_that_are_no_words():
+    [document] = parse_conll(
+        _rows("1 Her (1_(0)", "2-3 cat's -", "2 cat 1)", "2.1 is -", "3 's (2)_(0)"), "a"
+    )
+    assert document.words == ("Her", "cat", "'s")
+    assert document.clusters == (((0, 1),), ((0, 0), (2, 2)), ((2, 2),))
+
+
+def test_the_pieces_of_a_discontinuous_mention_are_refused():
+    with pytest.raises(InputError, match=r"line 3: '\(0a' is a piece"):
+        parse_conll(_rows("It (0)", "left (0a)", "and -", "lobe (0a)"), "a")
+
+
+def test_speakers_outside_column_10():
+    text = _rows("0 I PRP Al (1)", "1 won VBD Al -", "", "0 You PRP Bo (1)", "1 did VBD Bo -")
+    with pytest.warns(GapcorefWarning, match="column 4 seems to hold speakers, and is read"):
+        assert parse_conll(text, "a")[0].speakers == ("Al", "Al", "Bo", "Bo")
+    assert parse_conll("# speaker column = 3\n" + text, "a")[0].speakers == ("PRP", "VBD") * 2
+    assert parse_conll("# speaker column = none\n" + text, "a")[0].speakers is None
