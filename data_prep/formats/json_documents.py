@@ -37,7 +37,7 @@ from gapcoref.data_prep.formats.jsonlines import (
     whole_numbers,
 )
 from gapcoref.data_prep.formats.raw_text import TextClusters
-from gapcoref.data_prep.formats.turns import speakers_and_texts
+from gapcoref.data_prep.formats.turns import dialogue_of
 from gapcoref.data_prep.text.reading import read_turns
 from gapcoref.data_prep.text.tokenising import TokenisedText
 from gapcoref.data_prep.utilities.errors import InputError, warn
@@ -58,6 +58,11 @@ def parse_json(
         default_name = name_from_path(path) + (f"-{number}" if len(objects) > 1 else "")
         try:
             dialect = FASTCOREF if is_raw else dialect_of(fields) or _refuse_wordless(fields)
+            if is_list_of(clusters := fields.get(dialect.clusters), list) and None in chain(*clusters):
+                fields[dialect.clusters] = [[own for own in c if own is not None] for c in clusters]
+                doubts["has null in place of a mention, as fastcoref may write; leaving it out"] = None
+            if need_clusters and is_raw:
+                _refuse_word_offsets(fields)
             if need_clusters and dialect.clusters not in fields:
                 _refuse_unknown_clusters(fields, dialect, is_raw=is_raw)
             items.append(
@@ -78,6 +83,22 @@ def _is_over_raw_text(fields: Fields) -> bool:
     is_ours = isinstance(clusters, list) and any(isinstance(cluster, dict) for cluster in clusters)
     has_words = dialect_of(fields) or "sentences" in fields
     return isinstance(fields.get("text"), str) and (is_ours or FASTCOREF.quotes in fields or not has_words)
+
+
+def _refuse_word_offsets(fields: Fields) -> None:
+    """Maverick's evaluation writes a text beside offsets in words, which would pass for characters."""
+    text, clusters = fields.get("text"), fields.get("clusters")
+    if not (isinstance(text, str) and is_list_of(clusters, list)):
+        return
+    spans = [span for mention in chain(*clusters) if (span := whole_numbers(mention, 2))]
+    words = [word.span() for word in re.finditer(r"\w+|\S", text)]
+    starts, ends = {start for start, _ in words}, {end for _, end in words}
+    misfits = sum(start not in starts or end not in ends for start, end in spans)
+    if 2 * misfits > len(spans) and max(end for _, end in spans) < len(words):
+        raise InputError(
+            "these offsets seem to count words, as Maverick's evaluation writes them, and not the characters "
+            'of "text"; give the words too, as "sentences" or "tokens"'
+        )
 
 
 def _refuse_wordless(fields: Fields) -> Dialect:
@@ -122,7 +143,12 @@ def _doubts(fields: Fields, dialect: Dialect, item: Document | TextClusters) -> 
     """Yields the signs that the clusters which were read are not the ones meant."""
     for key, value in fields.items():
         is_other = key not in (dialect.clusters, dialect.same_clusters, dialect.quotes)
-        if is_other and _NAMES_ANSWERS.search(key) and _has_shape_of_clusters(value):
+        if (
+            is_other
+            and not key.startswith("input_")
+            and _NAMES_ANSWERS.search(key)
+            and _has_shape_of_clusters(value)
+        ):
             yield f'has both {shown(key)} and "{dialect.clusters}"; reading "{dialect.clusters}"'
     quotes = fields.get(dialect.quotes)
     if is_list_of(quotes, list) and all(is_list_of(cluster, str) for cluster in quotes):
@@ -172,12 +198,12 @@ def _given_turns(fields: Fields, text: str) -> TokenisedText | None:
     if not is_list_of(turns, dict):
         return None
     try:
-        speakers, texts = speakers_and_texts([{"speaker": None} | turn for turn in turns])
+        speakers, texts, results = dialogue_of([{"speaker": None} | turn for turn in turns])
     except InputError:
         return None
     if "\n".join(texts) != text:
         return None
-    tokenised, _ = read_turns(speakers, texts)
+    tokenised, _ = read_turns(speakers, texts, others=results)
     known = known_speakers(tokenised.document.speakers or ())
     return replace(tokenised, document=replace(tokenised.document, speakers=known))
 

@@ -1,4 +1,4 @@
-"""Files of plain text, Markdown or HTML, as documents with no labels."""
+"""Files of text in any format, as documents with no labels."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -7,12 +7,12 @@ from pathlib import Path
 
 from gapcoref.data_prep.core.documents import Document
 from gapcoref.data_prep.formats.reading import files_below, is_data_file
+from gapcoref.data_prep.text.mail import decode_file
 from gapcoref.data_prep.text.reading import read_text
-from gapcoref.data_prep.utilities import text_files
 from gapcoref.data_prep.utilities.errors import InputError, warn
 from gapcoref.data_prep.utilities.grouping import groups_of
 from gapcoref.data_prep.utilities.messages import listed
-from gapcoref.data_prep.utilities.text_files import PAGES, PROSE, check_size, suffix_of
+from gapcoref.data_prep.utilities.text_files import TEXT_FORMATS, check_size, format_of, read_bytes, suffix_of
 
 PASSAGE_WORDS = 1200
 """About the length of a corpus's document. Training's memory grows with the square of it."""
@@ -21,14 +21,14 @@ PASSAGE_WORDS = 1200
 def is_prose(path: Path) -> bool:
     """Of a file or a folder. A README beside a corpus does not make it prose."""
     files = files_below(path) if path.is_dir() else [path] * path.is_file()
-    return any(suffix_of(file.name) in PROSE for file in files) and not any(map(is_data_file, files))
+    return any(suffix_of(file.name) in TEXT_FORMATS for file in files) and not any(map(is_data_file, files))
 
 
 def read_prose(path: Path) -> list[Document]:
     files = files_below(path) if path.is_dir() else [path]
-    if others := [file.name for file in files if suffix_of(file.name) not in PROSE]:
-        warn(f"{path}: passed over what is not text, Markdown or HTML: {listed(others)}")
-    texts = [file for file in files if suffix_of(file.name) in PROSE]
+    if others := [file.name for file in files if suffix_of(file.name) not in TEXT_FORMATS]:
+        warn(f"{path}: passed over what is no known format of text: {listed(others)}")
+    texts = [file for file in files if suffix_of(file.name) in TEXT_FORMATS]
     check_size(sum(file.stat().st_size for file in texts), path)
     if not (documents := passages_of(texts, path if path.is_dir() else path.parent)):
         raise InputError("there is no word of prose here", path)
@@ -39,7 +39,7 @@ def passages_of(files: Sequence[Path], folder: Path) -> list[Document]:
     """Each is named by its file's path in `folder`, and numbered as a part."""
     documents: list[Document] = []
     for file in files:
-        whole, _ = read_text(text_files.read_text(file), "html" if suffix_of(file.name) in PAGES else "auto")
+        whole, _ = read_text(decode_file(read_bytes(file), str(file))[0], format_of(file.name))
         documents += cut_passages(whole.document, file.relative_to(folder).as_posix())
     return documents
 

@@ -38,6 +38,7 @@ _CONLL = _DocumentFormat("CoNLL", format_conll, parse_conll)
 _CONLLU = _DocumentFormat("CoNLL-U", format_conllu, parse_conllu)
 _JSON = _DocumentFormat("JSON lines", format_json, partial(parse_json, need_clusters=False))
 BRAT_FOLDER, BRAT_FILE = ".brat", ".ann"
+_LONGEST_FILE_NAME = 200
 _FORMATS: dict[OutputKind, dict[str, Any]] = {
     "documents": {
         ".conll": _CONLL,
@@ -67,7 +68,19 @@ def check_output(path: FilePath, kind: OutputKind) -> None:
         path = Path(path, brat.CONFIGURATION_FILE)
     elif kind != "documents" or _suffix(path) != BRAT_FILE:
         _format_for(path, kind)
+    elif Path(path).is_file() and Path(path).stat().st_size:
+        raise InputError("this exists already, and may hold corrections; name a new file", path)
     check_writable(path)
+
+
+def check_apart(out: Path, inputs: Iterable[FilePath]) -> None:
+    """Refuses an output that is one of the inputs, or that lies in one of their folders."""
+    folders = [folder for folder in Path(os.path.realpath(out)).parents if folder.exists()]
+    for given in map(Path, inputs):
+        if os.path.isfile(given) and os.path.isfile(out) and given.samefile(out):  # noqa: PTH113 (link loops)
+            raise InputError("this file is both read and written; name another output", out)
+        if given.is_dir() and any(map(given.samefile, folders)):
+            raise InputError(f"this lies among the inputs in {given}; write outside that folder", out)
 
 
 def _suffix(path: FilePath) -> str:
@@ -105,6 +118,18 @@ def encode_documents(path: FilePath, documents: Iterable[Document]) -> bytes:
         return "".join(_texts(_checked(documents), _format_for(path, "documents"), path)).encode()
 
 
+def check_document(path: FilePath, document: Document) -> None:
+    """Refuses a document that a file of this name could not hold, so that a batch can go on without it."""
+    with _blaming(None), warnings.catch_warnings(action="ignore", category=GapcorefWarning):
+        if _suffix(path) not in (BRAT_FOLDER, BRAT_FILE):
+            _faithful_text(_checked([document])[0], _format_for(path, "documents"), path).encode()
+            return
+        [record] = _as_texts(_checked([document]))
+        (record.text + brat.format_annotation(record)).encode()
+        if max(len(part.encode()) for part in brat.file_stem(record.key).split("/")) > _LONGEST_FILE_NAME:
+            raise InputError(f"brat names a file by its id, which may have {_LONGEST_FILE_NAME} bytes")
+
+
 def _checked(given: Iterable[Document]) -> list[Document]:
     documents = list(given)
     if twice := [key for key, count in Counter(document.key for document in documents).items() if count > 1]:
@@ -124,12 +149,17 @@ def _texts(documents: Sequence[Document], format: _DocumentFormat, path: FilePat
         warn_of_crossed_sentences(documents)
 
 
-def _write_brat(path: Path, documents: Sequence[Document]) -> None:
+def _as_texts(documents: Sequence[Document]) -> list[TextClusters]:
     if wordless := [document.key for document in documents if document.words and not document.has_words]:
         raise InputError(f"brat needs a text, and the document {wordless[0]!r} has no words")
     records = [as_text(document) for document in documents]
     if binary := [record.key for record in records if "\0" in record.text]:
         raise InputError(f"a text file cannot hold the NUL character in document {binary[0]!r}")
+    return records
+
+
+def _write_brat(path: Path, documents: Sequence[Document]) -> None:
+    records = _as_texts(documents)
     if _suffix(path) == BRAT_FOLDER:
         stems = brat.file_stems([record.key for record in records])
         with atomic_folder(path) as folder:
@@ -177,7 +207,7 @@ def _write(path: FilePath, text: str) -> None:
 
 
 @contextmanager
-def _blaming(path: FilePath) -> Iterator[None]:
+def _blaming(path: FilePath | None) -> Iterator[None]:
     try:
         yield
     except InputError as error:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from gapcoref.data_prep.core.gap import TextSpan
 
-TextFormat = Literal["auto", "plain", "markdown", "html", "transcript"]
+TextFormat = Literal["auto", "plain", "markdown", "html", "transcript", "email", "subtitles"]
 """`auto` reads markup and turns, but takes for prose whatever may be prose."""
 
 BlockKind = Literal["heading", "paragraph", "item", "cell"]
@@ -40,4 +40,8 @@ class Layout:
     inline: tuple[TextSpan, ...] = ()
     """Links, emphasis and the like, each from its opening mark to the end of its closing one. They nest."""
     turns: tuple[Turn, ...] = ()
-    """As given, or as found in a transcript, where each starts with its time stamp or its speaker's name."""
+    """As given or as found. In a transcript, each starts with its time stamp or its speaker's name."""
+    rows: tuple[int, ...] = ()
+    """Where each row of a table starts."""
+    link_labels: tuple[TextSpan, ...] = ()
+    """Links such as "[her page][]", which find their address by their words, and break if those change."""

@@ -1,8 +1,9 @@
-"""Notes the tags of HTML, by Python's own parser."""
+"""Notes the tags of HTML, by turbohtml's tokenizer, which follows the WHATWG standard as browsers do."""
 
 import re
 from collections import defaultdict
-from html.parser import HTMLParser
+from collections.abc import Iterator
+from typing import Any
 
 from gapcoref.data_prep.core.gap import TextSpan
 from gapcoref.data_prep.english.words import word_set
@@ -20,122 +21,130 @@ _BLOCKS = _KINDS.keys() | word_set(
     "figure footer form head header hr html legend main menu nav ol p pre section select summary table tbody "
     "textarea tfoot thead tr ul"
 )
-_UNSEEN = word_set("script style template svg noscript iframe")
+_UNSEEN = word_set("script style template svg noscript iframe noembed noframes")
 _CODE = word_set("code kbd samp tt var")
 _APART = word_set("sup img input label")
 """Inline, but no part of the word beside them."""
 _NEED_NO_END = word_set("br hr p li td th tr")
+_SWALLOWS = _UNSEEN | word_set("title textarea xmp plaintext")
+"""After one of these, everything up to its end tag is hidden, or is no longer markup."""
 
+_NAMES = "|".join(sorted(_SWALLOWS))
+_SWALLOWING = re.compile(rf"<({_NAMES})\b[^<>]*+>((?:(?!</?\1\b).)*+)</\1\s*+>", re.IGNORECASE | re.DOTALL)
+_EMPTY = re.compile(rf"</>|<(?:{_NAMES})\b[^<>]*/>", re.IGNORECASE)
+"""The tokenizer passes over the first in silence, and does not know that XHTML may close a script so."""
+_NOT_DISPLAYED = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 _CANDIDATE = re.compile(
-    r"""<(?: (?P<slash>/?) (?P<name>[a-z][\w:-]*+)
+    r"""\\[\\<] | <(?: /? (?P<name>[a-z][\w:-]*+)
              (?P<attributes>(?:[\s/]*+ [^\s<>"'=/]++ (?:\s*+=\s*+ (?:"[^"]*+"|'[^']*+'|[^\s<>]*+))?+ ){0,60}+)
              ["'\s]*+ (?P<empty>/?) >
-           | (?P<comment>!--) | (?:!doctype|\?xml)[^<>]*+> )?""",
-    re.VERBOSE | re.IGNORECASE,
+           | !-- (?P<comment>(?:(?!<!--|-->).)*+) --> | (?:!doctype|\?xml)[^<>]*+> )?""",
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
 _END_TAG = re.compile(r"</([a-z][\w:-]*+)\s*+>", re.IGNORECASE)
+_BLANK_LINE = re.compile(r"\n[ \t]*+\n")
 
 
-def mark_html(marks: Marks, text: str, *, is_sure: bool) -> None:
-    """`text` is that of `marks`, with anything blanked that cannot hold a tag."""
-    parser = _Parser(marks, _with_tags_only(text, is_sure))
-    parser.feed(parser.text)
-    parser.finish()
+def mark_html(marks: Marks, text: str) -> None:
+    """`text` is that of `marks`, with anything blanked that is no tag or character reference."""
+    # By name, where each element starts that has not ended, and whether a browser hides it.
+    opened: defaultdict[str, list[tuple[int, bool]]] = defaultdict(list)
+    unseen: list[tuple[int, int, bool]] = []
+    last_code = end = -1
+    for kind, token, start, end in _tokens(text):
+        tag = token.tag
+        if kind == "CHARACTER_REFERENCE" and token.data != token.source:
+            # Of "&notes", a browser decodes "&not". Only a name that ends in ";" may give two characters.
+            rest = 0 if token.source.endswith(";") else len(token.data) - 1
+            marks.references[start] = end - rest, token.data[0]
+        elif kind in ("COMMENT", "DOCTYPE", "PROCESSING_INSTRUCTION"):
+            marks.hide(start, end)
+        elif tag:
+            is_apart = tag in _APART or text.endswith("</a><a", 0, start + 2)
+            marks.hide(start, end, LINE if tag in _BLOCKS or tag == "br" else SPACE if is_apart else SILENT)
+        if kind == "START_TAG":
+            if tag in _BLOCKS:
+                marks.breaks.append(Break(start, *_KINDS.get(tag, (None, 0))))
+            if tag == "tr":
+                marks.rows.append(start)
+            last_code = start if tag in _CODE else last_code
+            if not token.self_closing:
+                opened[tag].append((start, _is_unseen(token)))
+        elif kind == "END_TAG":
+            if tag in _BLOCKS:
+                marks.breaks.append(Break(end, "paragraph" if tag in _KINDS else None))
+            if not opened[tag]:
+                continue
+            first, is_unseen = opened[tag].pop()
+            is_code = tag in ("script", "style")
+            if tag == "pre" and not opened[tag]:
+                is_code = last_code > first or looks_like_code(marks.text[first:end].partition(">")[2])
+            if is_unseen or is_code:
+                while unseen and unseen[-1][0] > first:
+                    unseen.pop()
+                unseen.append((first, end, is_code))
+            elif tag not in _BLOCKS:
+                marks.inline.append(TextSpan(first, end))
+                marks.code += [TextSpan(first, end)] * (tag in _CODE)
+    # A page may be cut short, in a tag or in a script.
+    marks.hide(max(end, 0), len(text))
+    unseen += [(first, len(text), True) for tag in ("script", "style") for first, _ in opened[tag][:1]]
+    for first, end, is_code in unseen:
+        if is_code:
+            marks.hide_code_block(first, end)
+        else:
+            marks.hide(first, end, SPACE)
 
 
-def _with_tags_only(text: str, is_sure: bool) -> str:
-    """Blanks each other "<". The parser would lose the words after it, and take quadratic time over many."""
+def _tokens(text: str) -> Iterator[tuple[str, Any, int, int]]:
+    """The kind, start and end of each token. On one line, the tokenizer's column is an offset."""
+    from turbohtml import tokenize  # Most texts have no tag, and need not wait for the import.
+
+    text = _EMPTY.sub(lambda tag: "<!".ljust(len(tag[0]) - 1) + ">", re.sub(r"[\r\n]", " ", text))
+    for token in tokenize(text, capture_source=True, resolve_references=False):
+        yield token.type.name, token, token.col, token.col + len(token.source or token.data or "")
+
+
+def _is_unseen(token: Any) -> bool:
+    is_hidden = token.attr("hidden") in ("", "hidden") or _NOT_DISPLAYED.search(token.attr("style") or "")
+    # A script shows a page that hides all of itself.
+    return token.tag in _UNSEEN or (bool(is_hidden) and token.tag not in ("html", "body"))
+
+
+def with_tags_only(text: str, *, is_sure: bool) -> str:
+    """For HTML among prose or Markdown. Blanks each "<" that is no tag beyond doubt, and every "&"."""
     closed = {name.lower() for name in _END_TAG.findall(text)} | _NEED_NO_END
-    last_comment_end = text.rfind("-->")
+    # "Add a <script> tag" only names one, even if a later sentence names "</script>".
+    whole = [own for own in _SWALLOWING.finditer(text) if _holds_no_prose(own, text)]
+    starts, ends = {own.start() for own in whole}, {own.end() for own in whole}
 
     def is_tag(found: re.Match[str]) -> bool:
+        name, attributes = (found["name"] or "").lower(), (found["attributes"] or "").split()
         if found["comment"]:
-            return found.end() <= last_comment_end
-        if is_sure or not found["name"]:
-            return len(found[0]) > 1
-        # Neither "a<b and c>d" nor "<your name>" is one.
-        if found["attributes"]:
-            return "=" in found["attributes"] or (found["name"].lower() in closed and len(found["name"]) > 1)
-        return bool(found["empty"]) or found["name"].lower() in closed
+            return _stands_alone(found, text) or not _BLANK_LINE.search(found["comment"])
+        if not name:
+            return len(found[0]) > 2
+        if name in _SWALLOWS and not found["empty"]:
+            return found.start() in starts or found.end() in ends
+        if is_sure or not attributes:
+            return is_sure or bool(found["empty"]) or name in closed
+        # Neither "a<b and c>d" nor "<your name>" is one, and no apostrophe may carry one over a paragraph.
+        has_a_value = re.match(r"[\s/]*+[^\s=]++\s*+=", found["attributes"]) is not None
+        is_switch = name in closed and len(name) > 1 and (len(attributes) == 1 or "=" in attributes[1])
+        return (has_a_value or is_switch) and not _BLANK_LINE.search(found[0])
 
     tags_only = _CANDIDATE.sub(lambda found: found[0] if is_tag(found) else found[0].replace("<", " "), text)
-    # On one line, the parser's column is an offset. Entities are decoded later, with Markdown's.
-    return tags_only.replace("\n", " ").replace("&", " ")
+    return tags_only.replace("&", " ")
 
 
-class _Parser(HTMLParser):
-    def __init__(self, marks: Marks, text: str):
-        super().__init__()
-        self.text, self._marks = text, marks
-        self._open: defaultdict[str, list[int]] = defaultdict(list)
-        """Where each element starts that has not ended, by name."""
-        self._unseen = ""
-        self._last_code = -1
+def _holds_no_prose(element: re.Match[str], text: str) -> bool:
+    content = element[2].lstrip(" \t")
+    is_laid_out = _stands_alone(element, text) and (content.startswith("\n") or "\n" not in content)
+    is_seen = element[1].lower() not in _UNSEEN and "\n" not in content
+    return is_laid_out or is_seen or content.lstrip().startswith("<") or looks_like_code(content)
 
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        start = self._start_tag(tag)
-        if not self._unseen or tag == self._unseen:
-            self._open[tag].append(start)
-            self._unseen = tag if tag in _UNSEEN else ""
-            self._last_code = start if tag in _CODE else self._last_code
 
-    def handle_startendtag(self, tag: str, attrs: object) -> None:
-        self._start_tag(tag)
-
-    def handle_endtag(self, tag: str) -> None:
-        start, end = self._extent()
-        if self._unseen not in ("", tag):
-            return
-        self._hide_tag(tag, start, end)
-        if tag in _BLOCKS:
-            self._marks.breaks.append(Break(end, "paragraph" if tag in _KINDS else None))
-        if not self._open[tag]:
-            return
-        opened = self._open[tag].pop()
-        if tag in _UNSEEN or tag == "pre":
-            if not self._open[tag]:
-                self._end_outermost(tag, opened, end)
-        elif tag not in _BLOCKS:
-            self._marks.inline.append(TextSpan(opened, end))
-            if tag in _CODE:
-                self._marks.code.append(TextSpan(opened, end))
-
-    def handle_comment(self, data: str) -> None:
-        self._marks.hide(*self._extent(len("<!--") + len(data)))
-
-    def handle_decl(self, decl: str) -> None:
-        self._marks.hide(*self._extent())
-
-    def handle_pi(self, data: str) -> None:
-        self._marks.hide(*self._extent())
-
-    def finish(self) -> None:
-        self.close()
-        if self._unseen in ("script", "style"):  # A page that was cut short.
-            self._marks.hide_code_block(self._open[self._unseen][0], len(self.text))
-
-    def _start_tag(self, tag: str) -> int:
-        start = self.getpos()[1]
-        if not self._unseen:
-            self._hide_tag(tag, start, start + len(self.get_starttag_text() or ""))
-            if tag in _BLOCKS:
-                self._marks.breaks.append(Break(start, *_KINDS.get(tag, (None, 0))))
-        return start
-
-    def _end_outermost(self, tag: str, start: int, end: int) -> None:
-        self._unseen = ""
-        if tag in ("script", "style"):
-            self._marks.hide_code_block(start, end)
-        elif tag != "pre":
-            self._marks.hide(start, end, SPACE)
-        elif self._last_code > start or looks_like_code(self._marks.text[start:end].partition(">")[2]):
-            self._marks.hide_code_block(start, end)
-
-    def _hide_tag(self, tag: str, start: int, end: int) -> None:
-        is_apart = tag in _APART or self.text.endswith("</a><a", 0, start + 2)
-        role = LINE if tag in _BLOCKS or tag == "br" else SPACE if is_apart else SILENT
-        self._marks.hide(start, end, role)
-
-    def _extent(self, known_length: int = 0) -> tuple[int, int]:
-        start = self.getpos()[1]
-        return start, self.text.find(">", start + known_length) + 1 or len(self.text)
+def _stands_alone(found: re.Match[str], text: str) -> bool:
+    """Whether only other tags share its first and last lines."""
+    before, after = text[max(0, found.start() - 80) : found.start()], text[found.end() : found.end() + 80]
+    return before.rstrip(" \t")[-1:] in "\n>" and after.lstrip(" \t")[:1] in "\n<"

@@ -1,6 +1,5 @@
 """The prose of a text, with the way back to the text's own offsets."""
 
-import html
 import re
 from array import array
 from bisect import bisect_left
@@ -9,7 +8,7 @@ from gapcoref.data_prep.core.gap import TextSpan
 from gapcoref.data_prep.text.marks import LINE, PROSE, SILENT, SPACE, Marks
 
 _STANDS_FOR = {SILENT: "", SPACE: " ", LINE: "\n"}
-_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,31});")
+_AMPERSAND = re.compile("&")
 
 
 class Prose:
@@ -23,11 +22,10 @@ class Prose:
             if role != PROSE:
                 self._add(_STANDS_FOR[role], start, end)
                 continue
-            for entity in _ENTITY.finditer(marks.text, start, end) if marks.has_entities else ():
-                # `unescape` would find "&not" in "&notes;".
-                if len(decoded := html.unescape(entity[0])) == 1:
-                    self._copy(marks.text, start, entity.start())
-                    self._add(decoded, entity.start(), start := entity.end())
+            for found in _AMPERSAND.finditer(marks.text, start, end):
+                if (reference := marks.references.get(found.start())) and reference[0] <= end:
+                    self._copy(marks.text, start, found.start())
+                    self._add(reference[1], found.start(), start := reference[0])
             self._copy(marks.text, start, end)
         self.text = "".join(self._parts)
 

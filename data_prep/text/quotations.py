@@ -8,10 +8,12 @@ from gapcoref.data_prep.core.documents import Document, Span
 
 _FAMILIES = {
     **dict.fromkeys(('"', "“", "”", "„", "``", "''"), "double"),
-    **dict.fromkeys(("'", "‘", "’", "`"), "single"),
+    **dict.fromkeys(("'", "‘", "’", "‚", "`"), "single"),
     **dict.fromkeys("«»", "angle"),
 }
-_OPENERS, _CLOSERS = {"“", "„", "``", "‘", "`", "«"}, {"”", "''", "’", "»"}
+_OPENERS, _CLOSERS = {"“", "„", "``", "‘", "‚", "`", "«"}, {"”", "''", "’", "»"}
+_TURNED = {"„": "“", "‚": "‘", "»": "«"}
+"""German and Danish close a quotation with the marks that open one in English and French."""
 _BEFORE_A_CLOSER = {*',.!?;…—–-_)"”', "...", "....", "--", "----"}
 _AFTER_A_CLOSER = {*",.!?;:)]}"}
 _MOST_WORDS = 2500
@@ -67,7 +69,8 @@ class _Finder:
 
     def _mark(self, at: int, family: str) -> Iterator[Span]:
         depth = max((n for n, own in enumerate(self._open) if own.family == family), default=None)
-        if self._opens(at, is_open=depth is not None):
+        is_turned = depth is not None and _TURNED.get(self._words[self._open[depth].start]) == self._words[at]
+        if not is_turned and self._opens(at, is_open=depth is not None):
             if depth is not None and self._goes_on(at, self._open[depth]):
                 self._open[depth].latest = at
                 return
@@ -114,6 +117,8 @@ class _Finder:
 
     def _opens(self, at: int, *, is_open: bool) -> bool:
         word, before, after = self._words[at], self._words[at - 1] if at else "", self._after(at)
+        if word == "»" and after and not is_open:
+            return self._spaces is not None and not self._spaces[at] and after[0].isalnum()
         if word in _CLOSERS or not after:
             return False
         if word in _OPENERS:
@@ -125,8 +130,11 @@ class _Finder:
             if not space_before and before[-1:].isalnum():
                 return False
         # The spacing does not tell, so the neighbours must.
-        if after in _AFTER_A_CLOSER or at + 1 in self._sentences:
+        if after in _AFTER_A_CLOSER:
             return False
+        if at + 1 in self._sentences:  # The splitter takes a mark between two spaces for a closing one.
+            is_spaced = self._spaces is not None and self._spaces[at] and at + 1 not in self._paragraphs
+            return is_spaced and not is_open
         if is_open:
             return at in self._sentences and after[0].isupper() and not self._closes_late(at)
         if word == "'":

@@ -10,13 +10,15 @@ from gapcoref.data_prep.core.documents import Document, spaces_after
 from gapcoref.data_prep.core.gap import TextSpan
 from gapcoref.data_prep.text.blocks import BlockKind, Layout, TextBlock, TextFormat, Turn
 from gapcoref.data_prep.text.html_tags import mark_html
+from gapcoref.data_prep.text.mail_threads import mark_thread
 from gapcoref.data_prep.text.markdown import mark_markdown
-from gapcoref.data_prep.text.marks import PROSE, SPACE, Break, Marks
+from gapcoref.data_prep.text.marks import PROSE, SPACE, Break, Marks, Voice
 from gapcoref.data_prep.text.prose import Prose
+from gapcoref.data_prep.text.subtitles import is_subtitles, mark_subtitles
 from gapcoref.data_prep.text.tokenising import TokenisedText, tokenise
 from gapcoref.data_prep.text.transcripts import Label, find_labels, stamps_in
+from gapcoref.data_prep.utilities.text_files import PAGE_START
 
-_PAGE = re.compile(r"\ufeff?\s*+(?:<(?:\?xml|!--)[^<>]*>\s*+)*+<(?:!doctype html|html[\s>])", re.IGNORECASE)
 _LINE_END = r"(?:\r\n|\r(?!\n)|\n)"
 _BLANK_LINE = re.compile(rf"{_LINE_END}(?:[^\S\r\n]|>)*+{_LINE_END}|\u2029")
 _TWO_BREAKS = re.compile(r"<br ?/?>\s*+<br", re.IGNORECASE)
@@ -28,32 +30,47 @@ def read_text(text: str, text_format: TextFormat = "auto") -> tuple[TokenisedTex
     """The words are those of the prose, and their offsets count `text`."""
     marks = _marks_of(text, text_format)
     prose = Prose(marks)
-    if text_format == "plain":
-        return _read(marks, prose)
-    items = [prose.offset_of(mark.at) for mark in marks.breaks if mark.kind == "item"]
-    labels = find_labels(prose.text, sorted(items), is_sure=text_format == "transcript")
-    return _read_transcript(marks, prose, labels) if labels else _read(marks, prose)
+    if text_format != "plain" and (labels := _labels(marks, prose, text_format)):
+        _mark_labels(marks, prose, labels)
+        prose = Prose(marks)
+    tokenised, layout = _read(marks, prose)
+    if not (turns := _turns(marks)):
+        return tokenised, layout
+    return _with_speakers(tokenised, marks, turns), replace(layout, turns=turns)
 
 
 def read_turns(
-    speakers: Sequence[str], texts: Sequence[str], text_format: TextFormat = "auto"
+    speakers: Sequence[str],
+    texts: Sequence[str],
+    text_format: TextFormat = "auto",
+    others: Iterable[Turn] = (),
 ) -> tuple[TokenisedText, Layout]:
-    """Of the texts, one a line. No sentence or markup runs on into the next turn."""
-    whole, turns, start = Marks("\n".join(texts), has_entities=text_format != "plain"), [], 0
+    """Of the texts, one a line. No sentence or markup runs on into the next turn.
+
+    `others` are the parts of a turn that are not its speaker's words, such as a tool's result.
+    """
+    whole, turns, start = Marks("\n".join(texts)), [], 0
     for speaker, text in zip(speakers, texts, strict=True):
-        whole.include(_marks_of(text, text_format), start)
+        whole.voices.append(Voice(start, speaker))
+        whole.include(_marks_of(text, text_format, speaker), start)
         turns.append(Turn(speaker, start, start + len(text)))
         start += len(text) + 1
-    return _with_turns(*_read(whole, Prose(whole)), turns)
+    tokenised, layout = _read(whole, Prose(whole))
+    return _with_speakers(tokenised, whole, [*_turns(whole), *others]), replace(layout, turns=tuple(turns))
 
 
-def _marks_of(text: str, text_format: TextFormat) -> Marks:
-    marks = Marks(text, has_entities=text_format != "plain")
-    if text_format == "html" or (text_format == "auto" and _PAGE.match(text)):
-        mark_html(marks, text, is_sure=True)
+def _marks_of(text: str, text_format: TextFormat, author: str = "") -> Marks:
+    marks = Marks(text)
+    if text_format == "html" or (text_format == "auto" and PAGE_START.match(text)):
+        mark_html(marks, text)
+    elif text_format == "subtitles" or (text_format in ("auto", "transcript") and is_subtitles(text)):
+        marks.decode_references()
+        mark_subtitles(marks)
     else:
         if text_format != "plain":
+            marks.decode_references()
             mark_markdown(marks, is_sure=text_format == "markdown")
+            mark_thread(marks, author, is_sure=text_format == "email")
         marks.breaks += [
             Break(at.start()) for at in _BLANK_LINE.finditer(text) if not marks.roles[at.start()]
         ]
@@ -86,6 +103,7 @@ def _read(marks: Marks, prose: Prose) -> tuple[TokenisedText, Layout]:
     hidden = (TextSpan(start, end) for start, end, role in marks.runs() if role != PROSE)
     inline = sorted(marks.inline, key=lambda span: (span.start, -span.end))
     layout = Layout(tuple(blocks), _joined(hidden), code, tuple(inline))
+    layout = replace(layout, rows=tuple(sorted(marks.rows)), link_labels=tuple(marks.link_labels))
     return TokenisedText(document, tuple(offsets)), layout
 
 
@@ -97,7 +115,15 @@ def _with_code_as_letters(prose: Prose, code: Iterable[TextSpan]) -> str:
     return "".join(parts)
 
 
-def _read_transcript(marks: Marks, prose: Prose, labels: Sequence[Label]) -> tuple[TokenisedText, Layout]:
+def _labels(marks: Marks, prose: Prose, text_format: TextFormat) -> list[Label]:
+    items = sorted(prose.offset_of(mark.at) for mark in marks.breaks if mark.kind == "item")
+    # Subtitles are a transcript if most of their cues have a label.
+    if marks.cues and 2 * len(labels := find_labels(prose.text, items, is_sure=True)) > max(2, marks.cues):
+        return labels
+    return find_labels(prose.text, items, is_sure=text_format == "transcript")
+
+
+def _mark_labels(marks: Marks, prose: Prose, labels: Sequence[Label]) -> None:
     breaks = sorted([0, *(mark.at for mark in marks.breaks)])
 
     def start_of(label: Label) -> int:
@@ -106,29 +132,35 @@ def _read_transcript(marks: Marks, prose: Prose, labels: Sequence[Label]) -> tup
         last_break = breaks[bisect_right(breaks, line_end.end) - 1]
         return last_break if last_break >= line_end.start else line_end.end
 
-    starts, names = list(map(start_of, labels)), [prose.in_text(*label.name) for label in labels]
-    marks.breaks += map(Break, starts)
-    marks.breaks += [Break(prose.in_text(label.start, label.end).end) for label in labels if label.is_alone]
+    marks.voices += [Voice(mark.at, "") for mark in marks.breaks if mark.kind == "heading"]
+    for label in labels:
+        marks.voices.append(Voice(start := start_of(label), label.speaker))
+        marks.speaker_names.append(prose.in_text(*label.name))
+        marks.breaks.append(Break(start))
+        if "alone" in label.place:
+            marks.breaks.append(Break(prose.in_text(label.start, label.end).end))
     for stamp in stamps_in(prose.text, labels):
         marks.hide(*prose.in_text(*stamp), SPACE)
-    tokenised, layout = _read(marks, Prose(marks))
-    headings = (block.start for block in layout.blocks if block.kind == "heading")
-    stops = sorted([*starts, *headings, len(marks.text)])
-    turns = [
-        Turn(label.speaker, *_stripped(marks.text, start, stops[bisect_right(stops, name.start)]))
-        for label, start, name in zip(labels, starts, names, strict=True)
-    ]
-    document = replace(tokenised.document, speaker_names=tuple(filter(None, map(tokenised.word_span, names))))
-    return _with_turns(replace(tokenised, document=document), layout, turns)
 
 
-def _with_turns(tokenised: TokenisedText, layout: Layout, turns: list[Turn]) -> tuple[TokenisedText, Layout]:
+def _turns(marks: Marks) -> tuple[Turn, ...]:
+    voices = sorted(dict(marks.voices).items())  # Of two at one offset, the later has the last word.
+    return tuple(
+        Turn(speaker, *_stripped(marks.text, start, end))
+        for (start, speaker), (end, _) in pairwise([*voices, (len(marks.text), "")])
+        if speaker and marks.text[start:end].strip()
+    )
+
+
+def _with_speakers(tokenised: TokenisedText, marks: Marks, turns: Iterable[Turn]) -> TokenisedText:
     speakers = [""] * len(tokenised.offsets)
     for speaker, start, end in turns:
         first, last = tokenised.word_span(TextSpan(start, end)) or (0, -1)
         speakers[first : last + 1] = [speaker] * (last + 1 - first)
-    document = replace(tokenised.document, speakers=tuple(speakers))
-    return replace(tokenised, document=document), replace(layout, turns=tuple(turns))
+    names = tuple(sorted(filter(None, map(tokenised.word_span, marks.speaker_names))))
+    return replace(
+        tokenised, document=replace(tokenised.document, speakers=tuple(speakers), speaker_names=names)
+    )
 
 
 def _blocks(marks: Marks) -> Iterator[TextBlock]:

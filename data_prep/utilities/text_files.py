@@ -1,12 +1,14 @@
 """Reads files as text. They may be gzipped, and may not pass the size limit."""
 
+import codecs
 import gzip
 import io
 import json
 import os
+import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,8 +16,17 @@ from gapcoref.data_prep.utilities.errors import InputError, warn
 
 FilePath = str | os.PathLike[str]
 
-PAGES = (".html", ".htm", ".xhtml")
-PROSE = ("", ".txt", ".text", ".md", ".markdown", ".rst", *PAGES)
+TEXT_FORMATS: dict[str, Any] = {
+    **dict.fromkeys(("", ".txt", ".text", ".rst"), "auto"),
+    **dict.fromkeys((".md", ".markdown"), "markdown"),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+    **dict.fromkeys((".vtt", ".srt"), "subtitles"),
+    ".eml": "email",
+}
+"""The suffixes of files of text, each with the format that it stands for."""
+PAGE_START = re.compile(
+    r"\ufeff?\s*+(?:<(?:\?xml|!--)[^<>]*>\s*+)*+<(?:!doctype html|html[\s>])", re.IGNORECASE
+)
 SIZE_LIMIT = 1_000_000_000
 """One file or folder may have this many bytes, after decompression."""
 
@@ -24,13 +35,14 @@ _GZIP_START = b"\x1f\x8b"
 _BYTE_ORDER_MARKS = {  # UTF-32 comes first, because its mark begins with UTF-16's.
     "\ufeff".encode(codec): codec for codec in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
 }
+_CONVERT = "convert it to Markdown, as `markitdown FILE -o FILE.md` does"
 _NOT_TEXT = {
-    b"PK\x03\x04": "a zip archive or an office document",
-    b"%PDF-": "a PDF",
-    b"\xd0\xcf\x11\xe0": "an old Excel or Word file",
-    b"BZh91AY": "compressed with bzip2",
-    b"\xfd7zXZ": "compressed with xz",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd",
+    b"PK\x03\x04": ("a zip archive or an office document", f"unpack it, or {_CONVERT}"),
+    b"%PDF-": ("a PDF", _CONVERT),
+    b"\xd0\xcf\x11\xe0": ("an old Word, Excel or Outlook file", f"save it as .docx or .xlsx and {_CONVERT}"),
+    b"BZh91AY": ("compressed with bzip2", "unpack it"),
+    b"\xfd7zXZ": ("compressed with xz", "unpack it"),
+    b"\x28\xb5\x2f\xfd": ("compressed with zstd", "unpack it"),
 }
 
 
@@ -47,6 +59,11 @@ class TextEncoding(NamedTuple):
 
 def suffix_of(name: str) -> str:
     return Path(name.lower().removesuffix(".gz")).suffix
+
+
+def format_of(name: str, asked: str = "auto") -> Any:
+    """Returns the text format that was asked for, or else the one that the file's suffix stands for."""
+    return TEXT_FORMATS.get(suffix_of(name), asked) if asked == "auto" else asked
 
 
 def read_text(path: FilePath) -> str:
@@ -104,16 +121,31 @@ def check_size(size: int, name: FilePath) -> None:
         raise InputError(f"over the size limit of {SIZE_LIMIT:,} bytes, uncompressed; split it", name)
 
 
+def _declared_codec(data: bytes, name: FilePath) -> str | None:
+    """Returns the charset that a page declares, unless the page has since been saved as UTF-8."""
+    head = data[:100_000]
+    is_page = format_of(os.fspath(name)) == "html" or PAGE_START.match(head.decode("latin-1"))
+    if not (is_page and b"charset" in head.lower()) or data.decode("utf-8", "ignore").encode() == data:
+        return None
+    from turbohtml import parse
+
+    with suppress(LookupError):
+        return codecs.lookup(str(parse(head).encoding).replace("windows-", "cp").removeprefix("x-")).name
+    return None
+
+
 def decode_with_encoding(data: bytes, name: FilePath) -> tuple[str, TextEncoding]:
     """Returns the text of uncompressed bytes, and the encoding in which they were saved."""
-    for magic, kind in _NOT_TEXT.items():
+    for magic, (kind, advice) in _NOT_TEXT.items():
         if data.startswith(magic):
-            raise NotText(f"this is {kind}, not text; unpack it or save it as plain text", name)
+            raise NotText(f"this is {kind}, not text; {advice}", name)
     mark = next(filter(data.startswith, _BYTE_ORDER_MARKS), b"")
     codec = _BYTE_ORDER_MARKS.get(mark) or json.detect_encoding(data)
-    # Excel on Windows saves CSV in Windows-1252. Damaged UTF-8 is told from it by its other accents.
-    if codec == "utf-8" and not mark and not data.isascii() and data.decode(codec, "ignore").isascii():
-        codec = "cp1252"
+    is_guessed = False
+    if codec == "utf-8" and not mark and not data.isascii():
+        # Excel on Windows saves CSV in Windows-1252. Damaged UTF-8 is told from it by its other accents.
+        is_guessed = not (declared := _declared_codec(data, name)) and data.decode(codec, "ignore").isascii()
+        codec = declared or ("cp1252" if is_guessed else codec)
     if b"\0" in data and "\0" in data.decode(codec, "replace"):
         raise NotText("this holds NUL bytes, as binary data does; save it as UTF-8 text without them", name)
     try:
@@ -122,6 +154,6 @@ def decode_with_encoding(data: bytes, name: FilePath) -> tuple[str, TextEncoding
         line = error.object.count(b"\n", 0, error.start) + 1
         cause = f"byte 0x{error.object[error.start]:02X} is not valid {codec.upper()}"
         raise InputError(f"{cause}; save the file as UTF-8", name, line) from None
-    if codec == "cp1252":
+    if is_guessed:
         warn(f"{os.fspath(name)} is not UTF-8; reading it as Windows-1252")
     return text, TextEncoding(mark, codec)

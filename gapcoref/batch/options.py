@@ -36,6 +36,8 @@ class JobOptions:
     """The command named several files, or a folder."""
     output_format: str = "json"
     """`writers.choose_format` sets this."""
+    output_name: str = ""
+    """A corpus is written in the format that this name's suffix stands for."""
 
     @property
     def for_load(self) -> dict[str, Any]:
@@ -49,18 +51,6 @@ class JobOptions:
     @property
     def for_json(self) -> dict[str, Any]:
         return self.for_rewrite | {"rewrite": self.rewrite, "chunks": self.chunks}
-
-    @property
-    def replaced_fields(self) -> set[str]:
-        """The results overwrite a record's own fields of these names."""
-        return {
-            "clusters",
-            "quotes",
-            *["rewritten", "edits"] * self.rewrite,
-            *["chunks"] * bool(self.chunks),
-            *["text"] * (self.text_field not in (None, "text")),
-            *["turn_results"] * (self.output_format == "parquet"),
-        }
 
 
 @dataclass(frozen=True)

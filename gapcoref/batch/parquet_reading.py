@@ -53,7 +53,11 @@ def read_rows(
 
 
 def _rows(batch: pa.RecordBatch, texts: Collection[str | None]) -> Iterator[dict[str, Any] | InputError]:
-    columns = [column.cast(_with_times_as_text(column.type)) for column in batch.columns]
+    # Casting a list of nulls, even to its own type, drops some of them (apache/arrow#43838).
+    kinds = map(_with_times_as_text, batch.schema.types)
+    columns = [
+        own if own.type == kind else own.cast(kind) for own, kind in zip(batch.columns, kinds, strict=True)
+    ]
     for index in range(len(batch)):
         row = {}
         try:

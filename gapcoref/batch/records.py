@@ -8,22 +8,23 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any
 
 from gapcoref.batch.options import JobOptions
 from gapcoref.data_prep.formats.jsonlines import JSON_START, json_object, json_objects
 from gapcoref.data_prep.formats.reading import files_below
-from gapcoref.data_prep.formats.turns import is_message
+from gapcoref.data_prep.formats.turns import is_dialogue
+from gapcoref.data_prep.text.mail import LARGEST_MAIL, decode_file, is_saved_mail
 from gapcoref.data_prep.utilities.errors import InputError, require_extra, warn
 from gapcoref.data_prep.utilities.messages import listed
 from gapcoref.data_prep.utilities.text_files import (
-    PROSE,
     SIZE_LIMIT,
+    TEXT_FORMATS,
     TextEncoding,
     decode,
-    decode_with_encoding,
+    format_of,
     read_rest,
     suffix_of,
     unpacked,
@@ -33,6 +34,7 @@ STANDARD_INPUT, STANDARD_INPUT_NAME, ARGUMENT = Path("-"), "standard input", "TE
 _JSON = (".jsonl", ".ndjson", ".jsonlines", ".json")
 _TABLES = (".csv", ".tsv", ".conll", ".conllu")
 _BYTES_A_CHARACTER, _BYTES_AN_ESCAPE, _BYTES_OF_OTHER_FIELDS = 4, 12, 10_000_000
+_MOST_BLANK_LINES, _LINES_PASSED_OVER = 100_000, 4
 _PARQUET_START = b"PAR1\x15"
 _UTF8 = TextEncoding(b"", "utf-8")
 _DEEPEST = 100
@@ -65,24 +67,24 @@ class InputRecord:
         return options.several or self.line is not None
 
 
-def list_files(names: Sequence[Path], leave_out: Iterable[Path]) -> list[Path]:
-    """A folder stands for the files below it, without the outputs that an earlier run may have left."""
-    written, files = {os.path.realpath(path) for path in leave_out}, []
+def list_files(names: Sequence[Path], rejects: Path | None = None) -> list[Path]:
+    """A folder stands for the files below it, without the rejects that an earlier run may have left."""
+    left_out, files = rejects and os.path.realpath(rejects), []
     for name in names:
         if name != STANDARD_INPUT and not name.exists():
             raise InputError("no such file or folder", name)
-        if os.path.realpath(name) in written and name.is_file():
-            raise InputError("this file is both read and written; name another output", name)
         if not name.is_dir():
             files.append(name)
             continue
-        found = [file for file in files_below(name) if os.path.realpath(file) not in written]
+        found = [file for file in files_below(name) if os.path.realpath(file) != left_out]
         if tables := [file for file in found if suffix_of(file.name) == ".parquet"]:
             # Spark leaves markers, such as an empty _SUCCESS, beside its Parquet files.
             found = [file for file in found if file.suffix or not file.name.startswith("_")]
             if part := next((part for file in tables for part in file.parent.parts if "=" in part), None):
                 warn(f"{name}: a folder's name, such as {part}, does not become a column")
-        files += (known := [file for file in found if suffix_of(file.name) in (*_JSON, *PROSE, ".parquet")])
+        files += (
+            known := [file for file in found if suffix_of(file.name) in (*_JSON, *TEXT_FORMATS, ".parquet")]
+        )
         if not known:
             raise InputError("there is no text, JSON lines or Parquet file in this folder", name)
         if others := sorted(set(found) - set(known)):
@@ -126,11 +128,16 @@ def _read_file(path: Path, options: JobOptions) -> Iterator[InputRecord]:
                 raw = b"" if isinstance(row, InputError) else json.dumps(row, ensure_ascii=False).encode()
                 yield InputRecord(source, number, row, raw)
             return
-        opened = nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb")
+        # Python could not exit while a thread that waits for input held the lock of its own buffer.
+        opened = (
+            nullcontext(getattr(sys.stdin.buffer, "raw", sys.stdin.buffer))
+            if path == STANDARD_INPUT
+            else path.open("rb")
+        )
         with opened as file, unpacked(file, source) as stream:
             if is_table or (kind is None and stream.peek(5).startswith(_PARQUET_START)):
                 raise InputError("Parquet cannot be read from a pipe or through gzip; name the file with -i")
-            records = map(_if_shallow, _records(stream, source, kind, options.max_characters))
+            records = map(_if_shallow, _records(stream, source, options))
             yield from records if text_field else _with_chats_whole(records)
     except InputError as error:
         yield InputRecord(source, error.line, error)
@@ -139,17 +146,22 @@ def _read_file(path: Path, options: JobOptions) -> Iterator[InputRecord]:
 
 
 def _with_chats_whole(records: Iterable[InputRecord]) -> Iterator[InputRecord]:
-    """A JSON list is a list of records, unless it is a list of messages."""
+    """A JSON list is a list of records, unless it is a list of turns or messages."""
 
     def list_line(record: InputRecord) -> int | None:
-        return record.line if not record.raw and is_message(record.value) else None
+        return record.line if not record.raw and isinstance(record.value, dict) else None
 
     for line, group in groupby(records, list_line):
         if line is None:
             yield from group
+            continue
+        in_list = list(group)
+        if is_dialogue(items := [record.value for record in in_list]):
+            yield InputRecord(
+                in_list[0].source, line, {"turns" if "speaker" in items[0] else "messages": items}
+            )
         else:
-            messages = list(group)
-            yield InputRecord(messages[0].source, line, {"messages": [message.value for message in messages]})
+            yield from in_list
 
 
 def _if_shallow(record: InputRecord) -> InputRecord:
@@ -164,18 +176,21 @@ def _if_shallow(record: InputRecord) -> InputRecord:
     return InputRecord(record.source, record.line, InputError("the JSON is nested too deeply"), record.raw)
 
 
-def _records(stream: io.BufferedIOBase, source: str, kind: str | None, limit: int) -> Iterator[InputRecord]:
-    longest_line = _BYTES_AN_ESCAPE * limit + _BYTES_OF_OTHER_FIELDS
+def _records(stream: io.BufferedIOBase, source: str, options: JobOptions) -> Iterator[InputRecord]:
+    kind, longest_line = (
+        options.input_format,
+        _BYTES_AN_ESCAPE * options.max_characters + _BYTES_OF_OTHER_FIELDS,
+    )
     head, start = bytearray(), ""
-    # A lone bracket does not tell JSON from prose yet.
-    while (
-        start in ("", "[", "{", "[{") and len(head) < longest_line and (line := stream.readline(longest_line))
-    ):
+    for line in islice(iter(lambda: stream.readline(longest_line), b""), _MOST_BLANK_LINES):
         head += line
         start += line[:200].decode("utf-8", "ignore").replace("\0", "").strip("\ufeff \t\r\n")
+        # A lone bracket does not tell JSON from prose yet.
+        if start not in ("", "[", "{", "[{") or len(head) >= longest_line:
+            break
     is_json = suffix_of(source) in _JSON or JSON_START.match(start)
     if kind == "text" or (kind is None and not is_json):
-        yield _text_record(bytes(head), stream, source, limit)
+        yield _text_record(bytes(head), stream, source, options)
     elif start.startswith("[") or suffix_of(source) == ".json" or not _can_stream(bytes(head)):
         data = bytes(head) + read_rest(stream, source)
         yield from _records_in_memory(decode(data, source), source)
@@ -184,15 +199,18 @@ def _records(stream: io.BufferedIOBase, source: str, kind: str | None, limit: in
         yield from _json_lines(chain(io.BytesIO(head), rest), source, longest_line)
 
 
-def _text_record(head: bytes, stream: io.BufferedIOBase, source: str, limit: int) -> InputRecord:
+def _text_record(head: bytes, stream: io.BufferedIOBase, source: str, options: JobOptions) -> InputRecord:
+    limit, text_format = options.max_characters, format_of(source, options.text_format)
     most = min(SIZE_LIMIT, _BYTES_A_CHARACTER * (limit + 1))
     data = head + stream.read(max(0, most + 1 - len(head)))
-    if len(data) > most:
+    if len(data) > most and is_saved_mail(data.decode("latin-1"), is_sure=text_format == "email"):
+        data += stream.read(max(0, LARGEST_MAIL + 1 - len(data)))  # Attachments are no part of its text.
+    elif len(data) > most:
         raise InputError(f"the text has over {limit:,} characters; split it, or raise --max-characters")
     if suffix_of(source) in _TABLES:
         warn(f"{source} is read as plain text; for a corpus or GAP rows, use `gapcoref predict`")
     with unpacked(io.BytesIO(data), source) as plain:  # A download may be gzipped twice.
-        text, encoding = decode_with_encoding(read_rest(plain, source), source)
+        text, encoding = decode_file(read_rest(plain, source), source, text_format)
     return InputRecord(source, None, text, data, encoding)
 
 
@@ -217,17 +235,22 @@ def _records_in_memory(text: str, source: str) -> Iterator[InputRecord]:
 
 
 def _json_lines(lines: Iterable[bytes], source: str, longest: int) -> Iterator[InputRecord]:
-    number, is_cut = 0, False
+    """A line that is too long is passed over. A small gzip file can hold one with no end, so not for ever."""
+    number, is_cut, idle_lines, idle_bytes = 0, False, 0, 0
     for line in lines:
+        idle_lines, idle_bytes = idle_lines + 1, idle_bytes + len(line)
+        if idle_lines > _MOST_BLANK_LINES or idle_bytes > _LINES_PASSED_OVER * longest:
+            cause = f"no record in {idle_bytes:,} bytes, so this is not JSON lines; it is read no further"
+            raise InputError(cause, source, max(1, number))
         continues, is_cut = is_cut, len(line) >= longest and not line.endswith(b"\n")
         if continues:
             continue
         number += 1
         if is_cut:
-            yield InputRecord(
-                source, number, InputError("the line is too long; split it, or raise --max-characters")
-            )
+            cause = f"the line is too long, at over {longest:,} bytes; split it, or raise --max-characters"
+            yield InputRecord(source, number, InputError(cause))
         elif line := line.removeprefix(codecs.BOM_UTF8).strip(b" \t\r\n\x1a"):
+            idle_lines = idle_bytes = 0
             yield InputRecord(source, number, _parsed(line), line)
 
 

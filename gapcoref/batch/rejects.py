@@ -33,9 +33,10 @@ def reject_of(record: InputRecord, error: InputError, options: JobOptions) -> Re
 class RejectsFile:
     """The file is made only if a record is rejected."""
 
-    def __init__(self, named: Path | None, out: Path | None):
-        self.path = named or _default_path(out)
-        if out and out.resolve() == self.path.resolve():
+    def __init__(self, named: Path | None, out: Path | None, *, is_piped: bool):
+        """What comes through a pipe may never have been on disk, so it is kept only in a `named` file."""
+        self.path = named or (None if is_piped else _default_path(out))
+        if out and self.path and out.resolve() == self.path.resolve():
             raise InputError("--rejects and --out must be two files", out)
         self._is_this_jobs = bool(named or out)
         self._stack = ExitStack()
@@ -43,7 +44,7 @@ class RejectsFile:
         self._accepted = self._rejected = 0
 
     def add(self, reject: Reject) -> None:
-        if not self._rejected:
+        if self.path and not self._rejected:
             try:
                 partial = self._stack.enter_context(atomic_path(self.path))
                 self._file = self._stack.enter_context(partial.open("wb"))
@@ -52,7 +53,7 @@ class RejectsFile:
         self._rejected += 1
         if self._rejected <= _WARNINGS_SHOWN or not self._file:
             warn(str(InputError(reject.cause, reject.file, reject.line)))
-        if self._file:
+        if self.path and self._file:
             with reporting_full_disk(self.path):
                 self._file.write(json_line(reject._asdict()).encode())
 
@@ -68,7 +69,7 @@ class RejectsFile:
         if count := self._rejected:
             where = f"; see {self.path}" if self._file else ""
             raise InputError(f"rejected {count:,} of {count + self._accepted:,} records{where}")
-        if self._is_this_jobs and self.path.is_file():
+        if self._is_this_jobs and self.path and self.path.is_file():
             with self.path.open("rb") as file:
                 line = file.readline(10_000)
             if line.startswith(b'{"file": ') and b', "cause": ' in line:  # Any other file is the user's own.

@@ -13,9 +13,10 @@ from gapcoref.batch.rejects import Reject, reject_of
 from gapcoref.batch.writers import OutputPart, writer_of
 from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.data_prep.utilities.progress import progress_bar
-from gapcoref.data_prep.utilities.text_files import PAGES, suffix_of
+from gapcoref.data_prep.utilities.text_files import format_of
 from gapcoref.resolving.passages import Passage, passage_of, with_given_mentions
 from gapcoref.resolving.resolver import Resolver
+from gapcoref.resolving.results import Resolution
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -27,12 +28,14 @@ def resolve_records(
     reject: Callable[[Reject], None],
 ) -> Iterator[OutputPart]:
     """Each good record yields one part, in order, and each bad one goes to `reject`."""
-    waiting, render = deque[InputRecord](), writer_of(options.output_format).render
+    waiting, writer = deque[InputRecord](), writer_of(options.output_format)
 
     def accepted() -> Iterator[Any]:
         for record in records:
             try:
                 passage = passage_in(record, options)
+                if options.output_format == "corpus":  # It refuses what its format cannot hold.
+                    writer.render(record, Resolution(passage.text, (), passage), options)
             except InputError as error:
                 reject(reject_of(record, error, options))
             else:
@@ -45,20 +48,24 @@ def resolve_records(
         passages = chain([first], passages)
         for result in resolver().resolve_many(passages, mentions=options.mentions, aliases=options.aliases):
             record = waiting.popleft()
-            yield OutputPart(record.source, record.line, render(record, result, options))
+            try:
+                data = writer.render(record, result, options)
+            except InputError as error:
+                reject(reject_of(record, error, options))
+            else:
+                yield OutputPart(record.source, record.line, data)
 
 
 def passage_in(record: InputRecord, options: JobOptions) -> Passage:
     """A record's text is tokenised for the model, and a bad record raises an InputError."""
-    value, text_field, text_format = record.value, options.text_field, options.text_format
+    value, text_field = record.value, options.text_field
+    text_format = format_of(record.source, options.text_format)
     if isinstance(value, InputError):
         raise value
     if isinstance(value, str):
         text_field = None
         if options.several or record.is_from_file:
             value = {"id": record.source, "text": value}
-    if text_format == "auto" and suffix_of(record.source) in PAGES:
-        text_format = "html"
     if options.output_format == "parquet" and _SURROGATE.search(json.dumps(value, ensure_ascii=False)):
         raise InputError("a string holds half of a surrogate pair, which Parquet cannot store")
     passage = passage_of(value, options.max_characters, text_field=text_field, text_format=text_format)

@@ -55,12 +55,15 @@ class Shard(NamedTuple):
     def resolve(self, options: JobOptions, resolver: Callable[[], Resolver]) -> tuple[str, bytes]:
         """The shard's output and rejects are packed as gzipped JSON, which every later release must read."""
         rejects: list[Reject] = []
-        parts = [
-            (source, line, data.decode("utf-8", "surrogateescape"))
-            for source, line, data in resolve_records(self.records, options, resolver, rejects.append)
-        ]
+        with warnings.catch_warnings(record=True) as caught:  # A worker may have no terminal.
+            warnings.simplefilter("always", GapcorefWarning)
+            parts = [
+                (source, line, data.decode("utf-8", "surrogateescape"))
+                for source, line, data in resolve_records(self.records, options, resolver, rejects.append)
+            ]
         precision = resolver().precision if parts else None
         saved = {"answers": parts, "rejects": rejects, "precision": precision, "is_rendered": True}
+        saved["warnings"] = [str(own.message) for own in caught if own.category is GapcorefWarning]
         return self.name, gzip.compress(json.dumps(saved).encode(), 6)
 
 
@@ -80,14 +83,17 @@ def in_this_process(resolver: Callable[[], Resolver], batch: "ResumableBatch") -
     return (shard.resolve(batch.job.options, resolver) for shard in batch.shards_left())
 
 
+def progress_folder(out: Path) -> Path:
+    return out.with_name(f".{out.name}.progress")
+
+
 class ResumableBatch:
     """Finished shards stay in a hidden folder beside the output, until the output is written."""
 
     def __init__(self, job: Job):
         assert job.out
         self.job, self._recipe = job, _recipe_of(job)
-        progress = job.out.with_name(f".{job.out.name}.progress")
-        self._folder = ResumableFolder(progress, "job.json", (f"*{_SUFFIX}",), job.out)
+        self._folder = ResumableFolder(progress_folder(job.out), "job.json", (f"*{_SUFFIX}",), job.out)
         self._record_counts: dict[str, int] = {}
         self.left: set[str] = set()
         self._precision: str | None = None
@@ -154,7 +160,10 @@ class ResumableBatch:
         try:
             with bar, closing(engine(self)) as resolved:
                 for name, packed in resolved:
-                    if rejected := rejected + len(self._unpack(packed)["rejects"]):
+                    saved = self._unpack(packed)
+                    for message in saved["warnings"]:
+                        warn(message)
+                    if rejected := rejected + len(saved["rejects"]):
                         bar.set_postfix(rejected=rejected, refresh=False)
                     with atomic_path(self._path(name)) as path:
                         path.write_bytes(packed)
@@ -218,7 +227,9 @@ def _recipe_of(job: Job) -> Recipe:
 
 
 def _settings(options: JobOptions) -> dict[str, Any]:
-    settings = {name: value for name, value in asdict(options).items() if name != "model"}
+    settings = {
+        name: value for name, value in asdict(options).items() if name not in ("model", "output_name")
+    }
     return {_SHOWN_AS.get(name, f"--{name.replace('_', '-')}"): value for name, value in settings.items()}
 
 

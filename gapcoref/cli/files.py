@@ -23,8 +23,9 @@ def convert(
     Words, sentences, speakers and clusters are kept; what OUT's format would change is refused.
     """
     from gapcoref.data_prep.corpora.datasets import load_documents
-    from gapcoref.data_prep.formats.writing import check_output, write_documents
+    from gapcoref.data_prep.formats.writing import check_apart, check_output, write_documents
 
+    check_apart(out, [source])
     check_output(out, "documents")
     documents = load_documents(source)
     write_documents(out, documents)

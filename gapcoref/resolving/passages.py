@@ -1,6 +1,6 @@
 """Turns every form of input into one text with its words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -11,8 +11,9 @@ from gapcoref.data_prep.core.documents import Document, spaces_after
 from gapcoref.data_prep.core.gap import TextSpan
 from gapcoref.data_prep.formats.json_documents import text_span
 from gapcoref.data_prep.formats.raw_text import parted_at
-from gapcoref.data_prep.formats.turns import speakers_and_texts
+from gapcoref.data_prep.formats.turns import as_json, dialogue_of, speaker_label
 from gapcoref.data_prep.text.blocks import Layout, TextFormat, Turn
+from gapcoref.data_prep.text.mail import is_saved_mail, text_of_mail
 from gapcoref.data_prep.text.reading import read_text, read_turns
 from gapcoref.data_prep.text.tokenising import TokenisedText, cut_sentences, spell_out
 from gapcoref.data_prep.utilities.errors import InputError
@@ -61,9 +62,10 @@ def passage_of(
     if text_format not in (formats := get_args(TextFormat)):
         raise InputError(f"text_format must be one of {', '.join(formats)}, not {text_format!r:.40}")
     if isinstance(given, str):
-        return _of_text(given, max_characters, text_format)
+        return _of_text(given, max_characters, text_format, decodes=text_format in ("auto", "email"))
     if isinstance(given, Mapping):
-        return replace(_of_record(given, max_characters, text_field, text_format), fields=dict(given))
+        fields = {key: as_json(value) if key in _TURNS else value for key, value in given.items()}
+        return replace(_of_record(fields, max_characters, text_field, text_format), fields=fields)
     if not isinstance(given, list | tuple):
         raise InputError(
             f"expected a string, sentences of words, turns or a record, not {type(given).__name__}"
@@ -73,9 +75,23 @@ def passage_of(
             "a list of strings is ambiguous: give several texts to resolve_many, "
             'and words in their sentences, as [["Mary", "won", "."]]'
         )
-    if given and isinstance(given[0], Mapping):
-        return replace(_of_turns(given, max_characters, text_format), fields={"turns": list(given)})
+    if given and isinstance(as_json(given[0]), Mapping):
+        turns = as_json(given)
+        return replace(_of_turns(turns, max_characters, text_format), fields={"turns": turns})
     return _of_sentences(given, None, max_characters)
+
+
+def with_results(fields: Mapping[str, Any], results: Mapping[str, Any]) -> dict[str, Any]:
+    """Adds results to a user's fields. The user's own "clusters" is kept as "input_clusters", and so on."""
+    same = {name for name in ("text", "text_start") if fields.get(name) in (None, results.get(name))}
+    kept = {kept_name(name, fields): fields[name] for name in results if name in fields and name not in same}
+    return {**fields, **results, **kept}
+
+
+def kept_name(name: str, taken: Container[str]) -> str:
+    while name in taken:
+        name = f"input_{name}"
+    return name
 
 
 def with_given_mentions(passage: Passage) -> Passage:
@@ -115,7 +131,7 @@ def _of_record(
         return _of_sentences(record[name], record.get("speakers"), limit)
     if not isinstance(record[name], str):
         raise InputError(f'"{name}" must be a string, not {record[name]!r:.40}')
-    return _of_text(record[name], limit, text_format)
+    return _of_text(record[name], limit, text_format, decodes=text_format == "email")
 
 
 def _check_length(characters: int, limit: int) -> None:
@@ -126,7 +142,9 @@ def _check_length(characters: int, limit: int) -> None:
         )
 
 
-def _of_text(text: str, limit: int, text_format: TextFormat) -> Passage:
+def _of_text(text: str, limit: int, text_format: TextFormat, *, decodes: bool) -> Passage:
+    if decodes and is_saved_mail(text):
+        text, text_format = text_of_mail(text.encode("utf-8", "replace")), "email"
     _check_length(len(text), limit)
     tokenised, layout = read_text(text, text_format)
     return Passage(text, tokenised, tokenised.document.words, layout=layout)
@@ -136,9 +154,9 @@ def _of_turns(turns: Any, limit: int, text_format: TextFormat, name: str = "turn
     """Makes a passage whose text is the turns' texts, one on each line."""
     if not isinstance(turns, list | tuple):
         raise InputError(f'"{name}" must be a list, not {turns!r:.40}')
-    speakers, texts = speakers_and_texts(turns)
+    speakers, texts, tool_results = dialogue_of(turns)
     _check_length(sum(map(len, texts)) + len(texts) - 1, limit)
-    tokenised, layout = read_turns(list(map(_speaker, speakers)), texts, text_format)
+    tokenised, layout = read_turns(speakers, texts, text_format, tool_results)
     return Passage("\n".join(texts), tokenised, tokenised.document.words, layout.turns, layout=layout)
 
 
@@ -152,7 +170,7 @@ def _of_sentences(sentences: Any, speakers: Any, limit: int) -> Passage:
         if not _is_nested(speakers) or list(map(len, speakers)) != list(map(len, sentences)):
             raise InputError('"speakers" must have the shape of "sentences": one speaker for each word')
         speakers = tuple(
-            _speaker(who) for who, word in zip(chain(*speakers), words, strict=True) if word.strip()
+            speaker_label(who) for who, word in zip(chain(*speakers), words, strict=True) if word.strip()
         )
     visible = ([word for word in sentence if word.strip()] for sentence in sentences)
     return Passage(*spell_out(Document("", cut_sentences(visible), speakers=speakers)), words)
@@ -160,7 +178,3 @@ def _of_sentences(sentences: Any, speakers: Any, limit: int) -> Passage:
 
 def _is_nested(value: Any) -> bool:
     return isinstance(value, list | tuple) and all(isinstance(item, list | tuple) for item in value)
-
-
-def _speaker(given: Any) -> str:
-    return "" if given in (None, "-") else str(given)

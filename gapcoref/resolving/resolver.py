@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, tee
 from typing import Any, Literal
@@ -12,8 +13,9 @@ from gap_head.answering import Analysis
 from gap_head.questions import ask
 from gapcoref.data_prep.core.documents import SCHEMES
 from gapcoref.data_prep.text.blocks import TextFormat
+from gapcoref.data_prep.text.language import foreign_language
 from gapcoref.data_prep.text.tokenising import sentence_splitter
-from gapcoref.data_prep.utilities.errors import InputError
+from gapcoref.data_prep.utilities.errors import InputError, warn
 from gapcoref.draft import Request
 from gapcoref.model import Model
 from gapcoref.resolving.aliases import checked_aliases
@@ -96,6 +98,22 @@ def _are_given(mentions: str) -> bool:
     return mentions == "given"
 
 
+def _is_foreign(passage: Passage) -> bool:
+    """Warns of a text that is not English, naming its record but quoting none of it."""
+    if language := foreign_language(passage.tokenised.document):
+        name = "the text" if passage.fields.get("id") is None else f"{passage.fields['id']!s:.200}"
+        warn(f"{name} is not English, and is left unresolved; it looks like {language}")
+    return bool(language)
+
+
+def _request(passage: Passage, *, given: bool, is_foreign: bool) -> Request:
+    """A foreign text is given no mentions to cluster."""
+    document = passage.tokenised.document
+    if is_foreign:
+        document = replace(document, clusters=(), speaker_names=())
+    return Request(document, mentions_given=given or is_foreign)
+
+
 class Resolver:
     """A loaded model, made by `gapcoref.load`. Threads and forked processes may share it."""
 
@@ -137,7 +155,8 @@ class Resolver:
             mentions: With "given", exactly the spans in a record's "mentions" are clustered, and one that is
                 linked to no other stays alone. Each is `[start, end]` in characters, or a dict with these
                 keys.
-            text_format: "plain", "markdown", "html" or "transcript", if the format is not to be detected.
+            text_format: "plain", "markdown", "html", "email", "subtitles" or "transcript", if the format is
+                not to be detected.
             aliases: Lists of names that each belong to one entity, as in `[["Emma", "Miss Woodhouse"]]`.
 
         Returns:
@@ -216,8 +235,8 @@ class Resolver:
         spans = [locate_candidate(passage, candidate, asked) for candidate in candidates]
         if len(set(spans)) < len(spans):
             raise InputError("two candidates are the same span; tell them apart by their offsets")
-        if not spans:
-            return Choice((), 1.0)
+        if not spans or _is_foreign(passage):
+            return Choice(tuple(Candidate(a, b, passage.text[a:b], 0.0) for a, b in spans), 1.0)
         question = ask(self._model.ranker, passage.tokenised, asked, spans)
         *shares, none = self._model.choose(question, self.scheme).tolist()
         weighed = zip(spans, shares, strict=True)
@@ -250,12 +269,18 @@ class Resolver:
             raise failures[0]
 
     def _resolve(self, passages: Iterable[Passage], aliases: Aliases, *, given: bool) -> Iterator[Resolution]:
-        for_model, for_results = tee(passages)
-        requests = (Request(passage.tokenised.document, mentions_given=given) for passage in for_model)
+        for_model, for_results = tee((passage, _is_foreign(passage)) for passage in passages)
+        requests = (
+            _request(passage, given=given, is_foreign=is_foreign) for passage, is_foreign in for_model
+        )
         threshold = 0 if given else self._model.ranker.threshold_in(self.scheme)
-        for analysis, passage in zip(
+        for analysis, (passage, is_foreign) in zip(
             self._model.analyse(requests, self.scheme, aliases), for_results, strict=True
         ):
+            if is_foreign:  # Tagged as foreign words, none is a pronoun for rewriting to replace.
+                analysis = replace(
+                    analysis, tags=replace(analysis.tags, xpos=("FW",) * len(analysis.tags.xpos))
+                )
             yield self._result(passage, analysis, threshold)
 
     def _result(self, passage: Passage, analysis: Analysis, singleton_threshold: float | None) -> Resolution:

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from gapcoref.data_prep.formats.json_documents import parse_json
 from gapcoref.data_prep.formats.reading import read, read_documents
 from gapcoref.data_prep.utilities.errors import GapcorefWarning, InputError
 
@@ -167,3 +168,14 @@ def test_other_coreference_in_conllu_is_not_read_as_none(saved, misc):
     with pytest.raises(InputError, match=misc.partition("=")[0]):
         read(path)
     assert read(path, need_clusters=False)[0].words == ("Bo",)
+
+
+def test_word_offsets_beside_a_text_are_not_read_as_characters():
+    with pytest.raises(InputError, match="Maverick"):
+        parse_json('{"text": "The old man said that he won.", "clusters": [[[0, 2], [5, 5]]]}', "a")
+
+
+def test_a_null_mention_is_left_out():
+    with pytest.warns(GapcorefWarning, match="null in place of a mention"):
+        [record] = parse_json('{"text": "Ann lost her key.", "clusters": [[[0, 3], null, [9, 12]]]}', "a")
+    assert record.clusters == (((0, 3), (9, 12)),)

@@ -35,7 +35,14 @@ def parts(text, spans):
         ("See [it][1].\n\n[1]: https://a.org/it", "See it ."),
         ("Buy:\n- eggs\n  1. six\n- [x] milk\n\n> Go\n> on", "Buy : | eggs | six | milk | Go on"),
         ("| Ann | Bo |\n|---|---|\n| she | he |", "Ann | Bo | she | he"),
-        ("Call `it.next()` now\n```\nuse it\n```\n\n    it = f(x)\n\nEnd", "Call it.next() now | End"),
+        (
+            "Call `it.next()` now\n```\nuse it\n```\n\n    it = f(x)\n\nEnd",
+            "Call it.next() now | it = f(x) | End",
+        ),
+        ("<!doctype html><!--><p>Ann &amp Co</><![endif]> won<!-- b --><a href='", "Ann & Co won"),
+        ("<html><p hidden>a</p><i style='display: none'>b</i><script src=a /><p>c &notit", "c ¬ it"),
+        ("Hi\n<script>\n// It ends.\n</script>\n<!--\nOld.\n\nText.\n-->\nBye", "Hi | Bye"),
+        ("a|b\n-|-\nc|d|She won", "a | b | c | d | She won"),
         ("Use `<script>` here, and `</script>`.", "Use <script> here , and </script> ."),
         ("    # Ann\n    She *won*.\n", "Ann | She won ."),
         (
@@ -117,14 +124,22 @@ def test_blocks_markup_and_code_count_the_text_as_given():
             "Ada,Bo",
         ),
         (
-            "**Ann Li:** You?\n\n**Bo:** Me.\n\n**AL:** Oh",
-            "Ann Li : You ? | Bo : Me . | AL : Oh",
+            "**Ann Li:** You?\n\n**Bo:** Me.\n\n**Ann Li:** Oh",
+            "Ann Li : You ? | Bo : Me . | Ann Li : Oh",
             "Ann Li,Bo,Ann Li",
         ),
         (
             "user: I paid.\nNote: late.\nagent: I see.",
             "user : I paid . | Note : late . | agent : I see .",
-            "user,agent",
+            "user,Note,agent",
+        ),
+        ("[Al Li] 10:32:01\nHi\n[Bo] 10:32:09\nYo", "[ Al Li ] | Hi | [ Bo ] | Yo", "Al Li,Bo"),
+        ("[0:01] Al: buy\nFruit: figs\n[0:02] Bo: no", "Al : buy Fruit : figs | Bo : no", "Al,Bo"),
+        ("Al 10:32\nHi\nBo (Guest) 10:33\nYo", "Al | Hi | Bo ( Guest ) | Yo", "Al,Bo"),
+        (
+            "(speaker 0) I won\n(speaker 1) You?",
+            "( speaker 0 ) I won | ( speaker 1 ) You ?",
+            "speaker 0,speaker 1",
         ),
     ],
 )
@@ -134,7 +149,9 @@ def test_transcripts(text, expected, speakers):
     assert ",".join(turn.speaker for turn in layout.turns) == speakers
     document = tokenised.document
     assert ",".join(document.speakers[first] for first, _ in document.speaker_names) == speakers
-    assert {first for first, _ in document.speaker_names} <= set(document.paragraph_starts)
+    assert {tokenised.word_span(TextSpan(*turn[1:]))[0] for turn in layout.turns} <= {
+        *document.paragraph_starts
+    }
 
 
 @pytest.mark.parametrize(
@@ -142,7 +159,12 @@ def test_transcripts(text, expected, speakers):
     [
         "Note: I tested this.\nWarning: you may not.",
         "Ingredients: my eggs\nMethod: you mix them",
-        "From: Ann\nTo: Bo\nSubject: Are you in?",
+        "From: London\nTo: Paris\nDate: whenever you like",
+        "January: I moved.\nFebruary: I met her.\nApril: I left.",
+        "Psalm 23:10\nI shall not want.\n\nIsaiah 40:31\nI will mount up.",
+        "Darwin wrote:\n> I think.\n\nI doubt it, and so does this:\n> I know.",
+        "(Laughs) I know.\n(Pause) I did.",
+        "On 4 May, Ann wrote:\n\nI am well.\n\nShe was not.",
         "Kestrel: a web server\nOsprey: a database",
         "Colour: red\nSize: big\nColour: blue\nSize: small",
         "9:00 a.m.: I wake.\n1:00 p.m.: I eat.",
@@ -166,7 +188,15 @@ def test_what_is_no_transcript(text):
         ("I|R|I|R", None),
         ("Anh Do|Bill He", None),
         ("Customer Service|Customer", None),
-        ("Ann Li|AL|Bo|AL", "Ann Li|Ann Li|Bo|Ann Li"),
+        ("Ann Li|Bo|AL|Bo|AL", "Ann Li|Bo|Ann Li|Bo|Ann Li"),
+        ("Emma Davis|Bob|Ed|Bob|Ed", None),
+        ("Mary Evans|Bob|Me|Bob|Mary", None),
+        ("Ann|Bob|Mr. Weeks|Day|bo chen|my wife|🙂|李明", None),
+        ("Weeks|Ann|Weeks", None),
+        ("Ann|Support agent|Ann", None),
+        ("Ann (host)|Bo (he/him)|ANN|~ Tom|Mum ❤️", "Ann|Bo|Ann|Tom|Mum"),
+        ("Al (Sales)|Bo|Al (Legal)|Bo 🔧", None),
+        ("[SPEAKER_00]|[SPEAKER_01]", "SPEAKER_00|SPEAKER_01"),
         ("Support agent|Customer|Support agent", None),
         ("Li, Ada|Wu, Bo|Li, Ada|Wu, Bo", None),
         ("[Ada]|[Bo]|[Ada]|[Bo]", "Ada|Bo|Ada|Bo"),
@@ -192,7 +222,7 @@ def test_a_turn_ends_at_a_heading():
 
 
 def test_markup_does_not_run_from_one_turn_into_the_next():
-    tokenised, layout = read_turns(["a", "b", "c"], ["# Hi\n```py\nx", "", "I *won*"])
+    tokenised, layout = read_turns(["a", "b", "c"], ["# Hi\n```py\n", "", "I *won*\n<!-- a -->"])
     assert tokenised.document.sentences == (("Hi",), ("I", "won"))
     assert tokenised.document.speakers == ("a", "c", "c")
     assert [block.kind for block in layout.blocks] == ["heading", "paragraph"]
@@ -238,6 +268,10 @@ PIECES = [
         "\nBo: you ",
         "[0:01] ",
         "word",
+        "\nFrom: word\nSubject: ",
+        "\nOn 1 May, word wrote:\n>",
+        "\n00:01.000 --> 00:02.000\n",
+        "<v Al>",
     ),
 ]
 
@@ -245,7 +279,7 @@ PIECES = [
 @seeded
 @given(
     st.lists(st.sampled_from(PIECES), max_size=25),
-    st.sampled_from(["auto", "markdown", "html", "transcript"]),
+    st.sampled_from(["auto", "markdown", "html", "transcript", "email", "subtitles"]),
 )
 def test_every_letter_is_in_a_word_or_in_markup_and_every_word_in_a_block(pieces, text_format):
     text = "".join(pieces)
@@ -274,6 +308,57 @@ def test_wrapping_and_indenting_prose_change_nothing(phrases, width, indent):
     text = " ".join(phrases) + " now."
     wrapped = textwrap.indent(textwrap.fill(text, width), indent)
     assert read_text(wrapped)[0].document.words == tokenise(text).document.words
+
+
+@seeded
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                *("<script>", '<script src="a.js">', "<style>", "<textarea>", "<plaintext>", "<svg>", "<!--"),
+                *(
+                    "Ann`s",
+                    "`",
+                    "<your name>",
+                    "a<b",
+                    "c>d",
+                    "{{",
+                    "{%",
+                    "![",
+                    "[",
+                    "*",
+                    "_",
+                    "|",
+                    "\\",
+                    "x = f(y)",
+                ),
+                *("\n", "\n\n", "\n\n    ", "\n\n\xa0\xa0\xa0\xa0", "\n> ", "\n- ", "\n\n~~~\n\n", "\nAnn:"),
+                *(
+                    "\n\nThen --> came",
+                    "\n\nEnd with </script> here.",
+                    "\n---\n",
+                    "\n|-|\n",
+                    "\nOn 1 May, Al wrote:\n>",
+                ),
+            ]
+        ),
+        max_size=12,
+    ),
+    st.sampled_from(["", "\n\n```", "\n\n```py\n"]),
+)
+def test_guessing_hides_no_prose(pieces, fence):
+    """The pieces hold no whole tag and no closed fence, so every sentence between them must be read."""
+    text = "".join(f"She saw w{number} leave. {piece} " for number, piece in enumerate([*pieces, fence, ""]))
+    words = read_text(text)[0].document.words
+    assert [n for n in range(len(pieces) + 2) if not any(f"w{n}" in word for word in words)] == []
+
+
+def test_rows_and_link_labels():
+    text = "See [her page][] and [it](/a).\n\n[her page]: /b\n\n"
+    text += "<table><tr class='a'><td>b</table>\n\n|c|\n|-|\n|d|"
+    layout = read_text(text)[1]
+    assert parts(text, layout.link_labels) == ["[her page]"]
+    assert [text[at : at + 3] for at in layout.rows] == ["<tr", "|c|", "|d|"]
 
 
 @pytest.mark.parametrize("unit", ["<a ", '<a b="', "<!--", "[a](", "*a ", "> ", "{{", " ", "A: I\n"])

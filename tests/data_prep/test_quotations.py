@@ -36,6 +36,8 @@ def quoted(text):
         ("'Yes', said Karl, 'and no.'", ["'Yes'", "'and no.'"]),
         ("'Come in', said Karl. It was the boys', he knew.", ["'Come in'"]),
         ('He said "never and left.', []),
+        ("„I won,“ said Ann. ‚No,‘ said Bo. »Yes.«", ["„I won,“", "‚No,‘", "»Yes.«"]),
+        ('It rained . " I left , " said Al . " I too , " said Bo .', ['" I left , "', '" I too , "']),
         ('An empty "" string.', []),
     ],
 )

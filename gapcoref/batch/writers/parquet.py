@@ -3,9 +3,8 @@
 import gzip
 import json
 import tempfile
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -18,6 +17,7 @@ from gapcoref.batch.writers import OutputPart, output_stream
 from gapcoref.data_prep.formats.jsonlines import json_line
 from gapcoref.data_prep.utilities.errors import InputError, warn
 from gapcoref.data_prep.utilities.grouping import groups_of
+from gapcoref.resolving.passages import kept_name, with_results
 from gapcoref.resolving.results import Resolution
 
 _SPAN = {"start": pa.int64(), "end": pa.int64(), "text": pa.string()}
@@ -39,11 +39,12 @@ JsonRows = list[dict[str, Any]]
 def render(_: InputRecord, result: Resolution, options: JobOptions) -> bytes:
     """What JSON adds to each turn gets a column of its own, so that the user's `turns` keeps its type."""
     row, name = result.to_json(**options.for_json), result._passage.turns_field
-    row["turn_results"] = None
+    turn_results = None
     if result._passage.turns:
         added = ("text_start", *["rewritten"] * options.rewrite)
-        row["turn_results"] = [{key: turn[key] for key in added} for turn in row[name]]
+        turn_results = [{key: turn[key] for key in added} for turn in row[name]]
         row[name] = result.fields[name]
+    row = with_results(row, {"turn_results": turn_results})
     return f"{json.dumps(row)}\n".encode()  # Unlike `json_line`, this keeps NaN, which Parquet can hold.
 
 
@@ -56,7 +57,7 @@ def write(parts: Iterable[OutputPart], job: Job) -> None:
     with output_stream(job.out) as stream, tempfile.TemporaryFile(dir=job.out.resolve().parent) as spool:
         if from_parquet:
             own = _joint_schema(job, results.names)
-            batches = _beside_input_rows(parts, _input_rows(job.inputs, own))
+            batches = _beside_input_rows(parts, _input_rows(job, own, results.names))
         else:  # A JSON field's type is known only after the last record.
             with gzip.open(spool, "wb", 1) as lines:
                 lines.writelines(part.data for part in parts)
@@ -84,20 +85,26 @@ def _result_schema(options: JobOptions) -> pa.Schema:
     )
 
 
+def _kept_names(names: list[str], results: Collection[str], options: JobOptions) -> dict[str, str]:
+    """An input's columns, by their names in the output. "text" is the result's, unless that may differ."""
+    is_same = options.text_field in (None, "text") and options.text_format != "email"
+    own = (name for name in names if name != "text" or not is_same)
+    return {kept_name(name, names) if name in results else name: name for name in own}
+
+
 def _joint_schema(job: Job, results: Collection[str]) -> pa.Schema:
-    """A column of any input is kept, unless a result has its name."""
+    """Each column of any input is kept."""
     own, types = [], dict[str, pa.DataType]()
-    unwarned = job.options.replaced_fields - {"text"}  # The records warn of "text", which they hold.
     for path in job.inputs:
         try:
             with opened(path) as file:
                 schema = file.schema_arrow
         except InputError:  # The reader reports a bad file.
             continue
-        for name in sorted(unwarned.intersection(schema.names)):
-            warn(f'{path}: the output replaces the field "{name}"')
-            unwarned.remove(name)
-        own.append(pa.schema([field for field in schema if field.name not in results], schema.metadata))
+        names = _kept_names(schema.names, results, job.options)
+        own.append(
+            pa.schema([schema.field(old).with_name(new) for new, old in names.items()], schema.metadata)
+        )
         for field in own[-1]:
             if field.type != pa.null() and (known := types.setdefault(field.name, field.type)) != field.type:
                 cause = f'the column "{field.name}" is {field.type} here, and {known} in an earlier file'
@@ -106,14 +113,20 @@ def _joint_schema(job: Job, results: Collection[str]) -> pa.Schema:
     return joint if all(map(joint.equals, own)) else pa.schema([field.with_nullable(True) for field in joint])
 
 
-def _input_rows(paths: Sequence[Path], schema: pa.Schema) -> Iterator[tuple[str, int, list[pa.Array]]]:
+def _input_rows(
+    job: Job, schema: pa.Schema, results: Collection[str]
+) -> Iterator[tuple[str, int, list[pa.Array]]]:
     """Each row comes with its file and number, and with null in the columns that its file lacks."""
-    for path in paths:
+    for path in job.inputs:
         with suppress(InputError), opened(path) as file:
-            own = {field.name for field in file.schema_arrow if field.type != pa.null()}
+            given = file.schema_arrow
+            names = _kept_names(given.names, results, job.options)
+            own = {new: old for new, old in names.items() if given.field(old).type != pa.null()}
             number = 0
             for batch in batches_of(file):
-                columns = [batch[f.name] if f.name in own else pa.nulls(len(batch), f.type) for f in schema]
+                columns = [
+                    batch[own[f.name]] if f.name in own else pa.nulls(len(batch), f.type) for f in schema
+                ]
                 for index in range(len(batch)):
                     number += 1
                     yield str(path), number, [column.slice(index, 1) for column in columns]

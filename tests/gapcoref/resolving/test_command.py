@@ -78,9 +78,11 @@ def test_files_and_folders_are_named_in_order(resolve):
 
 
 def test_another_field_can_hold_the_text(resolve):
-    _, out, err = resolve("--text-field", "body", stdin=json.dumps({"body": TEXT, "clusters": 1}).encode())
-    assert lines_of(out)[0]["text"] == TEXT
-    assert 'replaces the field "clusters"' in err
+    record = {"body": TEXT, "text": "mine", "clusters": 1, "input_clusters": 2, "quotes": []}
+    [result] = lines_of(resolve("--text-field", "body", stdin=json.dumps(record).encode()).out)
+    assert result["text"] == TEXT
+    kept = {"input_text": "mine", "input_input_clusters": 1, "input_clusters": 2, "input_quotes": []}
+    assert result | kept == result
 
 
 @pytest.mark.parametrize(

@@ -212,3 +212,12 @@ def test_parquet_keeps_nan(resolve):
     write_lines({"text": "", "score": float("nan")})
     resolve("-i", "in.jsonl", "-o", "out.parquet")
     assert pq.read_table("out.parquet")["score"].is_nan().to_pylist() == [True]
+
+
+def test_nulls_in_lists_and_structs_and_the_user_s_clusters_are_kept(resolve):
+    row = {"text": "Hi", "labels": [None] * 3, "parts": [{"name": None}] * 2, "clusters": "gold"}
+    pq.write_table(pa.Table.from_pylist([row]), "in.parquet")
+    row["input_clusters"], row["clusters"] = "gold", []
+    assert resolve("-i", "in.parquet", "-o", "out.parquet").code == 0
+    for result in (pq.read_table("out.parquet").to_pylist()[0], json.loads(resolve("-i", "in.parquet").out)):
+        assert result | row == result
