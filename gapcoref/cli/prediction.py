@@ -41,6 +41,7 @@ def predict(
     writing.check_output(out, "answers" if request.is_gap else "documents")
     if out.exists() and Path(source).exists() and out.samefile(source):
         raise InputError("this is the input, whose labels would be lost; name another file", out)
+    writing.check_apart(out, [source])
     if explain:
         check_savable(out)
     require_answerable(model, is_gap=request.is_gap, spans=request.spans)

@@ -74,7 +74,7 @@ def resolve(
     ] = None,
     text_format: Annotated[
         TextFormat,
-        typer.Option(help="How each text is written. `auto` finds Markdown, HTML and transcripts."),
+        typer.Option(help="How each text is written. `auto` goes by its suffix and its content."),
     ] = "auto",
     text_field: Annotated[
         str | None, typer.Option(metavar="NAME", help="The field of a JSON record that holds its text.")
@@ -143,7 +143,16 @@ def resolve(
     )
     read_manifest(model)
     parallel = _engine(workers, ray_address) if workers or engine == "ray" else None
-    run_job(given, out, asked, rejects_path=rejects, as_json=as_json, restart=restart, engine=parallel)
+    run_job(
+        given,
+        out,
+        asked,
+        rejects_path=rejects,
+        as_json=as_json,
+        restart=restart,
+        engine=parallel,
+        also_read=[aliases] if aliases else [],
+    )
 
 
 def _engine(workers: int | None, ray_address: str | None) -> Any:

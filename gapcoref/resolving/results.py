@@ -9,7 +9,7 @@ from gapcoref.data_prep.text.blocks import Turn
 from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.resolving import display
 from gapcoref.resolving.mentions import Cluster, Mention
-from gapcoref.resolving.passages import Passage
+from gapcoref.resolving.passages import Passage, with_results
 from gapcoref.resolving.quotes import Quote
 from gapcoref.rewriting.annotations import Annotations
 from gapcoref.rewriting.chunking import chunk_spans
@@ -180,7 +180,7 @@ class Resolution:
             >>> gapcoref.load().resolve("Mary lost her keys.").to_json(rewrite=True)["rewritten"]
             "Mary lost Mary's keys."
         """
-        data = {**self.fields, "text": self.text, "clusters": [c.to_json() for c in self.clusters]}
+        data: dict[str, Any] = {"text": self.text, "clusters": [c.to_json() for c in self.clusters]}
         data["quotes"] = [quote.to_json() for quote in self.quotes]
         edits = self.edits(threshold=threshold, phrases=phrases, speakers=speakers) if rewrite else ()
         if chunks is not None:
@@ -189,11 +189,15 @@ class Resolution:
             ]
         if rewrite:
             data |= {"rewritten": edited(self.text, edits), "edits": [edit.to_json() for edit in edits]}
+        data = with_results(self.fields, data)
         if turns := self._passage.turns:
             name = self._passage.turns_field
             data[name] = [
-                {**given, "text_start": start}
-                | ({"rewritten": edited(self.text, edits, start, end)} if rewrite else {})
+                with_results(
+                    given,
+                    {"text_start": start}
+                    | ({"rewritten": edited(self.text, edits, start, end)} if rewrite else {}),
+                )
                 for given, (_, start, end) in zip(data[name], turns, strict=True)
             ]
         return data
