@@ -46,10 +46,8 @@ def chunk_spans(text: str, tokenised: TokenisedText, layout: Layout, most_words:
 def _blocks(text: str, tokenised: TokenisedText, layout: Layout) -> list[tuple[int, str]]:
     """Gives the offset and kind of each block. The first begins at 0, so that it holds any front matter."""
     kinds: dict[int, str] = {
-        _line_start(text, block.start): block.kind
-        for block in layout.blocks
-        if block.kind != "cell" or _opens_a_row(text, block.start)
-    }
+        _line_start(text, block.start): block.kind for block in layout.blocks if block.kind != "cell"
+    } | {_line_start(text, row): "cell" for row in layout.rows}
     for code in layout.code:
         start = _line_start(text, code.start)
         if text[start - 1 : start] == "\n" and tokenised.word_span(code) is None:
@@ -75,8 +73,3 @@ def _line_start(text: str, start: int) -> int:
     """Moves an offset back over an indent, or over the markup that opens a row or a quoted line."""
     line = text.rfind("\n", max(0, start - _LONGEST_INDENT), start) + 1
     return line if line and not text[line:start].strip(" \t|>") else start
-
-
-def _opens_a_row(text: str, start: int) -> bool:
-    before = text[max(0, start - _LONGEST_INDENT) : start].rstrip(" \t|")
-    return before.rstrip().endswith("<tr>") or (before.endswith("\n") and text[start] != "<")

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 _NOT_PROSE = re.compile(
     r"""
       ^[ \t>]*(?P<fence>`{3,}+|~{3,}+)[^`\n]*$ (?s:.*?) (?:^[ \t>]*(?P=fence)[`~]*[ \t\r]*$|\Z)
-    | <(?P<tag>code|pre|script|style|tt|kbd|samp)\b (?s:.*?) (?:</(?P=tag)\s*>|\Z)
+    | <(?P<tag>code|pre|script|style|tt|kbd|samp)\b (?s:(?!</?(?P=tag)\b).)*+ </(?P=tag)\s*>
     | </?[a-z][\w:-]*(?:\s+[\w:-]+\s*=[^<>]{0,2000})?\s*/?>
-    | (?<!`)(?P<ticks>`{1,3})(?!`) (?:(?!''|\n[ \t\r]*\n)(?s:.)){1,1000}? (?<!`)(?P=ticks)(?!`)
+    | (?<![`\w])(?P<ticks>`{1,3})(?!`) (?:(?!''|\n[ \t\r]*\n)(?s:.)){1,1000}? (?<!`)(?P=ticks)(?!`)
     | ^[ \t]*>>>[ ].*
     | \]\([^\s)]{0,2000}+\)
     | (?<![\w+.-])[a-z][\w+.-]{0,30}://\S+ | \bwww\.\S+

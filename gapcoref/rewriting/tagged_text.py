@@ -57,7 +57,7 @@ class TaggedText:
         self.xpos = ["NNP" if at in self.code else tag for at, tag in enumerate(annotations.tags.xpos)]
         self._starts = list(accumulate(map(len, document.sentences), initial=0))
         self._protected = bytearray(len(self.text))
-        for start, end in chain(layout.code, protected_spans(self.text)):
+        for start, end in chain(layout.code, layout.link_labels, protected_spans(self.text)):
             self._protected[start:end] = b"\1" * (end - start)
 
     def sentence_number(self, at: int) -> int:

@@ -89,3 +89,15 @@ def test_the_command_writes_chunks(resolve, tmp_path):
 def test_an_entity_is_called_the_same_in_every_chunk(marked):
     result = marked("⟦1 Mary⟧ fed ⟦2 ⟦1 her⟧ dog⟧. ⟦2 It⟧ sat.")
     assert [chunk.entities for chunk in result.chunks(4)] == [("Mary", "Mary's dog"), ("Mary's dog",)]
+
+
+def test_a_table_is_cut_between_rows_that_have_attributes(resolver):
+    chunks = resolver.resolve(
+        "<html><table>" + '<tr class="a">\n<td>Row</td><td>it won</td></tr>\n' * 3
+    ).chunks(4)
+    assert [chunk.text[:4] for chunk in chunks] == ["<htm", "<tr ", "<tr "]
+
+
+def test_markup_that_is_only_named_stops_no_edit_and_a_link_keeps_its_label(marked):
+    text = "⟦1 Mary⟧ put a <script> in Al`s page. ⟦1 She⟧ hid Bo`s. See [⟦1 her⟧ page][].\n\n[her page]: /a"
+    assert [edit.text for edit in marked(text).edits()] == ["She"]
