@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from e2e_coref.tagging.tagged_words import TaggedWords
 from gapcoref.data_prep.core.documents import Span
-from gapcoref.data_prep.english.words import TITLES, WEEKDAYS, plain_form
+from gapcoref.data_prep.english.words import FUNCTION_WORDS, TITLES, WEEKDAYS, plain_form
 from gapcoref.data_prep.text.tokenising import tokenise
 
 Groups = tuple[tuple[str, ...], ...]
@@ -64,6 +64,10 @@ def _is_whole_name(span: Span, text: TaggedWords) -> bool:
     def is_part(at: int) -> bool:
         return at in text.sentence(first) and text.is_proper(at) and text.lower[at] not in WEEKDAYS
 
+    # "Who" is not the WHO, and "It" is not IT.
+    is_common = first == last and text.lower[first] in FUNCTION_WORDS and not text.words[first].isupper()
+    if is_common and not text.is_proper(first):
+        return False
     goes_on = (is_part(first - 1) and _folded(text.words[first]) not in TITLES) or is_part(last + 1)
     return not goes_on and text.words[first : last + 1] != text.lower[first : last + 1]
 

@@ -18,7 +18,8 @@ def checked_aliases(given: object, source: FilePath | None = None) -> Groups:
     owners: dict[tuple[str, ...], int] = {}
     for number, group in enumerate(groups):
         for name in group:
-            if not (isinstance(name, str) and len(name) <= _LONGEST_NAME and any(map(str.isalnum, name))):
+            is_short = isinstance(name, str) and len(name) <= _LONGEST_NAME
+            if not (is_short and any(map(str.isalnum, "".join(spelling(name))))):
                 raise InputError(f"an alias must be a name, not {name!r:.60}", source)
             if owners.setdefault(spelling(name), number) != number:
                 raise InputError(f"the alias {name!r} is given for two entities", source)

@@ -123,3 +123,14 @@ def test_a_bad_file_of_aliases(resolve, saved, cause):
 def test_bad_aliases(resolver, aliases, cause):
     with pytest.raises(gapcoref.InputError, match=cause):
         resolver.resolve(ALIASED, aliases=aliases)
+
+
+def test_an_acronym_as_an_alias_takes_no_pronoun(resolver):
+    text = "The WHO signed. Who knew? IT called. It was late. The Helpdesk shut."
+    clusters = resolver.resolve(text, aliases=[["WHO", "Health Agency"], ["IT", "Helpdesk"]]).clusters
+    assert [[mention.head for mention in cluster] for cluster in clusters] == [["IT", "Helpdesk"]]
+
+
+def test_an_alias_with_no_word_is_refused(resolver):
+    with pytest.raises(ValueError, match="an alias must be a name"):
+        resolver.resolve("Tom won.", aliases=[["Tom", "\x1b[0m"]])
