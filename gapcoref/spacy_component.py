@@ -83,6 +83,8 @@ class CorefComponent:
                 yield doc
 
     def _annotated(self, doc: Doc, result: "gapcoref.Resolution") -> Doc:
+        if result.text != doc.text:  # An e-mail was decoded. A record's text is read as it is.
+            result = self._resolver.resolve({"text": doc.text})
         for key in [key for key in doc.spans if re.fullmatch(rf"{re.escape(self._prefix)}_\d+", key)]:
             del doc.spans[key]
         for number, cluster in enumerate(result.clusters, 1):

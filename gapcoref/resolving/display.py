@@ -77,9 +77,8 @@ def prose_blocks(passage: Passage, clusters: Sequence[Cluster]) -> Iterator[Pros
     waiting = sorted(((*spelled.text_span(span), number) for span, number in spans if span), reverse=True)
     firsts = document.paragraph_starts or (0,) * bool(document.words)
     blocks = passage.layout.blocks or (TextBlock("paragraph", 0, len(text)),) * len(firsts)
-    speakers = {
-        span[0]: t.speaker for t in passage.turns if (span := given.word_span(TextSpan(t.start, t.end)))
-    }
+    turns = passage.turns or (() if document.speaker_names else passage.layout.turns)
+    speakers = {span[0]: t.speaker for t in turns if (span := given.word_span(TextSpan(t.start, t.end)))}
     for block, (first, stop) in zip(blocks, pairwise([*firsts, len(document.words)]), strict=True):
         start, end = spelled.text_span((first, stop - 1))
         marks = []
