@@ -9,7 +9,7 @@ from gapcoref.rewriting.edits import Edit
 from gapcoref.rewriting.phrasing import Phrase, edits_for, is_plain, phrase_of
 from gapcoref.rewriting.positions import is_fixed
 from gapcoref.rewriting.referents import Referent
-from gapcoref.rewriting.tagged_text import FINITE, NOUNS, VERBS, TaggedText, TaggedWord
+from gapcoref.rewriting.tagged_text import FINITE, NOUNS, QUOTATION_MARKS, VERBS, TaggedText, TaggedWord
 
 _SPEAKER = word_set("i me my mine myself")
 _ROLES = word_set("user assistant system customer agent caller client interviewer patient doctor")
@@ -83,7 +83,7 @@ def _names_itself(at: int, phrase: Phrase, text: TaggedText) -> bool:
     """Tells whether the speaker's name follows in the sentence, as in "I am Ann"."""
     name = set(phrase.text.lower().split()) - {"the"}
     for word in text.after(at):
-        if word.lower == '"':
+        if word.lower in QUOTATION_MARKS:
             break
         if word.lower in name and word.tag in NOUNS:
             return True

@@ -134,3 +134,10 @@ def test_an_acronym_as_an_alias_takes_no_pronoun(resolver):
 def test_an_alias_with_no_word_is_refused(resolver):
     with pytest.raises(ValueError, match="an alias must be a name"):
         resolver.resolve("Tom won.", aliases=[["Tom", "\x1b[0m"]])
+
+
+@pytest.mark.parametrize("marks", ["‘’", "''", "„“"])
+def test_any_quotation_marks_give_the_same_edit(resolver, marks):
+    opening, closing = marks
+    rewritten = resolver.resolve(f"{opening}I won,{closing} said Bob.").rewrite(speakers=True)
+    assert rewritten == f"{opening}Bob won,{closing} said Bob."
