@@ -100,6 +100,12 @@ def test_a_foreign_text_is_left_as_it_is(resolver):
     assert len(english.clusters) == 1
 
 
+def test_a_batch_names_its_foreign_record_once(resolve):
+    write_records({"id": "en", "text": TEXT}, {"id": "de-7", "text": "Maria ging nach Hause. Sie war müde."})
+    code, _, err = resolve("-i", "in.jsonl", "-o", "out.jsonl")
+    assert (code, err.count("not English"), "de-7 is not English" in err) == (0, 1, True)
+
+
 def test_an_e_mail_is_decoded_and_its_offsets_count_the_result(resolver):
     saved = "From: Ann Li\nContent-Transfer-Encoding: quoted-printable\n\nI=E2=80=99ve lost my keys.\n"
     result = resolver.resolve(saved)
