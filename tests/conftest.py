@@ -2,6 +2,7 @@ import io
 import logging
 import os
 import shutil
+import signal
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
@@ -27,6 +28,13 @@ def pytest_collection_modifyitems(items):
 def private_home(tmp_path_factory):
     """Keeps the tests out of the user's own corpus and feature caches."""
     os.environ["GAPCOREF_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def interruptible():
+    """A shell's background job ignores Ctrl-C, and the commands that tests start would inherit that."""
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

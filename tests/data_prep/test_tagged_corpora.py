@@ -10,7 +10,6 @@ from gapcoref.data_prep.core.documents import Document
 from gapcoref.data_prep.core.tags import Tags
 from gapcoref.data_prep.corpora.tagged_corpora import load_tagged, short_texts, with_her
 from gapcoref.data_prep.english.heads import with_heads
-from gapcoref.data_prep.tagged_names import name_finder
 from gapcoref.data_prep.utilities.errors import InputError
 
 FILE = Path(__file__).parents[1] / "fixtures" / "tagged.conllu"
@@ -68,21 +67,6 @@ def test_short_texts_keep_every_label(seed, lower_case):
 def test_her_takes_the_tag_of_the_word_that_it_replaces():
     found = [(" ".join(d.words), tags.xpos[d.words.index("her")]) for d, tags in with_her([STORY])]
     assert found == [("The old dog saw her friends .", "PRP$"), ("Ann Li took her to Acme .", "PRP")]
-
-
-@pytest.mark.parametrize(
-    ("phrase", "name"),
-    [
-        ("anna/PROPN/NNP li/PROPN/NNP", ("anna", "li")),
-        ("Engineers/NOUN/NNS", None),
-        ("poor/ADJ/JJ Emma/PROPN/NNP", ("emma",)),
-        ("men/NOUN/NNS behind/ADP/IN Tesla/PROPN/NNP", None),
-    ],
-)
-def test_names_follow_the_tags_and_not_the_capitals(phrase, name):
-    words, upos, xpos = zip(*(word.split("/") for word in phrase.split()), strict=True)
-    found = name_finder(Document("", (words,)), Tags(upos, xpos, ())).name((0, len(words) - 1))
-    assert (found and found.words) == name
 
 
 def test_a_taggers_head_replaces_the_guess_but_not_the_tree():

@@ -217,15 +217,15 @@ def test_cut_weights_are_named(bert, tmp_path):
         Encoder(bert, precision="int8").runner()
 
 
-def test_int8_neither_fills_nor_reads_the_feature_cache(bert, tiny):
+def test_each_precision_has_its_own_feature_cache(bert, tiny):
     rounded, exact = (
         FeatureReader(Encoder(bert, precision=p, cache=True), tiny().ranker) for p in ("int8", "float32")
     )
     texts = [rounded.prepare(tokenise(TEXTS[0]).document)]
     rounded.fill_cache(texts, "one")
     [before] = rounded.read(texts)
-    assert not features_folder().exists()
     exact.fill_cache(texts, "one")
+    assert len(list(features_folder().iterdir())) == 2
     assert same(*rounded.read(texts), before)
     assert not same(*exact.read(texts), before)
 

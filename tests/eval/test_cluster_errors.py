@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gapcoref.data_prep.english import phrases
 from gapcoref.eval.errors.clusters import CLASSES, find_cluster_errors
 from gapcoref.eval.errors.corrections import CORRECTIONS, Corrector
 from gapcoref.eval.errors.mentions import MentionDescriber
@@ -106,7 +107,7 @@ def test_correcting_every_class_gives_the_key(document, key, response):
 )
 def test_heads_and_types(document, words, head, kind):
     mentions, span = MentionDescriber(document(f"{words} | dogs")), (0, len(words.split()) - 1)
-    assert (mentions.document.words[head(mentions.document.words, span)], mentions.type_of(span)) == (
+    assert (mentions.document.words[phrases.head(mentions.document.words, span)], mentions.type_of(span)) == (
         head,
         kind,
     )

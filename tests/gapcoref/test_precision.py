@@ -45,8 +45,10 @@ def test_the_converted_encoder_is_listed_and_cleared(cli, tiny_model, tmp_path, 
     resolver = gapcoref.load(tiny_model, precision="int8")
     question = ("Mary met John before he left.", "he", ["Mary", "John"])
     before = resolver.choose(*question)
-    [folder] = converted_folder().iterdir()
-    assert f"MB  int8      {folder}\n" in cli("cache", "info").out
+    folders, listed = list(converted_folder().iterdir()), cli("cache", "info").out
+    assert len(folders) == 2  # The model's encoder, and that of the tagger which it borrows.
     cli("cache", "clear")
-    assert not folder.exists()
+    for folder in folders:
+        assert f"MB  int8      {folder}\n" in listed
+        assert not folder.exists()
     assert resolver.choose(*question) == before

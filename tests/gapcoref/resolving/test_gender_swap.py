@@ -156,18 +156,21 @@ def test_they_is_not_rewritten_as_someone_who_has_a_gender(resolver, text):
     assert resolver.resolve(text).rewrite() == text
 
 
-def test_it_can_be_switched_off(tiny_model, monkeypatch):
-    def answers(resolver):
-        pairs = zip(twins(OPEN), ("he", "she"), strict=True)
-        return {
-            round(resolver.choose(text, pronoun, ["pilot", "florist"]).none, 5) for text, pronoun in pairs
-        }
+def test_it_can_be_switched_off(resolver, tiny_model, monkeypatch):
+    def difference(resolver):
+        he, she = (
+            resolver.choose(text, pronoun, ["pilot", "florist"]).probabilities[0]
+            for text, pronoun in zip(twins(OPEN), ("he", "she"), strict=True)
+        )
+        return abs(he - she)
 
-    off = pickle.loads(pickle.dumps(gapcoref.load(tiny_model, second_reading=False)))
-    assert len(answers(off)) == 2
+    def is_on(**options):
+        return gapcoref.load(tiny_model, **options)._model.swaps_genders
+
+    off = pickle.loads(pickle.dumps(gapcoref.load(second_reading=False)))
+    assert difference(off) > 10 * difference(resolver)
     monkeypatch.setenv("GAPCOREF_SECOND_READING", "off")
-    assert answers(gapcoref.load(tiny_model)) == answers(off)
-    assert len(answers(gapcoref.load(tiny_model, second_reading=True))) == 1
+    assert (is_on(), is_on(second_reading=True)) == (False, True)
     monkeypatch.setenv("GAPCOREF_SECOND_READING", "no")
     with pytest.raises(InputError, match="must be on or off"):
         gapcoref.load(tiny_model)
