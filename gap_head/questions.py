@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from e2e_coref.features import FeatureReader, Prepared, part_of
-from e2e_coref.long_text.segments import ready_to_cut
+from e2e_coref.long_text.segments import BLOCK_WORDS, fits, ready_to_cut
 from e2e_coref.ranker import Ranker
 from gapcoref.data_prep.core.documents import Document, Span
 from gapcoref.data_prep.core.gap import GapExample, TextSpan
@@ -92,8 +92,13 @@ def row_of(ranker: Ranker, example: GapExample) -> Row:
 
 
 def prepare_rows(ranker: Ranker, examples: Sequence[GapExample], description: str) -> list[Row]:
-    """With their features in the cache."""
-    rows = [row_of(ranker, example) for example in examples]
+    """With their features in the cache. The question of a long text is asked of an excerpt."""
+    rows = [
+        row
+        if fits(row.text.document, BLOCK_WORDS)
+        else row._replace(question=in_an_excerpt(ranker.reader, row.question))
+        for row in (row_of(ranker, example) for example in examples)
+    ]
     ranker.reader.fill_cache([row.question.text for row in rows], description)
     return rows
 
