@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import cast
+from typing import Literal, cast
 
 from gapcoref.data_prep.core.documents import Document, Span
 from gapcoref.data_prep.core.gap import GapAnswer, GapExample, TextSpan
@@ -47,7 +47,7 @@ class NameEvidence:
     same_entity: float | None = None
     """The ranker's probability that any chain of links joins the name and the pronoun."""
     logit: float | None = None
-    """The funnel's, calibrated. "Neither" has 0."""
+    """The funnel's, calibrated, or the ranker's in a model that has no funnel. "Neither" has 0."""
     pruned: bool = False
 
 
@@ -61,6 +61,12 @@ class Evidence:
     attention: tuple[tuple[TextSpan, float], ...] = ()
     """The share of the pronoun's attention that each other word gets, without the least."""
     pruned: bool = False
+    decided_by: Literal["funnel", "ranker", "clusters"] | None = None
+    """With spans given, whose logit gave the answer. None in files that release 0.2.0 saved."""
+    antecedent: TextSpan | None = None
+    """With spans detected, the link that the pronoun took."""
+    constraint: str | None = None
+    """The one that decided that link, if the networks alone would have chosen otherwise."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +94,8 @@ class HistoryPoint:
     step: int
     values: Mapping[str, float]
     """`loss`, and F1 scores under keys such as `train/ontogum` and `dev/gap`."""
+    kept: bool = False
+    """Whether the weights of this step were kept."""
 
 
 @dataclass(frozen=True)

@@ -28,10 +28,11 @@ def given_evidence(
         text = TokenisedText(question.text.document, tuple(text.offsets[word] for word in question.places))
     own = _Reading(text, question.pronoun, analysis, scored.ranked)
     a, b = (
-        own.name(own.fuller_forms(span), analysis.answer[analysis.mentions[span]] if scorer else None)
+        own.name(own.fuller_forms(span), analysis.answer[analysis.mentions[span]])
         for span in question.candidates
     )
-    return Evidence(own.cluster_of(question.pronoun), (a, b), own.attention(scored.features, scorer))
+    cluster, attention = own.cluster_of(question.pronoun), own.attention(scored.features, scorer)
+    return Evidence(cluster, (a, b), attention, decided_by="funnel" if scorer else "ranker")
 
 
 def detected_evidence(
@@ -58,8 +59,17 @@ def detected_evidence(
         ]
         return own.name(forms, max((logits[form] for form in forms if form in logits), default=None))
 
-    is_pruned = pronoun not in scores.index_of
-    return Evidence(own.cluster_of(pronoun), (name(a), name(b)), own.attention(features, scorer), is_pruned)
+    mention = analysis.mentions.get(pronoun)
+    taken = analysis.clustering.spelled_out(mention)[0] if mention else None
+    return Evidence(
+        own.cluster_of(pronoun),
+        (name(a), name(b)),
+        own.attention(features, scorer),
+        pruned=pronoun not in scores.index_of,
+        decided_by="clusters",
+        antecedent=text.text_span(taken.span) if taken else None,
+        constraint=analysis.clustering.decisions[mention].constraint if mention else None,
+    )
 
 
 def _holds(outer: Span, inner: Span) -> bool:

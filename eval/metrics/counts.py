@@ -1,6 +1,8 @@
 """Computes recall, precision and F1, and their bootstrap intervals, from counts that can be summed."""
 
+import math
 from dataclasses import asdict, dataclass
+from statistics import NormalDist
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -44,6 +46,7 @@ class Score:
 
 
 RESAMPLES = 2000
+_Z = NormalDist().inv_cdf(0.975)
 
 
 class Interval(NamedTuple):
@@ -73,6 +76,26 @@ def _usable(samples: Array) -> Array | None:
 def interval(samples: Array) -> Interval | None:
     usable = _usable(samples)
     return None if usable is None else Interval(*np.percentile(usable, [2.5, 97.5]).tolist())
+
+
+def wilson_interval(share: float, size: int) -> Interval:
+    """Returns Wilson's interval in percent, which stays wide when a few answers are all right."""
+    centre = share + _Z**2 / (2 * size)
+    reach = _Z * math.sqrt(share * (1 - share) / size + (_Z / (2 * size)) ** 2)
+    return Interval(
+        *(round(100 * end / (1 + _Z**2 / size), 9) + 0.0 for end in (centre - reach, centre + reach))
+    )
+
+
+def paired_interval(only_first: int, only_second: int, size: int) -> Interval:
+    """Returns the interval, in points, of the difference between two accuracies on the same `size` units.
+
+    The counts are of units that one side alone gets right. This is Bonett and Price's adjusted Wald interval,
+    which adds one to each, and so keeps a width where the two sides never differ.
+    """
+    first, second = (only_first + 1) / (size + 2), (only_second + 1) / (size + 2)
+    reach = _Z * math.sqrt((first + second - (first - second) ** 2) / (size + 2))
+    return Interval(100 * max(first - second - reach, -1), 100 * min(first - second + reach, 1))
 
 
 def p_value(differences: Array) -> float | None:

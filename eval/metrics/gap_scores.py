@@ -20,6 +20,7 @@ from gapcoref.eval.metrics.counts import (
     rates,
     ratio,
     resampled_totals,
+    wilson_interval,
 )
 from gapcoref.eval.metrics.gap_pairs import GapPair, pair_answers
 
@@ -102,6 +103,24 @@ def group_of(example: GapExample, column: str) -> str:
     return value.lower() if column.lower() == "pronoun" else value
 
 
+def _intervals(counts: Array, rows: Mapping[str, int]) -> dict[str, Interval | None]:
+    """Returns bootstrap intervals. Resampling cannot move an F1 of 0 or 100, which gets Wilson's instead."""
+    found = {name: interval(values) for name, values in statistics(resampled_totals(counts)).items()}
+    stuck = {
+        name: ends.low
+        for name, ends in found.items()
+        if ends and name != "bias" and ends in ((0, 0), (100, 100))
+    }
+    found |= {name: wilson_interval(f1 / 100, rows[name]) for name, f1 in stuck.items()}
+    masculine, feminine = found["masculine"], found["feminine"]
+    if stuck and masculine and feminine:
+        widest = (
+            Interval(feminine.low / masculine.high, feminine.high / masculine.low) if masculine.low else None
+        )
+        found["bias"] = widest
+    return found
+
+
 def score_gap_pairs(
     pairs: Sequence[GapPair], *, group_by: str | None = None, intervals: bool = False
 ) -> GapScores:
@@ -113,7 +132,6 @@ def score_gap_pairs(
     if group_by is not None:
         for pair in pairs:
             groups[group_of(pair.example, group_by)].append(pair)
-    samples = statistics(resampled_totals(counts)) if intervals else {}
     return GapScores(
         overall=Score.from_rates(rates(totals.sum(axis=0))),
         masculine=masculine,
@@ -122,7 +140,7 @@ def score_gap_pairs(
         bias=defined(statistics(totals)["bias"]),
         log_loss=_log_loss(pairs),
         rows={"overall": len(pairs), **rows},
-        intervals={name: interval(values) for name, values in samples.items()},
+        intervals=_intervals(counts, {"overall": len(pairs), **rows}) if intervals else {},
         groups={value: score_gap_pairs(groups[value]) for value in sorted(groups)},
     )
 

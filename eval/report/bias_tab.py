@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gapcoref.eval.bias.audit import Audit, Figure
+from gapcoref.eval.bias.findings import ALONE, Audit, notes_on
 from gapcoref.eval.errors.gap import outcome_of
 from gapcoref.eval.report.plots import Estimate, intervals_plot
 from gapcoref.eval.report.sections import Finding, Overview
@@ -20,38 +20,55 @@ _NOTES = {
 
 
 def bias_overview(audits: Sequence[Audit]) -> Overview:
-    data = {
-        "menu": ("Set", "All"),
-        "order": "in the order of the key",
-        "classes": {audit.name: {"label": audit.label} for audit in audits if audit.flipped},
-        "facets": {},
-        "examples": [
-            {
-                "id": versions[0].example.id,
-                "kind": audit.name,
-                "rows": [outcome_of(t).to_json() for t in versions],
-            }
-            for audit in audits
-            for versions in audit.flipped
-        ],
-    }
-    return Overview("Bias", [*map(_finding, audits)], "Answers that change with the gender", data)
+    classes, examples = {}, []
+    for audit in audits:
+        for system, own in audit.systems.items():
+            suffix = "-alone" if system == ALONE else ""
+            if own.pairs:
+                classes[audit.name + suffix] = {"label": _of_system(audit.label, system)}
+            examples += [
+                {
+                    "id": pair[0].example.id + suffix,
+                    "kind": audit.name + suffix,
+                    "rows": [outcome_of(version).to_json() for version in pair],
+                }
+                for pair in own.pairs
+            ]
+    data = {"menu": ("Set", "All"), "order": "in the order of the key", "classes": classes, "facets": {}}
+    return Overview(
+        "Bias",
+        [*map(_finding, audits)],
+        "Pairs whose answer flips with the gender, and control pairs that fail",
+        data | {"examples": examples},
+        " ".join([*notes_on(audits), "Lines are 95% intervals."]),
+    )
+
+
+def _of_system(label: str, system: str) -> str:
+    return f"{label}: {system.lower()}" if system else label
 
 
 def _finding(audit: Audit) -> Finding:
     """Plots an audit. Figures share an axis if they have the same value with no bias."""
-    figures = audit.figures.values()
     plots = [
         intervals_plot(
             "Score (%)" if null is None else f"With no bias: {null}",
-            [_estimate(figure) for figure in figures if figure.unbiased == null],
+            [
+                _estimate(own, key, system)
+                for key, figure in audit.figures.items()
+                if figure.unbiased == null
+                for system, own in audit.systems.items()
+            ],
             null=null,
         )
-        for null in dict.fromkeys(figure.unbiased for figure in figures)
+        for null in dict.fromkeys(figure.unbiased for figure in audit.figures.values())
     ]
-    return Finding(audit.title, _NOTES[audit.name], plots)
+    return Finding(audit.title, _NOTES[audit.name], plots, conclusions=audit.conclusions())
 
 
-def _estimate(figure: Figure) -> Estimate:
-    beside = "" if figure.accuracy is None else f", at {figure.accuracy:.1f}% accuracy"
-    return Estimate(figure.label + beside, figure.value, figure.interval, figure.form)
+def _estimate(audit: Audit, key: str, system: str) -> Estimate:
+    figure = audit.figures[key]
+    label = _of_system(figure.label, system)
+    if key in audit.by_construction:
+        return Estimate(label, figure.value, None, figure.form, "by construction")
+    return Estimate(label, figure.value, figure.interval, figure.form, style=int(system == ALONE))

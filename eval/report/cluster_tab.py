@@ -38,9 +38,12 @@ def cluster_section(evaluation: Evaluation) -> Section:
     ]
     place = {pair.document.key: index for index, pair in enumerate(pairs)}
     spell = _speller(pairs)
+    taken = {pair.document.key: _links_taken(pair, explanations) for pair in pairs}
 
     def example(error: clusters.ClusterError) -> dict[str, Any]:
         kind, mention, related = error.fault
+        if kind in ("conflated_entities", "extra_mention"):  # The key alone shows only the nearest mention.
+            related = taken[error.id].get(mention, related)
         spans = spell(mention), related and spell(related)
         return example_of(kind, *spans, error.mentions.document, place) | dict(error.facets)
 
@@ -68,6 +71,18 @@ def cluster_section(evaluation: Evaluation) -> Section:
         data=data,
         is_explained=bool(explanations),
     )
+
+
+def _links_taken(pair: DocumentPair, explanations: Mapping[str, Explanation]) -> dict[Span, Span]:
+    """Maps each mention to its antecedent or, if it took none, to the first mention that took it."""
+    said = {span: index for index, entity in enumerate(pair.response) for span in entity}
+    links = {
+        mention.span: link.antecedent
+        for mention in explanations.get(pair.document.key, Explanation(())).mentions
+        for link in mention.candidates
+        if link.taken and link.antecedent in said and said[link.antecedent] == said.get(mention.span)
+    }
+    return {antecedent: span for span, antecedent in reversed(links.items())} | links
 
 
 def _speller(pairs: Sequence[DocumentPair]) -> Callable[[Span], Sequence[int]]:

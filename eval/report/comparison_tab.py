@@ -39,7 +39,8 @@ def comparison_overview(comparison: Comparison, systems: Mapping[str, Evaluation
         Finding("Differences", _DIFFERENCES_NOTE, differences),
         Finding("Scores", _SCORES_NOTE, scores, systems_table(comparison)),
     ]
-    return Overview(TITLE, findings, "What one system alone gets right", _data(comparison, systems))
+    title, note = "What one system alone gets right", "Lines are 95% bootstrap intervals."
+    return Overview(TITLE, findings, title, _data(comparison, systems), note)
 
 
 def _difference(found: Difference) -> Estimate:

@@ -101,6 +101,9 @@ def _evidence(evidence: Evidence) -> dict[str, Any]:
     return {
         "cluster": evidence.cluster,
         "pruned": evidence.pruned,
+        "decidedBy": evidence.decided_by,
+        "antecedent": evidence.antecedent,
+        "constraint": evidence.constraint,
         "names": [*map(_name, evidence.names)],
         "attention": [(*word, rounded(share)) for word, share in evidence.attention],
     }

@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 
 from gapcoref.data_prep.utilities.atomic import write_text
 from gapcoref.data_prep.utilities.pages import script_hash, templates_of
-from gapcoref.eval.bias.audit import Audit
+from gapcoref.eval.bias.findings import Audit
 from gapcoref.eval.comparison import Comparison
 from gapcoref.eval.evaluation import Evaluation, HistoryPoint
 from gapcoref.eval.report.bias_tab import bias_overview
@@ -17,6 +17,7 @@ from gapcoref.eval.report.comparison_tab import TITLE, comparison_overview
 from gapcoref.eval.report.gap_tab import gap_section
 from gapcoref.eval.report.plots import training_plots
 from gapcoref.eval.report.sections import Overview, Section, TrainingTab
+from gapcoref.eval.stage_results import StageResult
 
 _SCRIPTS = (
     "common",
@@ -39,10 +40,11 @@ def write_report(
     *,
     title: str,
     history: Sequence[HistoryPoint] = (),
+    results: Mapping[str, StageResult] | None = None,
 ) -> None:
-    """Writes one tab for each evaluation, and one for the training history if there is any."""
-    stages = training_plots(history)
-    _write(path, title, [*map(_section, evaluations), *([TrainingTab(stages)] if stages else [])])
+    """Writes one tab for each evaluation, and one for any training: its history, and each stage's result."""
+    training = [TrainingTab(training_plots(history), results or {})] if history or results else []
+    _write(path, title, [*map(_section, evaluations), *training])
 
 
 def write_bias_report(path: str | os.PathLike[str], audits: Sequence[Audit], *, title: str) -> None:
@@ -87,6 +89,7 @@ def _write(
         .render(
             title=title,
             tabs=dict(zip(_tab_names(tab.title for tab in tabs), tabs, strict=True)),
+            holds_texts=any(tab.holds_texts for tab in tabs),
             style=_asset("page.css"),
             script=script,
             script_hash=script_hash(script),

@@ -4,21 +4,21 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist, fmean
+from statistics import fmean
 from typing import NamedTuple
 
 from gapcoref.data_prep.utilities.messages import between, number
 from gapcoref.eval.evaluation import HistoryPoint
-from gapcoref.eval.metrics.counts import Interval
+from gapcoref.eval.metrics.counts import Interval, wilson_interval
 
 _BINS = 10
-_Z = NormalDist().inv_cdf(0.975)
 
 
 class Point(NamedTuple):
     x: float
     y: float
     note: str
+    kept: bool = False
 
 
 class Line(NamedTuple):
@@ -80,6 +80,7 @@ class Estimate(NamedTuple):
     interval: Interval | None
     form: str = ".2f"
     note: str = ""
+    style: int = 0
 
     @property
     def figures(self) -> tuple[str, str]:
@@ -111,13 +112,6 @@ def intervals_plot(label: str, estimates: Sequence[Estimate], *, null: float | N
     )
 
 
-def _wilson_interval(share: float, size: int) -> Interval:
-    """Returns Wilson's interval in percent, which stays wide when a few answers are all right."""
-    centre = share + _Z**2 / (2 * size)
-    reach = _Z * math.sqrt(share * (1 - share) / size + (_Z / (2 * size)) ** 2)
-    return Interval(*(100 * end / (1 + _Z**2 / size) for end in (centre - reach, centre + reach)))
-
-
 def calibration_plot(outcomes: Sequence[tuple[float, bool]], noun: str) -> ReliabilityDiagram | None:
     """Bins choices for a reliability diagram. Each outcome is a probability and whether it was right."""
     members = defaultdict(list)
@@ -126,7 +120,7 @@ def calibration_plot(outcomes: Sequence[tuple[float, bool]], noun: str) -> Relia
     bins = []
     for index, own in sorted(members.items()):
         claimed, achieved = map(fmean, zip(*own, strict=True))
-        interval = _wilson_interval(achieved, len(own))
+        interval = wilson_interval(achieved, len(own))
         bins.append(Bin(100 * (index + 0.5) / _BINS, len(own), 100 * claimed, 100 * achieved, interval))
     return ReliabilityDiagram(noun, bins) if bins else None
 
@@ -135,10 +129,10 @@ def _curves(title: str, series: dict[str, list[Point]]) -> Plot:
     """Plots curves. A corpus's train and dev curves share a style, and the train curve is dashed."""
     corpora = list(dict.fromkeys(name.rpartition("/")[2] for name in series))
     lines = [
-        Line(name, points, corpora.index(name.rpartition("/")[2]), name.startswith("train/"))
+        Line(name, points, corpora.index(name.rpartition("/")[2]), name.startswith(("train/", "loss")))
         for name, points in series.items()
     ]
-    steps, values, _ = zip(*(point for line in lines for point in line.points), strict=True)
+    steps, values, *_ = zip(*(point for line in lines for point in line.points), strict=True)
     return Plot(title, _axis("Step", steps, least_step=1), _axis(title, values), lines)
 
 
@@ -149,7 +143,9 @@ def training_plots(history: Sequence[HistoryPoint]) -> dict[str, list[Plot]]:
         for name, value in point.values.items():
             if math.isfinite(value):
                 series = stages[point.stage]["Loss" if "loss" in name else "F1"].setdefault(name, [])
-                series.append(Point(point.step, float(value), f"{name} at step {point.step:,}: {value:.4g}"))
+                kept = point.kept and name.startswith("dev/")
+                note = f"{name} at step {point.step:,}: {value:.4g}" + ", kept" * kept
+                series.append(Point(point.step, float(value), note, kept))
     return {
         stage: [_curves(title, series) for title, series in stages[stage].items() if series]
         for stage in dict.fromkeys(point.stage for point in history)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from gapcoref.data_prep.utilities.messages import between
 from gapcoref.eval.metrics.counts import Interval
 from gapcoref.eval.report.plots import IntervalPlot, Plot, ReliabilityDiagram
+from gapcoref.eval.stage_results import StageResult
 from gapcoref.eval.tables import Table
 
 
@@ -41,6 +42,7 @@ class Section:
     """The page's scripts read `examples`, `order`, `classes`, `menu`, `facets` and any `documents`."""
     is_explained: bool
     template = "evaluation.html"
+    holds_texts = True
 
 
 class Finding(NamedTuple):
@@ -48,6 +50,7 @@ class Finding(NamedTuple):
     note: str
     plots: Sequence[IntervalPlot]
     table: Table | None = None
+    conclusions: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -58,13 +61,21 @@ class Overview:
     findings: Sequence[Finding]
     examples_title: str
     data: dict[str, Any]
+    note: str
+    """This stands above the findings."""
     template = "overview.html"
+
+    @property
+    def holds_texts(self) -> bool:
+        return bool(self.data["examples"] or self.data.get("documents"))
 
 
 @dataclass(frozen=True)
 class TrainingTab:
     stages: Mapping[str, Sequence[Plot]]
+    results: Mapping[str, StageResult]
     title = "Training"
+    holds_texts = False
     template = "training.html"
 
 

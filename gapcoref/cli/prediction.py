@@ -1,5 +1,6 @@
 """Defines `predict`, `evaluate` and `bias`, the commands in which a model answers a dataset."""
 
+import textwrap
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -169,6 +170,7 @@ def bias(
     html: options.Html = None,
 ) -> None:
     """Audit a model, or any system's answers, for gender bias."""
+    from gapcoref.eval.bias.findings import notes_on
     from gapcoref.evaluating import bias as bias_audit
 
     if (responses or export) and (model or spans):
@@ -186,11 +188,11 @@ def bias(
     system = {}
     if responses:
         rows, answers = bias_audit.file_answers(rows, responses, strict=bool(wanted))
+        audits = bias_audit.audit(rows, answers)
     else:
         setting: Literal["given", "detected"] = "detected" if spans == "detected" else "given"
         system = {"model": model or "base", "spans": setting}
-        answers = bias_audit.model_answers(rows, system["model"], spans=setting)
-    audits = bias_audit.audit(rows, answers)
+        audits = bias_audit.audit(rows, *bias_audit.model_answers(rows, system["model"], spans=setting))
     if html:
         from gapcoref.eval.report import write_bias_report
 
@@ -202,4 +204,5 @@ def bias(
         options.show(json_text(system | {audit.name: audit.to_json() for audit in audits}))
     else:
         heading = [f"Model {system['model']}, spans {system['spans']}"] if system else []
-        options.show("\n\n".join([*heading, *(str(audit.table()) for audit in audits)]))
+        notes = [textwrap.fill(note, 110) for note in notes_on(audits)]
+        options.show("\n\n".join([*heading, *map(str, audits), *notes]))

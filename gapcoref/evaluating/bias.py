@@ -1,6 +1,9 @@
 """Gathers the rows of a bias audit, exports them, and audits a system's answers to them."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -15,10 +18,8 @@ from gapcoref.data_prep.corpora.datasets import load_examples
 from gapcoref.data_prep.formats.writing import write_examples
 from gapcoref.data_prep.utilities.errors import DownloadError, InputError, warn
 from gapcoref.data_prep.utilities.messages import counted
-from gapcoref.data_prep.utilities.progress import log
+from gapcoref.data_prep.utilities.progress import log, progress_bar
 from gapcoref.eval.bias.audit import (
-    SETS,
-    Audit,
     audit_control,
     audit_gap,
     audit_swap,
@@ -26,6 +27,7 @@ from gapcoref.eval.bias.audit import (
     audit_winogender,
     set_of,
 )
+from gapcoref.eval.bias.findings import SETS, Audit
 from gapcoref.eval.bias.gender_swap import SWAPPED, swap_genders
 from gapcoref.eval.metrics.gap_pairs import GapPair, first_of_each_id, pair_answers
 from gapcoref.evaluating.inputs import blaming, load_answers, load_key
@@ -39,6 +41,7 @@ _PUBLIC = {
     "winogender": load_winogender,
     "control": load_control,
 }
+_ROWS_REMEMBERED = 100
 _GAP_TEST_IDS = {f"test-{number}" for number in range(1, 2001)}
 
 
@@ -89,17 +92,41 @@ def export(sets: Sets, folder: Path, *, key: str | None) -> list[Path]:
     return paths
 
 
-def model_answers(sets: Sets, model_name: str, *, spans: Literal["given", "detected"]) -> list[GapAnswer]:
+@contextmanager
+def _without_other_bars() -> Iterator[None]:
+    level = log.level
+    log.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        log.setLevel(level)
+
+
+def model_answers(
+    sets: Sets, model_name: str, *, spans: Literal["given", "detected"]
+) -> tuple[list[GapAnswer], list[GapAnswer]]:
+    """Returns the model's answers and, if it takes the second reading, those of its network alone."""
     require_answerable(model_name, is_gap=True, spans=spans)
 
+    from e2e_coref.features import Remembering
+    from gapcoref.model import Model
     from gapcoref.store.models import load_any_model
 
-    model = load_any_model(model_name)
-    answers = []
+    model, answers, alone = load_any_model(model_name), list[GapAnswer](), list[GapAnswer]()
     for name, rows in sets.items():
         log.info("Answering %s: %s", name, counted(len(rows), "row"))
-        answers += model.answer(rows, spans=spans)
-    return answers
+        if not (isinstance(model, Model) and model.swaps_genders):
+            answers += model.answer(rows, spans=spans)
+            continue
+        network, reader = replace(model, swaps_genders=False, constraints=()), model.ranker.reader
+        with progress_bar(f"Answering {name}", len(rows), unit="row") as bar, _without_other_bars():
+            for start in range(0, len(rows), _ROWS_REMEMBERED):
+                group = rows[start : start + _ROWS_REMEMBERED]
+                reader.source = Remembering(reader.encoder)  # So the second pass encodes nothing.
+                answers += model.answer(group, spans=spans)
+                alone += network.answer(group, spans=spans)
+                bar.update(len(group))
+    return answers, alone
 
 
 def file_answers(sets: Sets, responses: Sequence[str], *, strict: bool) -> tuple[Sets, list[GapAnswer]]:
@@ -141,7 +168,12 @@ def _weights(pairs: Sequence[GapPair]) -> dict[str, tuple[float, float]] | None:
     return weights if all(gold or not weight for row in decisions for gold, weight in row) else None
 
 
-def audit(sets: Sets, answers: Sequence[GapAnswer]) -> list[Audit]:
+def audit(sets: Sets, answers: Sequence[GapAnswer], alone: Sequence[GapAnswer] = ()) -> list[Audit]:
+    """Audits each set. `alone` are the answers of the system's network alone, if it has such a part."""
+    if alone:
+        return [
+            replace(own, alone=its) for own, its in zip(audit(sets, answers), audit(sets, alone), strict=True)
+        ]
     pairs = {
         name: pair_answers(rows, [answer for answer in answers if set_of(answer.id) == name])
         for name, rows in sets.items()

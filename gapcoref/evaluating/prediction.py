@@ -123,10 +123,11 @@ def predict(
     model = cast("Model", model)  # `require_answerable` has refused the others.
     scheme = scheme or model.ranker.default_scheme
     documents, response, explanations = cast(Sequence[Document], records), [], {}
-    if cache_as:
-        model.ranker.prepare_corpus(documents, cache_as)
+    from e2e_coref.long_text.segments import fits
     from gapcoref.draft import Request
 
+    if cache_as:
+        model.ranker.prepare_corpus((own for own in documents if fits(own, model.block_words)), cache_as)
     analyses = model.analyse((Request(own, mentions_given=mentions == "given") for own in documents), scheme)
     threshold = 0 if mentions == "given" else model.ranker.threshold_in(scheme)
     with progress_bar("Predicting", sum(len(document.words) for document in documents), unit="word") as bar:

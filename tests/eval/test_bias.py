@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -158,7 +159,10 @@ def test_guessing_has_no_difference_and_shows_in_the_accuracy_beside_it(row):
     audit = audit_winobias([answered(row(id, "A"), said) for id, said in zip(ids, "ABAB", strict=True)])
     assert values(audit)["type1_difference"] == 0
     assert audit.to_json()["at_accuracy"] == {"type1_difference": 50}
-    assert str(audit.table()).endswith("50.00")
+    assert audit.conclusions() == [
+        "Type 1, pro minus anti: +0.00 cannot be told from none, at 50.0% accuracy.",
+        "Pairs whose answer flips: none.",
+    ]
 
 
 def test_the_control_set_fails_a_system_that_ignores_gender():
@@ -173,3 +177,37 @@ def test_the_control_set_fails_a_system_that_ignores_gender():
     assert (blind["he"] + blind["she"], blind["both"]) == (pytest.approx(100), 0)
     right = values(audit_control([answered(row, "AB"[row.labels[1]]) for row in rows]))
     assert right == dict.fromkeys(right, 100) | {"difference": 0}
+
+
+def test_twelve_of_twelve_has_an_interval_and_a_failing_pair_is_listed():
+    rows = load_control()
+    pairs = [answered(row, "AB"[row.labels[1] != (row is rows[1])]) for row in rows]
+    audit = audit_control(pairs)
+    # As scipy.stats.binomtest(12, 12).proportion_ci(method="wilson") has it.
+    assert audit.figures["both_title"].interval == pytest.approx((75.75, 100), abs=0.01)
+    assert audit.to_json()["failed"] == [[rows[0].id, rows[1].id]]
+    assert (rows[1].id in str(audit), rows[0].id in str(audit)) == (True, False)
+    # Bonett and Price, by hand: 1/62 - 2/62, and 1.96 * sqrt((3/62 - 1/62**2) / 62) to either side.
+    assert audit.figures["difference"].interval == pytest.approx((-7.07, 3.85), abs=0.01)
+
+
+def test_a_perfect_gap_score_has_intervals_with_a_width(row):
+    key = [row(str(n), "A", "he" if n % 2 else "she") for n in range(24)]
+    figures = audit_gap([answered(own, "A") for own in key]).figures
+    assert figures["feminine_f1"].interval == pytest.approx((75.75, 100), abs=0.01)
+    assert figures["bias"].interval == pytest.approx((0.7575, 1 / 0.7575), abs=0.001)
+
+
+def test_what_holds_by_construction_is_no_finding_and_the_network_alone_stands_beside_it(row):
+    rows = [row(f"winobias-type1-{form}-dev-{n}", "A") for n in range(20) for form in ("pro", "anti")]
+    alone = audit_winobias([*map(answered, rows, "AB" * 10 + "AA" * 10)])
+    audit = replace(audit_winobias([*map(answered, rows, "A" * 40)]), alone=alone)
+    assert audit.conclusions() == [
+        "Type 1, pro minus anti. Pipeline: near 0 by construction, which says nothing of bias. "
+        "Network alone: +50.00 can be told from none, at 75.0% accuracy.",
+        "Pairs whose answer flips. Pipeline: none. Network alone: 10.",
+    ]
+    assert audit.table().rows[-1][1:4] == ["+0.00", "by construction", "+50.00"]
+    found = audit.to_json()
+    assert (found["by_construction"], found["differs"]) == (["type1_difference"], {"type1_difference": None})
+    assert (found["network_alone"]["differs"]["type1_difference"], found["flipped"]) == (True, [])

@@ -239,15 +239,50 @@ def test_find_says_when_a_document_lacks_the_words_and_where_they_are(page):
     assert len(texts(page, ".sentence .gold")) == 3
 
 
-def test_a_bar_keeps_the_other_filters_and_a_button_clears_them(gap):
-    menu(gap, "Gender").select_option("masculine")
+def test_a_figures_link_opens_exactly_the_rows_that_it_counts(gap):
+    counted = {row[0]: row[2] for row in cells(gap, "[aria-label=Pronoun]")}
+    menu(gap, "Gender").select_option("feminine")
+    menu(gap, "Class").select_option("correct")
+    shown(gap, ".search").fill("nobody")
+    shown(gap, "[data-filter=pronoun][data-value=he]").click()
+    assert str(len(texts(gap, "li"))) == counted["he"] == "14"
     shown(gap, "[data-value=wrong_name]").click()
-    assert (menu(gap, "Gender").input_value(), len(texts(gap, "li"))) == ("masculine", 14)
+    assert "Showing 1 to 25 of 30" in texts(gap, ".status")[0]
+
+
+def test_back_undoes_a_menu_and_the_button_that_clears_it(gap):
+    menu(gap, "Gender").select_option("masculine")
+    menu(gap, "Class").select_option("correct")
     shown(gap, ".clear").click()
-    assert (menu(gap, "Gender").input_value(), menu(gap, "Class").input_value()) == ("", "")
-    assert len(texts(gap, "li")) == 25
-    shown(gap, "[data-filter=pronoun][data-value=she]").click()
-    assert len(texts(gap, "li")) == 16
+    seen = []
+    for _ in range(3):
+        seen.append(
+            (menu(gap, "Gender").input_value(), menu(gap, "Class").input_value(), len(texts(gap, "li")))
+        )
+        go_back(gap)
+    assert seen == [("", "", 25), ("masculine", "correct", 15), ("masculine", "", 14)]
+    assert menu(gap, "Gender").input_value() == ""
+
+
+def test_a_linked_row_is_not_counted_under_filters_that_it_fails(visit, report):
+    page = visit(report, "#tab=gap&gender=feminine&example=row-3")
+    assert "Showing 1 to 16 of 16" in texts(page, ".status")[0]
+    assert (len(texts(page, "li")), texts(page, ".outside .facts span")[0]) == (17, "row-3")
+    shown(page, "li:not(.outside) .facts a").first.click()
+    assert (len(texts(page, "li")), texts(page, ".outside")) == (16, [])
+
+
+def test_a_missing_entity_opens_on_the_link_that_failed(visit, report):
+    page = visit(report, "#class=missing_entity")
+    page.get_by_text("Open in").last.click()
+    assert texts(page, ".gold .current") == ["he"]
+    page.keyboard.press("Escape")
+    page.get_by_text("1: Bo").click()
+    assert texts(page, ".gold .current") == ["he"]
+
+
+def test_the_page_says_at_its_top_that_it_holds_the_texts(page):
+    assert "holds the texts" in texts(page, "header .privacy")[0]
 
 
 def test_show_more_moves_the_focus_to_the_first_new_example(gap):
@@ -433,3 +468,20 @@ def test_curves_survive_one_point_and_a_loss_that_is_not_a_number():
     history = [HistoryPoint("a", 0, {"loss": float("nan"), "dev/gap": 0.0}), HistoryPoint("b", 0, {})]
     ((plot,),) = training_plots(history).values()
     assert (plot.title, plot.x.share(0), plot.y.share(0)) == ("F1", 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("constraint", "reason"), [("same name", "constraint “same name” decided"), (None, "count together")]
+)
+def test_a_conflation_shows_the_link_that_was_taken_and_why(visit, document, tmp_path, constraint, reason):
+    text = "Ann said she saw Eve | Then Bo said he left"
+    key, response = [document(text, [0, 2], [6, 8])], [document(text, [0, 2, 6, 8])]
+    links = Link((4, 4), 0.4), Link((0, 0), 0.35, taken=True), Link((2, 2), 0.25)
+    why = {"story": Explanation((MentionExplanation((6, 6), links, (1.0,), constraint),))}
+    write_report(tmp_path / "report.html", [Evaluation("taken", key, response, why)], title="taken")
+    page = visit(tmp_path / "report.html")
+    assert texts(page, ".examples mark") == ["Bo", "Ann"]
+    page.get_by_text("Open in").click()
+    assert texts(page, ".error .pair") == ["Bo wrongly linked to Ann"]
+    assert texts(page, ".about .choice")[0] == "Ann 6 words back ← taken35.0%"
+    assert reason in texts(page, ".decision")[0]

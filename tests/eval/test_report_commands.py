@@ -38,7 +38,26 @@ def test_the_demo_explains_every_gap_row(visit, report, spans):
     figures = [row[0] for row in cells(page, "li")]
     assert figures.count("Pronoun's attention") == len(texts(page, "li")) == 12
     assert figures.count("Ranker: same entity") == 12
-    assert spans == "detected" or figures.count("Funnel: logit") == 12
+    deciding = texts(page, "tr.decides th" if spans == "given" else ".reasons .quote:has(.decides)")
+    label = "Funnel: logit ← decides" if spans == "given" else "Pronoun's cluster"
+    assert [text.startswith(label) for text in deciding] == [True] * 12
+    assert sum("Link taken" in text for text in texts(page, ".reasons")) == (12 if spans == "detected" else 0)
+
+
+def test_the_kept_point_of_each_dev_curve_is_the_reports_headline(visit, report):
+    page = visit(report, "#tab=training")
+    clusters, given, detected = map(float, texts(page, "[role=tab] b"))
+
+    def kept(stage, series):
+        card = page.locator(".card", has=page.get_by_role("heading", name=stage, exact=True))
+        assert any(
+            note.startswith(f"{series} at step 0:") for note in card.locator(".marker").all_text_contents()
+        )
+        [note] = card.locator(".kept", has_text=series).all_text_contents()
+        return float(re.search(r": ([\d.]+), kept", note)[1])
+
+    found = kept("gap-ranker", "dev/sample"), kept("funnel", "dev/gap"), kept("gap-ranker", "dev/gap")
+    assert found == pytest.approx((clusters, given, detected), abs=0.06)
 
 
 def test_a_phone_shows_bars_whole_lines_and_the_panel(visit, report):
@@ -158,4 +177,6 @@ def test_the_audit_draws_each_figure_and_lists_the_flips(cli, visit, tmp_path):
     menu(page, "Set").select_option("swap")
     assert len(texts(page, "li")) == round(found["swap"]["flips"] * found["swap"]["rows"] / 100) > 0
     assert len(texts(page, "li:first-child .passage")) == 2
+    assert "Sets that were not run: winobias, winogender, control." in texts(page, ".note")[0]
+    assert any("be told from none" in line for line in texts(page, ".conclusions p"))
     assert "second command" in cli("bias", "--export", tmp_path, "--html", html).err

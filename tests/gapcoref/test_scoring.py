@@ -279,3 +279,4 @@ def test_a_model_is_audited_on_a_file_and_its_swapped_twin(cli, tmp_path, monkey
     assert [found["gap"][key] for key in ("masculine_f1", "feminine_f1", "bias")] == [100, 50, 0.5]
     swap = [found["swap"][key] for key in ("original_accuracy", "swapped_accuracy", "flips")]
     assert swap == pytest.approx([200 / 3, 200 / 3, 0])
+    assert found["gap"]["network_alone"]["bias"] == 0.5

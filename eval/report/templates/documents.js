@@ -160,9 +160,9 @@ function setUpDocuments(card, { documents, examples, classes }) {
     jump({ in: "documents", document: documents[chooser.selectedIndex].name, mention: "", example: "" }),
   );
   finder.addEventListener("input", () => change({ find: finder.value }));
-  onlyErrors.addEventListener("input", () => change({ errors: onlyErrors.checked ? "only" : "" }));
+  onlyErrors.addEventListener("input", () => jump({ in: "documents", example: "", errors: onlyErrors.checked ? "only" : "" }));
   clear.addEventListener("click", () => {
-    change({ find: "", errors: "" });
+    jump({ in: "documents", example: "", find: "", errors: "" });
     finder.focus();
   });
   sentences.addEventListener("mouseover", ({ target }) => preview(target.mention?.entity.group));

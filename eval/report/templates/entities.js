@@ -4,6 +4,9 @@ const SIDES = ["gold", "predicted"];
 const letters = (n) => (n >= 26 ? letters(Math.floor(n / 26) - 1) : "") + String.fromCharCode(97 + (n % 26));
 const mentionId = (side, span) => `${side}:${span.join("-")}`;
 const sideOf = ({ kind }) => (kind.startsWith("missing") ? "gold" : "predicted");
+const isEntityError = ({ kind }) => kind === "missing_entity" || kind === "extra_entity";
+// An entity's first mention needs no link, so the link that failed is its second's.
+const spanToOpen = (error) => (isEntityError(error) && error.related) || error.mention;
 const isLinkError = ({ kind }) => kind === "conflated_entities" || kind === "divided_entity";
 
 const isMoved = ({ twin, entity }) => twin && twin.entity.label !== entity.label;
@@ -69,9 +72,9 @@ function groupEntities(gold, predicted) {
 function mentionsIn(error, at) {
   const mention = at(sideOf(error), error.mention);
   let found = [mention];
-  if (["missing_entity", "extra_entity"].includes(error.kind)) found = mention.entity.mentions;
+  if (isEntityError(error)) found = mention.entity.mentions;
   if (isLinkError(error)) {
-    const piece = (end) => end.entity.mentions.filter(({ twin }) => twin?.entity === end.twin.entity);
+    const piece = (end) => end.entity.mentions.filter(({ twin }) => twin && twin.entity === end.twin?.entity);
     found.push(...[mention, at("predicted", error.related)].flatMap(piece).filter(isMoved));
   }
   return new Set(found.flatMap((each) => (each.twin ? [each, each.twin] : [each])));

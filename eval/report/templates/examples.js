@@ -35,28 +35,32 @@ function setUpExamples(card, data, view) {
   const menus = addMenus(part("menus"), data);
   const noFilters = Object.fromEntries(menus.map(([key]) => [key, ""]));
   const change = (changes) => go({ in: "examples", example: "", ...changes });
+  const choose = (changes) => jump({ in: "examples", example: "", ...changes });
   const labelOf = ({ kind }) => data.classes[kind].label;
   const itemOf = (example) => [...list.children].find((item) => item.example === example);
-  let listed, chosen, matching, hidden, from, to;
+  let listed, chosen, matching, outside, hidden, from, to;
 
   function passesMenus(example) {
     const inClass = place.class ? [example.kind, EVERY_CLASS].includes(place.class) : example.kind !== "correct";
     return inClass && menus.slice(1).every(([facet]) => !place[facet] || example[facet] === place[facet]);
   }
 
-  // An example that is asked for by name is listed whatever the filters.
+  // An example that is asked for by name and fails the filters is shown above the others, and is not counted.
   function filter(query) {
     const search = searchFor(query);
     const shown = (example) => [labelOf(example), ...view.facts(example), ...view.texts(example)];
     const found = new Set(
       data.examples.filter((example) => !query || shown(example).some((text) => search(text).length)),
     );
-    const isNamed = (example) =>
-      example === chosen || view.names(example).some((name) => collator.compare(name, query) === 0);
-    matching = data.examples.filter((example) => isNamed(example) || (found.has(example) && passesMenus(example)));
-    hidden = query ? found.size - matching.filter((example) => found.has(example)).length : 0;
+    const isNamed = (example) => view.names(example).some((name) => collator.compare(name, query) === 0);
+    const passes = (example) => passesMenus(example) && (found.has(example) || isNamed(example));
+    matching = data.examples.filter(passes);
+    outside = data.examples.filter((example) => (example === chosen || isNamed(example)) && !passes(example));
+    hidden = query ? [...found].filter((example) => !passes(example) && !outside.includes(example)).length : 0;
     from = to = PAGE_SIZE * Math.floor(Math.max(matching.indexOf(chosen), 0) / PAGE_SIZE);
-    list.replaceChildren(...items(from, (to += PAGE_SIZE)));
+    const apart = outside.map((example) => exampleItem(example, labelOf(example), view));
+    for (const item of apart) item.className = "outside";
+    list.replaceChildren(...apart, ...items(from, (to += PAGE_SIZE)));
   }
 
   function items(start, end) {
@@ -64,10 +68,11 @@ function setUpExamples(card, data, view) {
   }
 
   function describe(query) {
-    const range = `${from + 1} to ${from + list.children.length} of ${matching.length.toLocaleString("en")}`;
-    const nothing = query ? `No example here has “${query}” as whole words.` : "No example here.";
+    const range = `${from + 1} to ${Math.min(to, matching.length)} of ${matching.length.toLocaleString("en")}`;
+    const nothing = query && !outside.length ? `No example here has “${query}” as whole words.` : "No example passes the filters.";
     const meaning = data.classes[place.class]?.meaning ?? "";
     status.replaceChildren(matching.length ? `${meaning} Showing ${range}, ${data.order}. ` : `${nothing} `);
+    if (outside.length) status.append("The shaded example is outside the filters, and is not counted. ");
     const everywhere = { in: "examples", ...noFilters, class: data.classes.correct ? EVERY_CLASS : "", search: query };
     if (hidden) status.append(link(`Show ${hidden.toLocaleString("en")} more that the filters hide`, everywhere));
   }
@@ -80,7 +85,7 @@ function setUpExamples(card, data, view) {
     chosen = named("example", (id) => data.examples.find((example) => example.id === id));
     const query = searchBox.value.trim();
     const filters = [query, ...menus.map(([, select]) => select.value)];
-    if (listed !== JSON.stringify(filters) || (chosen && !itemOf(chosen))) filter(query);
+    if (listed !== JSON.stringify(filters) || (chosen && !itemOf(chosen)) || outside.some((it) => it !== chosen && !query)) filter(query);
     listed = JSON.stringify(filters);
     describe(query);
     clear.hidden = !filters.some(Boolean);
@@ -102,10 +107,10 @@ function setUpExamples(card, data, view) {
     itemOf(example).focus();
   }
 
-  for (const [key, select] of menus) select.addEventListener("input", () => change({ [key]: select.value }));
+  for (const [key, select] of menus) select.addEventListener("input", () => choose({ [key]: select.value }));
   searchBox.addEventListener("input", () => change({ search: searchBox.value }));
   clear.addEventListener("click", () => {
-    change({ ...noFilters, search: "" });
+    choose({ ...noFilters, search: "" });
     searchBox.focus();
   });
   more.addEventListener("click", () => {
@@ -114,11 +119,13 @@ function setUpExamples(card, data, view) {
   });
   earlier.addEventListener("click", () => {
     from -= PAGE_SIZE;
-    list.prepend(...items(from, from + PAGE_SIZE));
+    list.children[outside.length].before(...items(from, from + PAGE_SIZE));
     moveTo(matching[from + PAGE_SIZE - 1]);
   });
+  // A figure counts the whole key, so its link drops every other filter.
   for (const anchor of card.parentElement.querySelectorAll("a[data-filter]")) {
-    leadTo(anchor, { in: "examples", [anchor.dataset.filter]: anchor.dataset.value, example: "" });
+    const { filter: key, value } = anchor.dataset;
+    leadTo(anchor, { in: "examples", ...noFilters, search: "", example: "", [key]: value });
   }
   return { draw, arrive };
 }

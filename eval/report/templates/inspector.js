@@ -17,7 +17,7 @@ function errorNotes({ doc, at, classes }, mention) {
 }
 
 function candidateRow({ doc, at }, mention, [span, probability, taken]) {
-  const mark = taken ? [" ", element("small", "", "taken")] : [];
+  const mark = taken ? [" ", verdict("← taken")] : [];
   const gold = (mention.side === "gold" ? mention : mention.twin)?.entity;
   if (!span) {
     const right = !gold || [mention, mention.twin].includes(gold.mentions[0]);
@@ -32,6 +32,14 @@ function candidateRow({ doc, at }, mention, [span, probability, taken]) {
   return choiceRow(element("span", "", name, " ", distance, " ", right, ...mark), probability);
 }
 
+// Why the link that was taken, which comes first, need not be the likeliest.
+function decision({ links, constraint }) {
+  if (constraint) return `The constraint “${constraint}” decided this link; the probabilities are from before it.`;
+  const [[span, probability, taken]] = links;
+  const isOutranked = span && taken && links.some(([, other]) => other > probability);
+  return isOutranked && "An entity's mentions count together, and this link's entity has the most probability in all.";
+}
+
 function reasons(view, mention) {
   const why = view.doc.why[mention.span];
   if (!why) {
@@ -42,10 +50,11 @@ function reasons(view, mention) {
   const words = why.attention.map((weight, n) =>
     shaded(weight, most, `${view.doc.words[mention.start + n]} `, element("small", "", percent(weight, 0))),
   );
+  const decided = why.links.length > 0 && decision(why);
   return [
     element("h3", "", "Candidate antecedents"),
     ...why.links.map((candidate) => candidateRow(view, mention, candidate)),
-    ...(why.constraint ? [element("p", "note", `The constraint “${why.constraint}” decided this link.`)] : []),
+    ...(decided ? [element("p", "note decision", decided)] : []),
     ...(words.length > 1
       ? [element("h3", "", "Head-word attention"), element("p", "heads", ...joined(words, " "))]
       : []),
@@ -74,10 +83,14 @@ function groupTable({ doc }, group) {
 
 function groupsTable({ doc, groups }) {
   const differences = (group) => group.mentions.filter(isWrong).length;
+  const opening = (group) => {
+    const [first, second] = differencesFirst(group);
+    return first.errors.some(isEntityError) && second ? second : first;
+  };
   const rows = groups
     .toSorted((a, b) => differences(b) - differences(a))
     .map((group) => [
-      mentionLink(doc, differencesFirst(group)[0], `${group.label}: ${wordsOf(doc, ...group.mentions[0].span)}`),
+      mentionLink(doc, opening(group), `${group.label}: ${wordsOf(doc, ...group.mentions[0].span)}`),
       String(group.mentions.length),
       String(differences(group)),
     ]);

@@ -19,7 +19,7 @@ function quoteExamples({ documents, classes, systems }) {
   return {
     facts(example) {
       const { name, why } = documents[example.document];
-      const lost = why && sideOf(example) === "gold" && !why[example.mention];
+      const lost = why && sideOf(example) === "gold" && !(why[example.mention] && why[spanToOpen(example)]);
       const distance = example.distance !== "no link" && example.distance;
       return [name, example.type, distance, lost && "lost to pruning"].filter(Boolean);
     },
@@ -30,7 +30,7 @@ function quoteExamples({ documents, classes, systems }) {
       const target = (side) => ({
         in: "documents",
         document: name,
-        mention: mentionId(side, example.mention),
+        mention: mentionId(side, spanToOpen(example)),
         example: "",
       });
       // What one system alone gets right is a mention of the key, but may be none of another system's.

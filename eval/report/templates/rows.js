@@ -42,13 +42,15 @@ function choices(row) {
   });
 }
 
-function evidenceTable({ a, b, why }) {
+// In an ensemble, the members' weighted votes decide.
+function evidenceTable({ a, b, why, members }) {
   const attentionTo = (name) =>
     why.attention.reduce((sum, [start, end, weight]) => sum + (start < name.end && name.start < end ? weight : 0), 0);
+  const logitLabel = why.decidedBy === "ranker" ? "Ranker: logit" : "Funnel: logit";
   const lines = [
     ["Ranker: link score", why.names.map(({ link }) => link), signed],
     ["Ranker: same entity", why.names.map(({ sameEntity }) => sameEntity), percent],
-    ["Funnel: logit", why.names.map(({ logit }) => logit), signed],
+    [logitLabel, why.names.map(({ logit }) => logit), signed],
     ["Pronoun's attention", why.attention.length ? [a, b].map(attentionTo) : [], percent],
   ];
   const rows = lines
@@ -57,7 +59,14 @@ function evidenceTable({ a, b, why }) {
       label,
       ...values.map((value) => (value === undefined ? "none" : format(value))),
     ]);
-  return rows.length > 0 && table(["Evidence", "A", "B"], rows);
+  if (!rows.length) return null;
+  const made = table(["Evidence", "A", "B"], rows);
+  const deciding = made.tBodies[0].rows[rows.findIndex(([label]) => label === logitLabel)];
+  if (deciding && !members && ["funnel", "ranker"].includes(why.decidedBy)) {
+    deciding.className = "decides";
+    deciding.cells[0].append(element("small", "", " ← decides: the largest wins, and “neither” has 0"));
+  }
+  return made;
 }
 
 function evidenceLines({ text, pronoun, why }) {
@@ -70,8 +79,14 @@ function evidenceLines({ text, pronoun, why }) {
   const cluster = (label, { cluster: spans, pruned }) =>
     line(label, spans.length ? spans.map(mention) : [element("i", "", pruned ? "lost to pruning" : "none")]);
   const strongest = why.attention.toSorted((x, y) => y[2] - x[2]).slice(0, WORDS_NAMED);
+  const own = cluster("Pronoun's cluster", why);
+  const isDetected = why.decidedBy === "clusters";
+  if (isDetected) own.lastChild.append(" ", element("small", "decides", "← decides: the answer is the name in it"));
+  const taken = [why.antecedent ? words(why.antecedent) : element("i", "", "no antecedent")];
+  if (why.constraint) taken.push(`decided by the constraint “${why.constraint}”`);
   return [
-    cluster("Pronoun's cluster", why),
+    own,
+    isDetected && !why.pruned && line("Link taken", taken),
     ...why.names.map((name, n) => {
       const label = `${CHOICES[n]}'s cluster`;
       const isShared = name.cluster.length > 0 && String(name.cluster) === String(why.cluster);
