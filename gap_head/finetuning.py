@@ -18,7 +18,7 @@ from gap_head.answering import score_questions
 from gap_head.calibration import Calibration
 from gap_head.funnel import fit_wide_path
 from gap_head.questions import Row, labels_of
-from gap_head.ranker_tuning import RankerTuningTask, detected_answers
+from gap_head.ranker_tuning import BlendedTuningTask, detected_answers
 from gap_head.scorer import PronounScorer
 from gap_head.settings import GapSettings
 from gapcoref.data_prep.core.gap import GapAnswer
@@ -86,7 +86,7 @@ class FunnelTask:
         }
         loss = scores["dev"].log_loss if "dev" in scores else None
         values = {f"{split}/gap": found.overall.f1 for split, found in scores.items()}
-        return Verdict(None if loss is None else -loss, values)
+        return Verdict(None, values) if loss is None else Verdict(-loss, values | {"dev/loss": loss})
 
 
 class Outcome(NamedTuple):
@@ -159,9 +159,9 @@ class FineTuning:
         return Outcome(history + funnel_history, out_of_fold)
 
     def _tune_ranker(self, train: Sequence[Row], dev: Sequence[Row] | None, stage: str) -> list[HistoryPoint]:
-        settings, network, start = self._settings.ranker, self._conll.network, self._start_ranker
-        set_weights(network, start)
-        task = RankerTuningTask(self._conll, train, dev, settings)
+        settings = self._settings.ranker
+        set_weights(self._conll.network, self._start_ranker)
+        task = BlendedTuningTask(self._conll, train, dev, settings)
         progress = Trainer(
             task,
             settings.schedule,
@@ -169,11 +169,9 @@ class FineTuning:
             stage=stage,
             seed=self._seed,
             adapter_rate=settings.adapter_learning_rate,
+            quiet=dev is None,
         ).train()
-        tuned = get_weights(network)
-        set_weights(
-            network, {name: old + settings.blend * (tuned[name] - old) for name, old in start.items()}
-        )
+        task.blend()
         return progress.history
 
     def _read_evidence(self, rows: Sequence[Row]) -> RowEvidence:
@@ -201,7 +199,9 @@ class FineTuning:
             {row.example.text_of(row.example.pronoun).lower() for row in train.rows}
         )
         task = FunnelTask(scorer, train, dev, settings.batch_rows)
-        progress = Trainer(task, settings.schedule, folder=self._folder, stage=stage, seed=self._seed).train()
+        progress = Trainer(
+            task, settings.schedule, folder=self._folder, stage=stage, seed=self._seed, quiet="fold" in stage
+        ).train()
         # A trained funnel has its wide path, and one fitted to the new rows alone would forget the old.
         if settings.wide.share and not start:
             wide = fit_wide_path(scorer.funnel.inputs_of(train.evidence), labels, settings.wide.penalty)

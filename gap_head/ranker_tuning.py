@@ -17,6 +17,7 @@ from e2e_coref.ops import Tensor
 from e2e_coref.training.losses import Targets, make_targets
 from e2e_coref.training.ranker_task import Clusterer, Inputs, RankerTask
 from e2e_coref.training.trainer import Step, Verdict, steps_of
+from e2e_coref.weights import get_weights, set_weights
 from gap_head.answering import GAP_SCHEME, detected_answer
 from gap_head.questions import Row, labels_of
 from gap_head.settings import RankerTuning
@@ -41,7 +42,7 @@ def make_partial_labels(batch: Batch, rows: Sequence[Row]) -> PartialLabels:
     """The rows are the batch's first documents."""
     pronouns, names = [], np.zeros((len(rows), 2, len(batch.starts)), bool)
     for index, row in enumerate(rows):
-        offset, words = int(np.searchsorted(batch.document, index)), row.text.document.words
+        offset, words = int(np.searchsorted(batch.document, index)), row.question.text.document.words
         pronouns.append(span_indices(batch, [row.question.pronoun], offset)[0])
         for side, name in enumerate(row.question.candidates):
             around = [
@@ -137,3 +138,25 @@ class RankerTuningTask:
             values["dev/gap"] = score_answers(examples, answers).overall.f1
         dev_scores = [value for name, value in values.items() if name.startswith("dev/")]
         return Verdict(float(np.mean(dev_scores)) if dev_scores else None, values)
+
+
+class BlendedTuningTask(RankerTuningTask):
+    """Only `blend` of the change to the weights is kept, so it is the blended weights that are scored."""
+
+    def __init__(
+        self, conll: RankerTask, train: Sequence[Row], dev: Sequence[Row] | None, settings: RankerTuning
+    ):
+        super().__init__(conll, train, dev, settings)
+        self._start = get_weights(self.network)
+
+    def blend(self) -> None:
+        tuned, share = get_weights(self.network), self._settings.blend
+        set_weights(self.network, {key: old + share * (tuned[key] - old) for key, old in self._start.items()})
+
+    def evaluate(self) -> Verdict:
+        tuned = get_weights(self.network)
+        self.blend()
+        try:
+            return super().evaluate()
+        finally:
+            set_weights(self.network, tuned)

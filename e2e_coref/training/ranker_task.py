@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -80,7 +81,15 @@ class Clusterer(Protocol):
 class RankerTask:
     unit = "word"
 
-    def __init__(self, model: Clusterer, corpora: Sequence[TrainingCorpus], settings: TrainingSettings):
+    def __init__(
+        self,
+        model: Clusterer,
+        corpora: Sequence[TrainingCorpus],
+        settings: TrainingSettings,
+        *,
+        tunes_threshold: bool = True,
+    ):
+        self._with_singletons = [own for own in corpora if tunes_threshold and own.scheme == "litbank"]
         self.model, self.corpora, self.settings = model, corpora, settings
         self.ranker = ranker = model.ranker
         self._adapted = source if isinstance(source := ranker.reader.source, AdaptedLayers) else None
@@ -152,25 +161,27 @@ class RankerTask:
         return loss
 
     def evaluate(self) -> Verdict:
-        values, dev_scores = {}, []
+        """Tunes the singleton threshold first, as the model that is saved will have it tuned."""
+        values, dev_scores, known = {}, [], self.tune_singleton_threshold()
         for corpus in self.corpora:
             sample = corpus.train[:: max(1, len(corpus.train) // _TRAIN_SAMPLE)][:_TRAIN_SAMPLE]
-            for split, texts in (("train", sample), ("dev", corpus.dev)):
-                if texts:
-                    found, threshold = (
-                        self._cluster(texts, corpus.scheme),
-                        self.ranker.threshold_in(corpus.scheme),
-                    )
-                    values[f"{split}/{corpus.name}"] = _conll_f1(texts, found, threshold)
+            threshold = self.ranker.threshold_in(corpus.scheme)
+            if sample:
+                found = self._cluster(sample, corpus.scheme)
+                values[f"train/{corpus.name}"] = _conll_f1(sample, found, threshold)
             if corpus.dev:
+                found = known.get(corpus.name) or self._cluster(corpus.dev, corpus.scheme)
+                values[f"dev/{corpus.name}"] = _conll_f1(corpus.dev, found, threshold)
                 dev_scores.append(values[f"dev/{corpus.name}"])
         return Verdict(float(np.mean(dev_scores)) if dev_scores else None, values)
 
-    def tune_singleton_threshold(self) -> None:
-        """On the dev sets that mark singletons, if there are any."""
-        if texts := [text for corpus in self.corpora if corpus.scheme == "litbank" for text in corpus.dev]:
-            conll_f1 = partial(_conll_f1, texts, self._cluster(texts, "litbank"))
+    def tune_singleton_threshold(self) -> dict[str, list[Clustering]]:
+        """On the dev sets that mark singletons, if there are any. Gives their clusterings, by corpus."""
+        found = {corpus.name: self._cluster(corpus.dev, "litbank") for corpus in self._with_singletons}
+        if texts := [text for corpus in self._with_singletons for text in corpus.dev]:
+            conll_f1 = partial(_conll_f1, texts, list(chain(*found.values())))
             self.ranker.singleton_threshold = max(_SINGLETON_THRESHOLDS, key=conll_f1)
+        return found
 
     def _cluster(self, texts: Sequence[Prepared], scheme: str) -> list[Clustering]:
         return list(self.model.cluster((text.document for text in texts), scheme))

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -72,12 +73,14 @@ class Trainer:
         on_best: Callable[[], None] = lambda: None,
         nt_asgd: NtAsgd | None = None,
         adapter_rate: float = 0.0,
+        quiet: bool = False,
     ):
         """`on_best` is called whenever the network holds the best weights so far.
 
         With `nt_asgd` in place of Adam, the task's score must be its dev loss, negated.
+        A `quiet` trainer prints no line for an evaluation.
         """
-        self._on_best, self._nt_asgd = on_best, nt_asgd
+        self._on_best, self._nt_asgd, self._quiet = on_best, nt_asgd, quiet
         self._task, self._schedule, self._stage = task, schedule, stage
         self._checkpoint, self._logs = folder / "checkpoints" / f"{stage}.h5", folder / "logs" / stage
         self._epochs = [task.epoch(np.random.default_rng([seed, epoch])) for epoch in range(schedule.epochs)]
@@ -99,6 +102,9 @@ class Trainer:
             self._progress.finished = True
             save_checkpoint(self._checkpoint, self._progress, {"best": self._best})
         set_weights(self._task.network, self._best)
+        if history := self._progress.history:
+            best = -1 - self._progress.evaluations_since_best
+            history[best] = replace(history[best], kept=True)
         return self._progress
 
     def _run_steps(self) -> None:
@@ -186,7 +192,7 @@ class Trainer:
         for name, value in values.items():
             tf.summary.scalar(name, value, step=progress.step)
         tf.summary.flush()
-        log.info(
+        (log.debug if self._quiet else log.info)(
             "%s, epoch %d of %d: %s; %s %ss a second",
             self._stage,
             epoch,

@@ -2,11 +2,21 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gapcoref.cli import options
+
+if TYPE_CHECKING:
+    from gapcoref.training.folder import StageFolder
+
+
+def _show_outcome(stage: "StageFolder") -> None:
+    """Standard output holds the model's folder alone, for scripts."""
+    if result := stage.result():
+        typer.echo(f"\n{result}\n", err=True)
+    typer.echo(stage.model)
 
 
 def train(
@@ -24,8 +34,8 @@ def train(
 ) -> None:
     """Train the span-ranking model on CoNLL-style data.
 
-    Prints the model's folder. Run the same command again to resume from the last checkpoint. Without
-    --scheme, data that marks singletons is taken as `litbank`.
+    Shows the dev scores before and after, and prints the model's folder. Run the same command again to
+    resume from the last checkpoint. Without --scheme, data that marks singletons is taken as `litbank`.
     """
     from e2e_coref.settings import Corpus
     from gapcoref.data_prep.utilities.errors import InputError
@@ -44,7 +54,7 @@ def train(
 
     from gapcoref.training import stages
 
-    typer.echo(stages.train(settings, out, restart=restart).model)
+    _show_outcome(stages.train(settings, out, restart=restart))
 
 
 def finetune(
@@ -62,7 +72,8 @@ def finetune(
 ) -> None:
     """Fine-tune a model on GAP-style data.
 
-    Prints the new model's folder. Run the same command again to resume from the last checkpoint.
+    Shows the dev scores before and after, and prints the new model's folder. Run the same command again
+    to resume from the last checkpoint.
     """
     from gapcoref.data_prep.utilities.errors import InputError
     from gapcoref.training.plan import Plan
@@ -79,7 +90,7 @@ def finetune(
 
     from gapcoref.training import stages
 
-    typer.echo(stages.finetune(settings, out, restart=restart).model)
+    _show_outcome(stages.finetune(settings, out, restart=restart))
 
 
 def run(
@@ -101,16 +112,18 @@ def run(
     *_, settings = stages.values()
 
     from gapcoref.eval.tables import scores_text
+    from gapcoref.store.own_data import SAMPLE_PREFIX
     from gapcoref.training import run as job
-    from gapcoref.training.data import SAMPLE_PREFIX
 
-    results = job.run(stages, out, name=experiment, test=test, restart=restart)
+    results, judged = job.run(stages, out, name=experiment, test=test, restart=restart)
     if settings.system == "ranker":
         for result in results:
             typer.echo(f"== {result.evaluation.title}\n{scores_text(result.scores)}\n")
     else:
         for table in job.tables(results):
             typer.echo(f"{table}\n")
+    for name, outcome in judged.items():
+        typer.echo(f"== Stage {name}\n{outcome}\n")
     if settings.gap.dev.startswith(SAMPLE_PREFIX):
         typer.echo("The samples are small and model-labelled: these scores show the job, not the model.\n")
     typer.echo(f"Model:  {out / 'model'}\nScores: {out / 'scores.json'}\nReport: {out / 'report.html'}")

@@ -11,6 +11,7 @@ from typing import Any
 from e2e_coref.settings import ENCODER_TABLE, Count, EncoderSettings, RankerSettings
 from gap_head.settings import FunnelSettings
 from gapcoref.data_prep.utilities.errors import InputError, ModelError
+from gapcoref.store.own_data import is_public, read_own_data
 from gapcoref.store.validation import validated
 
 FORMAT_VERSION = 2
@@ -72,7 +73,9 @@ class Manifest:
 
     @property
     def trained_on(self) -> dict[str, list[str]]:
-        return {dataset: marks.split() for dataset, marks in self.fields["trained_on"].items()}
+        """By dataset, a fingerprint of each text. Those of the user's files come from the run's folder."""
+        own = {name: list(marks) for name, marks in read_own_data(self.folder).fingerprints.items()}
+        return {dataset: marks.split() for dataset, marks in self.fields["trained_on"].items()} | own
 
     @property
     def side_heads(self) -> dict[str, Any]:
@@ -154,6 +157,9 @@ def read_manifest(model: str | os.PathLike[str]) -> Manifest:
 
 
 def write_manifest(folder: Path, fields: Mapping[str, Any]) -> None:
+    """Leaves out the names and fingerprints of the user's own files, as a model folder may be shared."""
+    public = {name: marks for name, marks in fields["trained_on"].items() if is_public(name)}
+    fields = {**fields, "trained_on": public}
     (folder / MANIFEST).write_text(json.dumps(fields, indent=2, default=asdict) + "\n", encoding="utf-8")
 
 

@@ -6,7 +6,7 @@ The ensemble's code needs TensorFlow, so it is imported only where such a model 
 import json
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,7 +18,7 @@ from e2e_coref.gender_swap.switch import wants_second_reading
 from e2e_coref.layers.extra_scorers import UnknownScorer
 from e2e_coref.precision import Precision, pick_precision
 from e2e_coref.ranker import Ranker
-from e2e_coref.settings import EncoderSettings, RankerSettings
+from e2e_coref.settings import Corpus, EncoderSettings, RankerSettings
 from e2e_coref.weights import Arrays, get_weights
 from gap_head.answering import Answerer
 from gap_head.calibration import Calibration
@@ -35,6 +35,7 @@ from gapcoref.store.manifest import (
     FORMAT_VERSION,
     FUNNEL_FOLDER,
     GAP_FEATURE_VERSION,
+    MANIFEST,
     WEIGHTS,
     Manifest,
     blaming_manifest,
@@ -44,6 +45,7 @@ from gapcoref.store.manifest import (
     with_vector_files,
     write_manifest,
 )
+from gapcoref.store.own_data import read_own_data, write_own_data
 from gapcoref.store.side_heads import copy_side_head_files, read_side_heads, write_side_heads
 from gapcoref.store.trimming import trimmed
 from gapcoref.store.weight_files import fill_networks, read_weights, write_weights
@@ -62,9 +64,17 @@ class _Contents(NamedTuple):
     encoder: Encoder | None
 
 
-def save_model(model: "Model | Ensemble | Baseline", folder: Path, *, funnel: Path | None = None) -> None:
-    """`funnel` is the folder of the model that is an ensemble's member of that name."""
+def save_model(
+    model: "Model | Ensemble | Baseline",
+    folder: Path,
+    *,
+    funnel: Path | None = None,
+    own_corpora: Sequence[Corpus] = (),
+) -> None:
+    """`funnel` is the folder of the model that is an ensemble's member of that name.
 
+    `own_corpora` are the user's files that the model has learned from, which are noted beside `folder`.
+    """
     contents = _ranker_contents(model) if isinstance(model, Model) else _gap_contents(model)
     require_replaceable(folder)
     with atomic_folder(folder) as partial:
@@ -84,8 +94,9 @@ def save_model(model: "Model | Ensemble | Baseline", folder: Path, *, funnel: Pa
         if contents.encoder and contents.encoder.bundled:  # What grew from an export must work offline too.
             fields |= _bundle(contents.encoder, partial)
         if funnel:
-            shutil.copytree(funnel, partial / FUNNEL_FOLDER)
+            _copy_files(funnel, partial / FUNNEL_FOLDER)
         write_manifest(partial, fields)
+    write_own_data(folder, model.trained_on, own_corpora)
 
 
 def _ranker_contents(model: Model) -> _Contents:
@@ -255,7 +266,15 @@ def export_model(name: str, target: Path) -> None:
 def copy_model(source: Path, target: Path) -> None:
     require_replaceable(target)
     with atomic_folder(target) as partial:
-        shutil.copytree(source, partial, dirs_exist_ok=True)
+        _copy_files(source, partial)
+    write_own_data(target, read_any_manifest(source).trained_on, read_own_data(source).corpora)
+
+
+def _copy_files(source: Path, target: Path) -> None:
+    """Manifests are written anew, since releases up to 0.2.0 put the user's fingerprints in them."""
+    shutil.copytree(source, target, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    for file in (target / MANIFEST, *target.glob(f"{FUNNEL_FOLDER}/{MANIFEST}")):
+        write_manifest(file.parent, read_any_manifest(file.parent).fields)
 
 
 def _bundle(encoder: Encoder, folder: Path) -> dict[str, Any]:

@@ -35,6 +35,8 @@ def _explained(error: Mapping[str, Any], kind: Any, root: str) -> SettingError:
             for step in steps[:-1]:
                 kind = get_args(kind)[0] if isinstance(step, int) else get_type_hints(kind)[step]
             return unknown_setting(key, [key.removesuffix(steps[-1]) + name for name in get_type_hints(kind)])
+        case "tuple_type":
+            return SettingError(f"{key} must be a list in [brackets], not {error['input']!r:.200}")
         case "value_error" if isinstance(context["error"], SettingError):
             return context["error"]
     rule = context.get("error") or error["msg"].removeprefix("Input should be ")

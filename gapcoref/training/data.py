@@ -14,12 +14,10 @@ from gapcoref.data_prep.corpora.datasets import public_name, require_words, sche
 from gapcoref.data_prep.formats.prose_files import is_prose, read_prose
 from gapcoref.data_prep.utilities.errors import InputError, SettingError, warn
 from gapcoref.data_prep.utilities.progress import log
+from gapcoref.store.own_data import SAMPLE_PREFIX
 from gapcoref.training.snippets import pronoun_snippets
 
 SAMPLES = Path(__file__).parents[1] / "samples"
-SAMPLE_PREFIX = "sample:"
-_LONGEST_TRAINED_WHOLE = 5000
-"""Words. No document of OntoNotes, GUM or LitBank is longer."""
 
 
 def locate(source: str) -> str:
@@ -92,24 +90,6 @@ def warn_of_test_splits(*sources: str) -> None:
     for source in sources:
         if ":test" in source:
             warn(f"{source} is a test split; do not report on it")
-
-
-def warn_of_long_documents(corpus: LoadedCorpus, *, cropped: bool) -> None:
-    """Training reads no document in blocks, and running out of memory leaves no message."""
-    for source, documents, remedy in (
-        (
-            corpus.source.train,
-            [] if cropped else corpus.train,
-            "split it or --set training.crop_sentences=100",
-        ),
-        (corpus.source.dev, corpus.dev, "split it"),
-    ):
-        longest = max(documents, key=lambda document: len(document.words), default=None)
-        if longest and len(longest.words) > _LONGEST_TRAINED_WHOLE:
-            warn(
-                f"{source}: {longest.key} has {len(longest.words):,} words and is read whole; "
-                f"if memory runs out, {remedy}"
-            )
 
 
 def load_gap_splits(settings: GapSettings) -> dict[str, list[GapExample]]:

@@ -21,6 +21,7 @@ from gapcoref.store.manifest import absolute, read_any_manifest, with_vector_fil
 from gapcoref.store.side_heads import KINDS
 from gapcoref.store.validation import flattened, unknown_setting, validated
 from gapcoref.training import hocon
+from gapcoref.training.replay import corpora_of
 
 _NOT_EXPERIMENTS = ("defaults", "from_model")
 _FREE_NAMES = ("ensemble", *KINDS)
@@ -76,14 +77,15 @@ def load_experiment(
     overrides: Sequence[str] = (),
     start_from: str | None = None,
     start_settings: Mapping[str, Any] | None = None,
+    start_corpora: Sequence[Any] | None = None,
     stages: Sequence[str] = _ALONE[:1],
     begun: Mapping[str, Flat] | None = None,
 ) -> Experiment:
     """The settings in the last of `stages`, after the changes that each of them makes.
 
-    `overrides` are `key=value` texts. With a model to start from, the architecture is its own, and
-    `start_settings` stand in for those of its manifest. `begun` holds, by stage, the settings under which an
-    earlier release began it. They take the place of ours, but not of the user's.
+    `overrides` are `key=value` texts. With a model to start from, the architecture is its own, and so are
+    the default corpora; `start_settings` and `start_corpora` stand in for them. `begun` holds, by stage, the
+    settings under which an earlier release began it. They take the place of ours, but not of the user's.
     """
     blocks, ours = _read_blocks(config), _read_blocks(None)
     names = [block for block in blocks if block not in _NOT_EXPERIMENTS]
@@ -105,6 +107,10 @@ def load_experiment(
     for stage in stages:
         values |= _changes(values | inherited, stage) | _architecture(begun.get(stage, {}))
         if start_from and stage == stages[0]:
+            if start_corpora is None:
+                start_corpora = [*map(asdict, corpora_of(read_any_manifest(str(start_from))))]
+            if blocks["defaults"]["training.corpora"] == known["training.corpora"]:
+                values["training.corpora"] = list(start_corpora)
             values |= blocks["from_model"] | stored
     values |= _in_stages(block, ()) | begun.get(stages[-1], {}) | _in_stages(own, stages)
     # The experiment's own architecture yields to the model's; only `--set` can change that.
@@ -116,7 +122,11 @@ def load_experiment(
     if not isinstance(more, list):
         raise SettingError(f"training.more_corpora must be a list in [brackets], not {more!r}")
     values["training.corpora"] = corpora + more if isinstance(corpora, list) else corpora
-    return _with_absolute_paths(validated(Experiment, _nested(values)))
+    experiment = _with_absolute_paths(validated(Experiment, _nested(values)))
+    # A model's own corpora may already hold one that a stage adds.
+    first, added = experiment.training.corpora[: len(corpora)], experiment.training.corpora[len(corpora) :]
+    once = (*first, *(corpus for corpus in added if corpus not in first))
+    return replace(experiment, training=replace(experiment.training, corpora=once))
 
 
 def _inherited(block: Flat) -> Flat:
@@ -193,6 +203,13 @@ def _architecture(values: Flat) -> Flat:
         return of_a_member or key.startswith(("encoder.", "ranker."))
 
     return {key: value for key, value in values.items() if is_architecture(key)}
+
+
+def architecture_of(model: Path) -> Flat:
+    """Equal for two models if the one can take the other's place."""
+    stored = _stored_settings(str(model), None)
+    parts = ("gap.funnel.", "system", "ensemble.members")
+    return _architecture(stored) | {key: value for key, value in stored.items() if key.startswith(parts)}
 
 
 def _stored_settings(model: str, settings: Mapping[str, Any] | None) -> Flat:

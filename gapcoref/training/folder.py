@@ -14,13 +14,14 @@ from gapcoref.data_prep.utilities.atomic import write_text
 from gapcoref.data_prep.utilities.errors import InputError, ModelError, warn
 from gapcoref.data_prep.utilities.progress import log
 from gapcoref.eval.evaluation import HistoryPoint
+from gapcoref.eval.stage_results import StageResult
 from gapcoref.store.manifest import MANIFEST, absolute, find_model, read_manifest
 from gapcoref.store.resumable import Recipe, ResumableFolder
 from gapcoref.store.upgrades import name_of
 from gapcoref.store.validation import flattened, validated
 from gapcoref.training.experiments import Flat, default_settings
 
-_SETTINGS, _HISTORY = "settings.json", "history.json"
+_SETTINGS, _HISTORY, _RESULT = "settings.json", "history.json", "dev-scores.json"
 _MAY_CHANGE = ("*.checkpoint_seconds", "training.corpora.*.teacher")
 """A teacher is known by its weights, among the data."""
 _EARLIER_RELEASE = "begun_by_earlier_release"
@@ -70,6 +71,22 @@ class StageFolder:
             return [HistoryPoint(**point) for point in json.loads((self.path / _HISTORY).read_bytes())]
         except ValueError as error:
             raise ModelError(f"{self.path / _HISTORY}: damaged ({error}); use --restart") from error
+
+    def record(self, result: StageResult) -> None:
+        write_text(self.path / _RESULT, json.dumps(asdict(result), indent=1) + "\n")
+
+    def result(self) -> StageResult | None:
+        """None for a side head, and for a stage that a release up to 0.2.0 finished."""
+        if not (file := self.path / _RESULT).exists():
+            return None
+        try:
+            return validated(StageResult, json.loads(file.read_bytes()))
+        except ValueError as error:
+            raise ModelError(f"{file}: damaged ({error}); delete it, or use --restart") from error
+
+    def curves(self) -> list[HistoryPoint]:
+        """The history as the report draws it."""
+        return result.curves(self.history()) if (result := self.result()) else self.history()
 
     @contextmanager
     def claimed(self, recipe: Recipe, *, restart: bool) -> Iterator[None]:
@@ -122,6 +139,17 @@ class StageFolder:
         begun = stored.get("start_from")
         return name_of(begun, stored) == model and begun != read_manifest(model).weights_mark
 
+    def start_of(self, model: str) -> Path | None:
+        """The folder of the `model` that the work began from; None if an upgrade has left no copy of it."""
+        if not self.began_from_earlier(model):
+            return find_model(model) if model else None
+        copy, begun = self.start_copy, self.stored_recipe()["start_from"]
+        return copy if (copy / MANIFEST).exists() and read_manifest(copy).weights_mark == begun else None
+
+    def corpora(self) -> list[Any] | None:
+        """As the saved work has them."""
+        return self.stored_recipe().get("training", {}).get("corpora")
+
     def model_settings(self) -> dict[str, Any]:
         """As a manifest has them, of the span ranker that is trained here."""
         stored = self.stored_recipe()
@@ -143,7 +171,8 @@ class StageFolder:
         if self.path.is_file():
             raise InputError("this is a file; name a folder to write", self.path)
         answers = (self.out_of_fold(setting).name for setting in ("given", "detected"))
-        folder = ResumableFolder(self.path, _SETTINGS, (_HISTORY, "checkpoints", "logs", *answers), self.path)
+        work = (_HISTORY, _RESULT, "checkpoints", "logs", *answers)
+        folder = ResumableFolder(self.path, _SETTINGS, work, self.path)
         settings = self.path / _SETTINGS
         if not (settings.is_file() and _OUR_SETTINGS.match(settings.read_bytes())):
             for path in (settings, *folder.saved_work(), self.model / MANIFEST, self.path / MANIFEST):

@@ -9,6 +9,8 @@ from gap_head.renaming import renamed
 from gap_head.settings import GapSettings
 from gapcoref.data_prep.core.gap import GapExample
 from gapcoref.data_prep.corpora.datasets import public_name
+from gapcoref.data_prep.utilities.errors import warn
+from gapcoref.data_prep.utilities.messages import listed
 
 
 def divided(examples: Sequence[GapExample], share: float) -> tuple[list[GapExample], list[GapExample]]:
@@ -23,6 +25,8 @@ def training_rows(ranker: Ranker, examples: Sequence[GapExample], settings: GapS
     """The rows and the twins that the settings ask for, with their features in the cache."""
     name = public_name(settings.train)
     rows = prepare_rows(ranker, examples, name)
+    if cropped := [row.example.id for row in rows if row.question.places]:
+        warn(f"{name}: long rows are cropped to the sentences around the pronoun, A and B: {listed(cropped)}")
     if settings.swapped_twins:
         rows += prepare_twins(ranker, examples, name)
     if settings.renamed_twins:

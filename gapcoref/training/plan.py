@@ -51,7 +51,7 @@ class Plan(NamedTuple):
         }
 
     def _load(self, stages: Sequence[str], folders: dict[str, Path], first: Path | None) -> Experiment:
-        """Work in the folder `first` keeps its model's architecture, though an upgrade has replaced that."""
+        """Work in the folder `first` keeps the architecture and corpora that its model had then."""
         load = partial(
             load_experiment,
             self.name,
@@ -61,6 +61,9 @@ class Plan(NamedTuple):
             stages=stages,
         )
         today = load()
+        if first and today.start_from and today.system == "ranker":
+            load = partial(load, start_corpora=StageFolder(first).corpora())
+            today = load()
         if first and StageFolder(first).began_from_earlier(today.start_from):
             load = partial(load, start_settings=StageFolder(first).model_settings())
             today = load()

@@ -19,6 +19,7 @@ from gapcoref.eval.evaluation import Evaluation
 from gapcoref.eval.metrics.cluster_scores import ClusterScores, score_document_pairs
 from gapcoref.eval.metrics.gap_scores import GapScores, score_gap_pairs
 from gapcoref.eval.report import write_report
+from gapcoref.eval.stage_results import StageResult
 from gapcoref.eval.tables import Table
 from gapcoref.evaluating.prediction import predict
 from gapcoref.store.manifest import MANIFEST, require_replaceable
@@ -46,7 +47,12 @@ class Result(NamedTuple):
         return score_document_pairs(self.evaluation.document_pairs)
 
 
-def run(plan: Mapping[str, Experiment], out: Path, *, name: str, test: bool, restart: bool) -> list[Result]:
+class Finished(NamedTuple):
+    results: list[Result]
+    stages: dict[str, StageResult]
+
+
+def run(plan: Mapping[str, Experiment], out: Path, *, name: str, test: bool, restart: bool) -> Finished:
     """Ends with `model/`, `scores.json` and `report.html` in `out`. `plan` has each stage's settings."""
     *_, experiment = plan.values()
     baselines = experiment.ensemble.baselines if experiment.system == "ensemble" else ()
@@ -77,10 +83,13 @@ def run(plan: Mapping[str, Experiment], out: Path, *, name: str, test: bool, res
         if stage in done[1:] and stage.path.name != "finetune"
         else point
         for stage in (*done, *side)
-        for point in stage.history()
+        for point in stage.curves()
     ]
-    write_report(out / "report.html", evaluations, title=f"gapcoref run {name}", history=history)
-    return results
+    judged = {key: own for key, stage in zip(plan, done, strict=True) if (own := stage.result())}
+    write_report(
+        out / "report.html", evaluations, title=f"gapcoref run {name}", history=history, results=judged
+    )
+    return Finished(results, judged)
 
 
 def _train_stages(plan: Mapping[str, Experiment], out: Path, restart: bool) -> list[StageFolder]:

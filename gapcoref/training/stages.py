@@ -9,6 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from e2e_coref.features import Prepared
+from e2e_coref.long_text.segments import fits
+from e2e_coref.settings import Corpus
 from e2e_coref.training.ranker_task import RankerTask, TrainingCorpus
 from e2e_coref.training.trainer import Task, Trainer
 from gap_head.finetuning import FineTuning
@@ -18,12 +21,14 @@ from gapcoref.data_prep.core.documents import Document
 from gapcoref.data_prep.core.gap import GapExample
 from gapcoref.data_prep.formats.writing import write_answers
 from gapcoref.data_prep.utilities.errors import SettingError, warn
+from gapcoref.data_prep.utilities.messages import listed
 from gapcoref.data_prep.utilities.progress import log
 from gapcoref.eval.evaluation import HistoryPoint
 from gapcoref.model import Model
 from gapcoref.store.fingerprints import Records, summary, text_marks, warn_if_trained_on
-from gapcoref.store.manifest import read_manifest, require_replaceable
+from gapcoref.store.manifest import find_model, read_manifest, require_replaceable
 from gapcoref.store.models import save_model
+from gapcoref.store.own_data import read_own_data
 from gapcoref.store.resumable import OtherRun, Recipe
 from gapcoref.store.side_heads import KINDS
 from gapcoref.store.upgrades import names_of
@@ -32,13 +37,15 @@ from gapcoref.training.data import (
     load_corpora,
     load_gap_splits,
     public_name,
-    warn_of_long_documents,
     warn_of_test_splits,
 )
-from gapcoref.training.excerpts import excerpts
+from gapcoref.training.entity_types import sample_of
+from gapcoref.training.excerpts import excerpts, with_long_documents_cropped
 from gapcoref.training.experiments import Experiment
 from gapcoref.training.folder import StageFolder, require_start_kept
 from gapcoref.training.gap_rows import divided, training_rows
+from gapcoref.training.judging import Judge, dev_documents, dev_rows
+from gapcoref.training.replay import own_corpora
 from gapcoref.training.starting import starting_model
 from gapcoref.training.teaching import with_teacher_labels
 
@@ -75,11 +82,14 @@ def train(experiment: Experiment, out: Path, *, restart: bool = False) -> StageF
 
     def work(stage: StageFolder) -> History:
         model = starting_model(experiment, stage, experiment.training.adapter_learning_rate)
+        dev_sets = [own for corpus in corpora for own in dev_documents(corpus, "ranker")]
+        dev_sets += dev_rows(gap.dev, examples.get("dev", ()), "detected", "ranker")
+        judge = Judge(experiment, stage, dev_sets, sample_of(corpora))
+        save = partial(save_model, model, stage.model, own_corpora=_own_corpora(experiment, corpora))
         for corpus in corpora:
-            warn_of_long_documents(corpus, cropped=experiment.training.crop_sentences > 0)
             _note_training_data(model, corpus.source.train, corpus.train)
         model.ranker.default_scheme = corpora[0].scheme
-        if not any(corpus.dev for corpus in corpora):
+        if not dev_sets:
             log.info("There is no dev set, so the last weights are kept.")
         conll = _ranker_task(model, experiment, corpora)
         if not experiment.start_from:
@@ -97,11 +107,12 @@ def train(experiment: Experiment, out: Path, *, restart: bool = False) -> StageF
             stage="ranker",
             seed=experiment.seed,
             adapter_rate=experiment.training.adapter_learning_rate,
-            on_best=lambda: save_model(model, stage.model),
+            on_best=save,
         )
         history = trainer.train().history
         conll.tune_singleton_threshold()
-        save_model(model, stage.model)
+        save()
+        judge.conclude(history)
         return history
 
     return _run_stage(experiment, out, recipe, work, restart)
@@ -128,24 +139,32 @@ def finetune(
 
     training = EnsembleTraining(experiment)
 
-    def run_part(system: str, folder: Path, restart: bool) -> StageFolder:
-        return _run_stage(experiment, folder, training.recipe(system), partial(training.fit, system), restart)
+    def judged(work: Callable[[StageFolder], History], stage: StageFolder) -> History:
+        rows = dev_rows(experiment.gap.dev, training.examples["dev"], "given", experiment.system)
+        judge = Judge(experiment, stage, rows)
+        judge.conclude(history := work(stage))
+        return history
 
-    if experiment.system != "ensemble":
-        return run_part(experiment.system, out, restart)
+    def fit_all(stage: StageFolder) -> History:
+        for part in parts:
+            name = part.path.name
+            try:
+                _run_stage(experiment, part.path, training.recipe(name), partial(training.fit, name), False)
+            except OtherRun as error:
+                raise OtherRun(f"{error}\nTo keep the other members, delete {part.path} instead.") from None
+        training.average(stage)
+        return [point for part in parts for point in part.history()]
+
+    if (system := experiment.system) != "ensemble":
+        work = partial(judged, partial(training.fit, system))
+        return _run_stage(experiment, out, training.recipe(system), work, restart)
     stage = _stage_in(out, experiment)
     parts = [_stage_in(out / name, experiment) for name in (*training.networks, *baselines)]
     # The average costs nothing, so it is always made again, and its own settings may change.
     with stage.claimed({"seed": experiment.seed, "system": "ensemble"}, restart=restart):
         for part in parts if restart else ():
             part.discard()
-        for part in parts:
-            try:
-                run_part(part.path.name, part.path, restart=False)
-            except OtherRun as error:
-                raise OtherRun(f"{error}\nTo keep the other members, delete {part.path} instead.") from None
-        training.average(stage)
-        stage.finish([point for part in parts for point in part.history()])
+        stage.finish(judged(fit_all, stage))
     return stage
 
 
@@ -153,6 +172,11 @@ def _finetune_ranker(experiment: Experiment, out: Path, restart: bool) -> StageF
     settings, examples = experiment.gap, finetuning_rows(experiment)
     warn_of_test_splits(settings.train, settings.dev)
     replays = settings.ranker.schedule.epochs and settings.ranker.replay
+    if replays and experiment.training.corpora:
+        names = listed(public_name(corpus.train) for corpus in experiment.training.corpora)
+        log.info("Replaying %s against forgetting; --set gap.ranker.replay=0 does without.", names)
+    elif replays:
+        warn("none of the model's corpora is at hand to replay, so it may forget them; set training.corpora")
     corpora = load_corpora(experiment.training.corpora) if replays else []
     recipe = _recipe(experiment, corpora, leave_out="")
     recipe["data"] |= {f"gap.{split}": summary(rows) for split, rows in examples.items()}
@@ -170,11 +194,18 @@ def _finetune_ranker(experiment: Experiment, out: Path, restart: bool) -> StageF
         replayed = _enough_to_replay(corpora, rows, experiment)
         for corpus in replayed:
             _note_training_data(model, corpus.source.train, corpus.train)
-        conll = _ranker_task(model, experiment, replayed)
+        dev_sets = [
+            *dev_rows(settings.dev, examples["dev"], "given", "funnel"),
+            *dev_rows(settings.dev, examples["dev"], "detected", "gap-ranker"),
+            *(own for corpus in replayed for own in dev_documents(corpus, "gap-ranker", decides=False)),
+        ]
+        judge = Judge(experiment, stage, dev_sets)
+        # A share of a dev set is too little to tune on.
+        conll = _ranker_task(model, experiment, replayed, tunes_threshold=replayed == corpora)
         outcome = FineTuning(conll, model, settings, folder=stage.path, seed=experiment.seed).run(rows, dev)
-        if replayed == corpora:  # A share of a dev set is too little to tune on.
-            conll.tune_singleton_threshold()
-        save_model(model, stage.model)
+        conll.tune_singleton_threshold()
+        save_model(model, stage.model, own_corpora=_own_corpora(experiment, corpora))
+        judge.conclude(outcome.history)
         for setting, answers in outcome.out_of_fold.items():
             write_answers(stage.out_of_fold(setting), answers)
         return outcome.history
@@ -221,7 +252,15 @@ def _note_training_data(model: Model, source: str, records: Records) -> None:
     model.trained_on[name] = sorted({*model.trained_on.get(name, ()), *text_marks(records)})
 
 
-def _ranker_task(model: Model, experiment: Experiment, corpora: Sequence[LoadedCorpus]) -> RankerTask:
+def _own_corpora(experiment: Experiment, corpora: Sequence[LoadedCorpus]) -> list[Corpus]:
+    """The user's files that the stage's model will have learned from."""
+    start = read_own_data(find_model(experiment.start_from)).corpora if experiment.start_from else ()
+    return own_corpora([*start, *(corpus.source for corpus in corpora)])
+
+
+def _ranker_task(
+    model: Model, experiment: Experiment, corpora: Sequence[LoadedCorpus], *, tunes_threshold: bool = True
+) -> RankerTask:
     prepared = [
         TrainingCorpus(
             corpus.name,
@@ -230,12 +269,21 @@ def _ranker_task(model: Model, experiment: Experiment, corpora: Sequence[LoadedC
                 corpus.train + excerpts(corpus.train, experiment.training.excerpts, corpus.scheme),
                 public_name(corpus.source.train),
             ),
-            model.ranker.prepare_corpus(corpus.dev, public_name(corpus.source.dev)),
+            _prepared_dev(model, corpus),
             corpus.extra_mentions,
         )
-        for corpus in map(with_teacher_labels, corpora)
+        for corpus in map(with_long_documents_cropped, map(with_teacher_labels, corpora))
     ]
-    return RankerTask(model, prepared, experiment.training)
+    return RankerTask(model, prepared, experiment.training, tunes_threshold=tunes_threshold)
+
+
+def _prepared_dev(model: Model, corpus: LoadedCorpus) -> list[Prepared]:
+    """The pipeline reads a long document in segments, so it is never encoded whole."""
+    reader = model.ranker.reader
+    texts = [reader.prepare(document) for document in corpus.dev if document.words]
+    short = [text for text in texts if fits(text.document, model.block_words)]
+    reader.fill_cache(short, public_name(corpus.source.dev))
+    return texts
 
 
 def _enough_to_replay(

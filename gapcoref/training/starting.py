@@ -12,7 +12,7 @@ from gapcoref.data_prep.utilities.errors import ModelError, warn
 from gapcoref.data_prep.utilities.progress import log
 from gapcoref.model import Model
 from gapcoref.store.borrowing import model_of
-from gapcoref.store.manifest import MANIFEST, find_model, read_manifest, shipped_models
+from gapcoref.store.manifest import find_model, read_manifest, shipped_models
 from gapcoref.store.models import copy_model, load_model
 from gapcoref.store.side_heads import read_side_heads
 from gapcoref.training.experiments import Experiment
@@ -53,8 +53,8 @@ def _loaded(model: str | Path, experiment: Experiment, precision: Precision) -> 
 
 def _as_begun(experiment: Experiment, stage: StageFolder, precision: Precision) -> Model:
     """The earlier shipped model. Releases up to 0.2.0 kept no copy, but `train` saved all that it needs."""
-    name, copy = experiment.start_from, stage.start_copy
-    if (copy / MANIFEST).exists() and read_manifest(copy).weights_mark == stage.stored_recipe()["start_from"]:
+    name = experiment.start_from
+    if copy := stage.start_of(name):
         return _loaded(copy, experiment, precision)
     if (checkpoint := stage.path / "checkpoints" / "ranker.h5").exists():
         progress, arrays = load_checkpoint(checkpoint)

@@ -67,6 +67,7 @@ def test_it_stops_early_keeps_the_best_weights_and_logs_for_tensorboard(train, t
     task = Regression(dev_scores=[1, 5, 4, 5, 9, 9])
     progress = train(task, "patience=2")
     assert [point.values["dev/line"] for point in progress.history] == [1, 5, 4, 5]
+    assert [point.step for point in progress.history if point.kept] == [10]
     assert np.array_equal(task.network.linear.kernel.numpy(), task.seen[1]["linear.kernel"])
     assert not np.array_equal(task.seen[1]["linear.kernel"], task.seen[3]["linear.kernel"])
     logged = EventAccumulator(str(tmp_path / "run/logs/line")).Reload().Tensors("dev/line")

@@ -105,7 +105,7 @@ def test_adapting_base_takes_nothing_from_the_stages_that_made_it():
     for stages in (["pretrain"], ["pretrain", "finetune"]):
         own = Plan("base", start_from="base").alone(stages, None)
         assert (own.training.gap_share, own.training.mixed_precision) == (0, False)
-        assert (len(own.training.corpora), own.training.schedule.evaluate_every) == (2, 1)
+        assert (len(own.training.corpora), own.training.schedule.evaluate_every) == (3, 1)
 
 
 @pytest.mark.parametrize(

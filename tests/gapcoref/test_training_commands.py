@@ -9,15 +9,11 @@ from dataclasses import replace
 
 import pytest
 
-from e2e_coref.settings import Corpus
 from e2e_coref.weights import get_weights
 from gap_head.finetuning import FineTuning, RowEvidence
-from gapcoref.data_prep.core.documents import Document
 from gapcoref.data_prep.formats.reading import read_answers, read_documents
 from gapcoref.data_prep.formats.writing import write_documents
-from gapcoref.data_prep.utilities.errors import GapcorefWarning
 from gapcoref.store.manifest import read_manifest
-from gapcoref.training.data import LoadedCorpus, warn_of_long_documents
 from gapcoref.training.folder import StageFolder
 
 from ..promises import observing
@@ -38,7 +34,7 @@ def test_the_demo_does_the_whole_job_and_a_second_run_trains_nothing(cli, demo):
     assert scores["gap_detected"]["sample:gap-dev.tsv"]["log_loss"] is None
     assert set(observing.interface()["keys of a run"]) <= set(observing.keys_of_a_run(folder))
     assert "Okafor" in (folder / "report.html").read_text()
-    assert read_manifest(folder).fields["weights_sha256"] != read_manifest("base").fields["weights_sha256"]
+    assert ("== Stage pretrain" in first.out, "== Stage finetune" in first.out) == (True, True)
 
     second = cli("run", "demo", "--out", folder)
     assert second.out == first.out
@@ -134,6 +130,7 @@ def test_finetuning_answers_every_training_row_out_of_fold(
     outcome = cli("finetune", "tiny", "--config", tiny_config, "--from", tiny_model, "--out", tmp_path, *more)
     assert outcome.code == 0, outcome.err
     assert "the model trained on 16 of these 16 rows" in outcome.err
+    assert ("funnel, epoch" in outcome.err, "fold-1, epoch" in outcome.err) == (True, False)
     assert uses == {"evidence": 32, "given": 16, "detected": 16}
     for setting in ("given", "detected"):
         assert len({answer.id for answer in read_answers(StageFolder(tmp_path).out_of_fold(setting))}) == 16
@@ -262,15 +259,6 @@ def test_dev_files_of_one_name_each_keep_their_scores(cli, tiny_config, samples,
         *settings("gap.batch_rows=2"),
     )
     assert f"delete {tmp_path / 'run/finetune'} instead" in changed.err
-
-
-def test_a_document_that_may_not_fit_in_memory_is_named():
-    book = Document("book", (("word",) * 10,) * 600)
-    corpus = LoadedCorpus(Corpus("mine.conll", "", "auto", ""), "mine", "ontonotes", [book], [], {})
-    with pytest.warns(GapcorefWarning, match="book.* has 6,000 words.*crop_sentences") as caught:
-        warn_of_long_documents(corpus, cropped=False)
-        warn_of_long_documents(corpus, cropped=True)
-    assert len(caught) == 1
 
 
 def test_a_folder_beneath_a_file_is_named(cli, tiny_config, tmp_path):

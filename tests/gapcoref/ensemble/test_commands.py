@@ -169,7 +169,8 @@ def test_a_network_learns_on_a_vector_file_is_exported_and_trains_on(cli, sample
     vectors.unlink()
     fitted = cli("evaluate", train, "--model", tmp_path / "exported", "--json")
     assert json.loads(fitted.out)["log_loss"] < 0.3
-    assert "trained on 16 of these 16 rows" in fitted.err
+    assert fields(tmp_path / "exported")["trained_on"] == {}
+    assert len(read_any_manifest(tmp_path / "first").trained_on["gap-train.tsv"]) == 16
 
     again = ("--from", tmp_path / "exported", "--set", "ensemble.cnn.training.schedule.epochs=0")
     assert cli("finetune", *again, "--train", train, "--out", tmp_path / "second").code == 0
