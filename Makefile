@@ -7,7 +7,7 @@ OTHER_PYTHON := requirements.lock is for Python 3.11 to 3.13. Name one of those,
 # The install compiles nothing, so with this set every new process would compile TensorFlow again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-splitters pipeline lock
+.PHONY: run test test-quick test-splitters pipeline lock
 
 run: .venv/installed
 	$(BIN)/gapcoref run demo --restart
@@ -18,6 +18,14 @@ test: .venv/installed pipeline
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# The readers, the scorer, the decoder and the settings. Offline, so that a test that downloads fails here.
+QUICK := tests/data_prep tests/eval tests/docs/test_links.py \
+	$(addprefix tests/e2e_coref/test_,constraints.py decoding.py names.py one_ahead.py) \
+	$(addprefix tests/gapcoref/test_,experiments.py resumable.py scoring.py)
+
+test-quick: .venv/installed
+	HF_HUB_OFFLINE=1 $(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow" $(QUICK)
 
 # The examples of docs/search.md. Their libraries bring some fifty packages, so they get a folder of their own.
 test-splitters: .venv/installed
