@@ -10,6 +10,8 @@ from gapcoref.data_prep.corpora.everyday import FOLDER, feminine_twin, labelled,
 from gapcoref.data_prep.english.words import MASCULINE
 from gapcoref.data_prep.formats.raw_text import as_documents
 
+pytestmark = pytest.mark.slow
+
 
 def document_of(line):
     [document] = as_documents([labelled("text", line)])

@@ -263,6 +263,7 @@ def test_the_public_sets_answer_themselves_without_bias(cli, shared):
 
 
 @pytest.mark.parametrize("spans", ["given", "detected"])
+@pytest.mark.slow
 def test_a_model_is_audited_on_a_file_and_its_swapped_twin(cli, tmp_path, monkeypatch, spans):
     """The model finds all three rows easy, and the last one's label is wrong."""
     monkeypatch.setenv("GAPCOREF_PRECISION", "int8")
