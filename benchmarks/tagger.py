@@ -8,11 +8,12 @@ import numpy as np
 
 from e2e_coref.features import FeatureReader
 from e2e_coref.mentions.names import name_in
+from e2e_coref.tagging.parser import Parser
 from e2e_coref.tagging.tagged_words import TaggedWords
 from e2e_coref.tagging.tagger import Tagger
 from gapcoref.data_prep.corpora.tagged_corpora import TaggedDocument, load_tagged, short_texts, with_her
 from gapcoref.store.manifest import read_manifest
-from gapcoref.store.side_heads import read_side_heads, shallow_encoder
+from gapcoref.store.side_heads import frozen_head, shallow_encoder
 
 
 def judged(text: TaggedDocument, tags: TaggedWords) -> Iterator[tuple[str, bool]]:
@@ -38,12 +39,14 @@ def judged(text: TaggedDocument, tags: TaggedWords) -> Iterator[tuple[str, bool]
         yield f"types, {kind}", found_kind == kind
 
 
-def report(title: str, texts: Sequence[TaggedDocument], reader: FeatureReader, tagger: Tagger) -> None:
+def report(
+    title: str, texts: Sequence[TaggedDocument], reader: FeatureReader, heads: tuple[Tagger, Parser]
+) -> None:
     right = defaultdict(list)
     prepared = [reader.prepare(text.document) for text in texts]
     reader.fill_cache(prepared, title)
     for text, own in zip(texts, prepared, strict=True):
-        tags = TaggedWords(text.document, tagger)
+        tags = TaggedWords(text.document, *heads)
         tags.read(*reader.read([own]))
         for name, is_right in judged(text, tags):
             right[name].append(is_right)
@@ -60,12 +63,14 @@ if __name__ == "__main__":
     manifest = read_manifest(arguments.model)
     encoder = shallow_encoder(manifest, tuple(manifest.side_heads["tagger"]["settings"]["layers"]))
     reader = FeatureReader(encoder, manifest.settings["ranker"])
-    tagger = read_side_heads(manifest, encoder, manifest.settings["ranker"])["tagger"]
+    tagger, dependencies = (frozen_head(manifest, name, encoder) for name in ("tagger", "parser"))
     assert isinstance(tagger, Tagger)
+    assert isinstance(dependencies, Parser)
+    heads = tagger, dependencies
     gum, litbank = (load_tagged(f"{corpus}:{arguments.split}") for corpus in ("ontogum", "litbank"))
-    report("OntoGUM", gum, reader, tagger)
+    report("OntoGUM", gum, reader, heads)
     report(
-        "OntoGUM, short and in lower case", short_texts(gum, 0.5, 1, np.random.default_rng(0)), reader, tagger
+        "OntoGUM, short and in lower case", short_texts(gum, 0.5, 1, np.random.default_rng(0)), reader, heads
     )
-    report('OntoGUM, with "her" for him, his, me and my', with_her(gum), reader, tagger)
-    report("LitBank", litbank, reader, tagger)
+    report('OntoGUM, with "her" for him, his, me and my', with_her(gum), reader, heads)
+    report("LitBank", litbank, reader, heads)

@@ -1,4 +1,4 @@
-"""Documents with their annotators' word classes, heads and entity types, from which a tagger learns."""
+"""Documents with their annotators' word classes, trees and entity types, for the tagger and parser."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gapcoref.data_prep.core.documents import Document, Span
-from gapcoref.data_prep.core.tags import ENTITY_TYPES, EntityType, Number, Tags
+from gapcoref.data_prep.core.tags import ENTITY_TYPES, RELATIONS, EntityType, Number, Tags
 from gapcoref.data_prep.corpora.datasets import is_dataset_name, load_documents, require_words
 from gapcoref.data_prep.corpora.download import fetch
 from gapcoref.data_prep.english.heads import known_head
@@ -75,8 +75,14 @@ def _from_conllu(document: Document, types: dict[Span, EntityType]) -> TaggedDoc
         number=tuple(_NUMBERS.get(own, "") for own in _items(document, 5, "Number")) if has_features else (),
         heads={span: head for span, head in heads.items() if head is not None},
         types=types,
+        relations=tuple(map(_relation, _column(document, 7))),
     )
     return TaggedDocument(document, tags)
+
+
+def _relation(name: str) -> str:
+    """A subtype that the parser lacks gives way to its main type."""
+    return next(own for own in (name, name.partition(":")[0], "dep") if own in RELATIONS)
 
 
 def _gum_types(path: Path) -> dict[Span, EntityType]:
@@ -170,5 +176,6 @@ def _short_text(text: TaggedDocument, first: int, stop: int, *, lower_case: bool
         tags.number[words],
         {moved: tags.heads[span] - start for span, moved in inside.items() if span in tags.heads},
         {moved: tags.types[span] for span, moved in inside.items() if span in tags.types},
+        relations=tags.relations[words],
     )
     return TaggedDocument(part, own)

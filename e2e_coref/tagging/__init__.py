@@ -1,1 +1,1 @@
-"""The tagger: each word's class and number, and each mention's head word and entity type."""
+"""The tagger: word classes, mentions' heads and entity types. The parser: dependency relations."""

@@ -1,4 +1,4 @@
-"""The tagger's settings. experiments.conf explains each key."""
+"""The settings of the tagger and the parser. experiments.conf explains each key."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,9 @@ class TaggerSettings:
 
     def __post_init__(self) -> None:
         if not self.layers:
-            raise SettingError("tagger.network.layers is empty; name layers of encoder.layers")
+            raise SettingError(
+                "the network.layers of the tagger or parser is empty; name layers of encoder.layers"
+            )
 
 
 @dataclass(frozen=True)
@@ -37,5 +39,17 @@ class TaggerTraining:
     corpora: tuple[TaggedCorpus, ...]
     lower_case: Share
     more_her: StrictBool
+    batch_words: Positive
+    schedule: Schedule
+
+
+@dataclass(frozen=True)
+class ParserTraining:
+    network: TaggerSettings
+    train: str
+    dev: str
+    share: Share
+    short_texts: Share
+    lower_case: Share
     batch_words: Positive
     schedule: Schedule

@@ -57,21 +57,18 @@ def spans_of(spans: Sequence[Span] | np.ndarray) -> SpanInputs:
     return SpanInputs(starts, ends, span, starts[span] + offset, places.astype(np.int32))
 
 
-class Tagger(SideHead):
-    name, settings_type = "tagger", TaggerSettings
+class WordEncoder(SideHead):
+    """The layers that give each word a state. The tagger and the parser each have their own."""
+
+    settings_type = TaggerSettings
 
     def __init__(self, settings: TaggerSettings, encoder: EncoderSettings, width: int):
         super().__init__(settings, encoder, width)
-        size, span_size = settings.size, settings.span_size
+        size = settings.size
         self.standardise = Standardise(len(settings.layers), width)
         self.projection = Linear(len(settings.layers) * width, size)
         self.capitals = Embedding(4, size) if settings.capitals else None
         self.convolutions = [Linear(3 * size, size) for _ in range(settings.convolutions)]
-        self.classes = Linear(size, sum(WORD_LABELS))
-        self.head_word, self.head_edges = Linear(size, span_size), Linear(2 * size, span_size)
-        self.from_start, self.to_end = (Embedding(DISTANCE_BUCKETS, span_size) for _ in range(2))
-        self.head_score = Linear(span_size, 1, bias=False)
-        self.type_hidden, self.types = Linear(3 * size, span_size), Linear(span_size, len(ENTITY_TYPES))
         self.input_dropout, self.dropout = Dropout(settings.input_dropout), Dropout(settings.dropout)
 
     def call(self, words: Words, training: bool) -> Tensor:
@@ -86,6 +83,19 @@ class Tagger(SideHead):
             window = ops.concat([states, ops.reshape(around, (-1, 2 * self.settings.size))], axis=1)
             states = states + self.dropout(ops.relu(convolution(window)), training)
         return states
+
+
+class Tagger(WordEncoder):
+    name = "tagger"
+
+    def __init__(self, settings: TaggerSettings, encoder: EncoderSettings, width: int):
+        super().__init__(settings, encoder, width)
+        size, span_size = settings.size, settings.span_size
+        self.classes = Linear(size, sum(WORD_LABELS))
+        self.head_word, self.head_edges = Linear(size, span_size), Linear(2 * size, span_size)
+        self.from_start, self.to_end = (Embedding(DISTANCE_BUCKETS, span_size) for _ in range(2))
+        self.head_score = Linear(span_size, 1, bias=False)
+        self.type_hidden, self.types = Linear(3 * size, span_size), Linear(span_size, len(ENTITY_TYPES))
 
     def word_scores(self, states: Tensor) -> list[Tensor]:
         """[N, labels] for each of WORD_LABELS."""

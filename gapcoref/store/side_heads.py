@@ -9,6 +9,7 @@ from e2e_coref.encoder.encoder import Encoder, lower_layers
 from e2e_coref.settings import EncoderSettings, RankerSettings
 from e2e_coref.side_heads import SideHead, why_unreadable
 from e2e_coref.speakers.head import SpeakerHead
+from e2e_coref.tagging.parser import Parser
 from e2e_coref.tagging.tagger import Tagger
 from e2e_coref.weights import frozen_weights
 from gapcoref.data_prep.utilities.atomic import atomic_folder
@@ -25,7 +26,7 @@ from gapcoref.store.manifest import (
 from gapcoref.store.validation import validated
 from gapcoref.store.weight_files import fill_networks, read_weights, write_weights
 
-KINDS: dict[str, type[SideHead]] = {kind.name: kind for kind in (Tagger, SpeakerHead)}
+KINDS: dict[str, type[SideHead]] = {kind.name: kind for kind in (Tagger, Parser, SpeakerHead)}
 
 
 def write_side_heads(folder: Path, heads: Iterable[SideHead]) -> dict[str, Any]:

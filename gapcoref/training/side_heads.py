@@ -15,7 +15,7 @@ from gapcoref.store.side_heads import copy_side_heads, shallow_encoder, why_unfi
 from gapcoref.training.experiments import Experiment
 from gapcoref.training.folder import StageFolder
 from gapcoref.training.speakers import speaker_data
-from gapcoref.training.tagger import tagger_data
+from gapcoref.training.tagger import parser_data, tagger_data
 
 
 class Stage(NamedTuple):
@@ -29,6 +29,7 @@ class Stage(NamedTuple):
 
 _READERS: dict[str, Callable[[Any, int], tuple[dict[str, Any], Callable[[Encoder], Task]]]] = {
     "tagger": tagger_data,
+    "parser": parser_data,
     "speakers": speaker_data,
 }
 """For each head: from its group of settings and a seed, to a Stage's `data` and `task`."""

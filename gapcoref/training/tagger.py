@@ -1,13 +1,16 @@
-"""The tagger's training data: whole documents, and short texts cut from them."""
+"""The training data of the tagger and the parser: whole documents, and short texts cut from them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 from zlib import crc32
 
 import numpy as np
 
 from e2e_coref.encoder.encoder import Encoder
-from e2e_coref.tagging.settings import TaggerTraining
+from e2e_coref.side_heads import SideHead
+from e2e_coref.tagging.parser import Parser
+from e2e_coref.tagging.parser_task import ParserTask, Tree, trees_of
+from e2e_coref.tagging.settings import ParserTraining, TaggerTraining
 from e2e_coref.tagging.tagger import Tagger
 from e2e_coref.tagging.task import Sentence, TaggerTask, labelled_sentences
 from gapcoref.data_prep.core.tags import UPOS, XPOS
@@ -36,10 +39,9 @@ def tagger_data(
         tagger = Tagger(settings.network, encoder.settings, encoder.architecture.width)
 
         def read(name: str, texts: Sequence[TaggedDocument]) -> list[Sentence]:
-            inputs = [encoder.prepare(text.document) for text in texts]
-            encoder.fill_cache(inputs, public_name(name))
-            vectors = (tagger.own_layers(encoder.encode([own])[0].vectors) for own in inputs)
-            return [own for pair in zip(texts, vectors, strict=True) for own in labelled_sentences(*pair)]
+            return [
+                own for pair in _encoded(name, texts, encoder, tagger) for own in labelled_sentences(*pair)
+            ]
 
         return TaggerTask(
             tagger,
@@ -49,6 +51,38 @@ def tagger_data(
         )
 
     return {public_name(name): _summary(texts) for name, texts in loaded.items()}, task
+
+
+def parser_data(
+    settings: ParserTraining, seed: int
+) -> tuple[dict[str, Any], Callable[[Encoder], ParserTask]]:
+    """What identifies the data, and a way to the task once there is an encoder."""
+    warn_of_test_splits(settings.train, settings.dev)
+    loaded = {name: load_tagged(locate(name)) for name in (settings.train, settings.dev) if name}
+    random = np.random.default_rng(seed)
+    texts = [text for text in loaded[settings.train] if random.random() < settings.share]
+    if not any(parent is not None for text in texts for parent in text.document.parents or ()):
+        raise SettingError("parser.share of parser.train has no dependency trees to learn from")
+    train = texts + with_her(texts) + short_texts(texts, settings.short_texts, settings.lower_case, random)
+
+    def task(encoder: Encoder) -> ParserTask:
+        parser = Parser(settings.network, encoder.settings, encoder.architecture.width)
+
+        def read(name: str, texts: Sequence[TaggedDocument]) -> list[Tree]:
+            return [tree for pair in _encoded(name, texts, encoder, parser) for tree in trees_of(*pair)]
+
+        dev = read(settings.dev, loaded[settings.dev]) if settings.dev else []
+        return ParserTask(parser, read(settings.train, train), dev, settings.batch_words)
+
+    return {public_name(name): _summary(texts) for name, texts in loaded.items()}, task
+
+
+def _encoded(
+    name: str, texts: Sequence[TaggedDocument], encoder: Encoder, head: SideHead
+) -> Iterator[tuple[TaggedDocument, np.ndarray]]:
+    inputs = [encoder.prepare(text.document) for text in texts]
+    encoder.fill_cache(inputs, public_name(name))
+    return zip(texts, (head.own_layers(encoder.encode([own])[0].vectors) for own in inputs), strict=True)
 
 
 def _summary(texts: Sequence[TaggedDocument]) -> str:

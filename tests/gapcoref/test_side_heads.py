@@ -7,13 +7,14 @@ import pytest
 
 from e2e_coref.tagging.tagger import capitals_of
 from e2e_coref.training import trainer
+from gapcoref.data_prep.core.documents import Document
 from gapcoref.data_prep.corpora.tagged_corpora import load_tagged
 from gapcoref.data_prep.text.tokenising import tokenise
 from gapcoref.data_prep.utilities.errors import GapcorefWarning, ModelError, SettingError
 from gapcoref.draft import Request
 from gapcoref.store.manifest import read_manifest
 from gapcoref.store.models import load_model, save_model
-from gapcoref.store.side_heads import copy_side_heads
+from gapcoref.store.side_heads import copy_side_heads, stored_settings
 from gapcoref.training.experiments import load_experiment
 from gapcoref.training.side_heads import train_side_head, wanted_stages
 
@@ -59,7 +60,26 @@ def test_what_it_learned_in_tensorflow_it_says_in_numpy(trained):
     heads, types = (
         {span: getattr(own, key) for span, own in analysis.mentions.items()} for key in ("head", "type")
     )
-    assert replace(analysis.tags, heads=heads, types=types) == gold
+    assert replace(analysis.tags, heads=heads, types=types, parents=(), relations=gold.relations) == gold
+
+
+def test_a_parser_learns_its_trees(tiny, tiny_model, tmp_path):
+    model, network = shutil.copytree(tiny_model, tmp_path / "model"), "layers=[1, 2]|size=24|dropout=0"
+    settings = [f"train={FILE}", f"dev={FILE}", "schedule.epochs=80", "schedule.evaluate_every=80"]
+    settings += [f"network.{own}" for own in network.split("|")]
+    experiment = tiny(*(f"parser.{own}" for own in settings))
+    stage = train_side_head(*wanted_stages(experiment), experiment, model, tmp_path / "parser")
+    [(document, gold)] = load_tagged(str(FILE))
+    [analysis] = load_model(model).analyse([Request(document)], "ontonotes")
+    assert (analysis.tags.parents, analysis.tags.relations) == (document.parents, gold.relations)
+    assert stage.history()[-1].values["dev LAS"] == 100
+
+
+def test_a_very_long_sentence_is_parsed_in_parts():
+    words = ("Dogs", "bark", "and") * 110
+    [analysis] = load_model("fast").analyse([Request(Document("long", (words,)))], "ontonotes")
+    assert len(analysis.tags.parents) == len(words)
+    assert all(parent // 150 in (-1, at // 150) for at, parent in enumerate(analysis.tags.parents))
 
 
 def test_capitals_are_told_by_the_first_letter_and_the_rest():
@@ -112,7 +132,7 @@ def test_it_is_not_copied_to_a_model_that_lacks_its_layers(tiny_model, tmp_path)
         (lambda folder, _: (folder / "side-tagger.h5").write_bytes(b"\x89HDF"), "checksum"),
         (lambda _, heads: heads["tagger"].pop("weights_sha256"), "manifest is damaged"),
         (lambda _, heads: heads["tagger"]["settings"].update(size=5), "do not fit the settings"),
-        (lambda _, heads: heads.update(parser=heads["tagger"]), "no side head 'parser'. Upgrade"),
+        (lambda _, heads: heads.update(newer=heads["tagger"]), "no side head 'newer'. Upgrade"),
     ],
 )
 def test_a_damaged_or_newer_head_is_named(trained, tmp_path, damage, message):
@@ -131,8 +151,10 @@ def test_a_shipped_recipe_and_its_heirs_ask_for_a_tagger(tmp_path):
     assert asking == ["base", "mine"]
 
 
-def test_the_shipped_tagger_has_the_settings_of_its_recipe():
-    assert load_model("base").side_heads["tagger"].settings == load_experiment("base").tagger.network
+@pytest.mark.parametrize("name", ["base", "base_open", "fast", "large"])
+def test_the_shipped_heads_have_the_settings_of_their_recipes(name):
+    stored, experiment = stored_settings(read_manifest(name)), load_experiment(name)
+    assert stored == {head: getattr(experiment, head).network for head in ("tagger", "parser", "speakers")}
 
 
 def test_data_that_lacks_a_kind_of_label_is_refused(tiny, tmp_path):
