@@ -2,52 +2,44 @@
 
 The model has the corpus's words, sentences and paragraphs but, as with raw text, no genre and no speakers.
 An edit is right if the words that it puts in are a mention of the true cluster, or its head or name with
-the words next to that, and it is a possessive just where the corpus has one. Recall counts the pronouns whose
-true cluster has any mention besides personal pronouns, be it only a verb or "everyone".
+the words next to that, and it is a possessive just where the corpus has one.
 
-Each document's confidences come from coefficients fitted on the other documents. --fit also fits them on
-all, and writes them into the package.
+Recall counts the pronouns whose true cluster has any mention besides personal pronouns, be it only a verb or
+"everyone". Of these, a pronoun needs an edit if it is outside quotation marks, is its cluster's first mention
+in its sentence, and has no such fuller mention there.
+
+The coefficients and the default threshold are cross-validated in ten folds of documents.
 """
 
 import argparse
-import json
 import pickle
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_expit
 
-from gapcoref import Resolution
 from gapcoref.data_prep.core.documents import Span
 from gapcoref.data_prep.corpora.tagged_corpora import TaggedDocument, load_tagged
 from gapcoref.data_prep.english.heads import head_of
 from gapcoref.data_prep.english.words import PERSONAL, THIRD_PERSON, plain_form
-from gapcoref.data_prep.text.tokenising import spell_out
-from gapcoref.resolving.passages import Passage
-from gapcoref.resolving.resolver import load
-from gapcoref.rewriting.confidence import COEFFICIENTS, EditFeatures
+from gapcoref.data_prep.text.quotations import find_quotations
 from gapcoref.rewriting.rewriter import Change, Rewriter
-from gapcoref.rewriting.tagged_text import TaggedText
+from gapcoref.rewriting.selection import chosen_changes
+from gapcoref.training.confidence import HeldOut, calibrated, resolved, rewriter_of
 
 PRONOUNS = ("he", "him", "his", "she", "her", "hers", "it", "its", "they", "them", "their", "theirs")
 ARTICLES = ("the", "a", "an", "this", "that", "these", "those", "one", '"')
+FOLDS = 10
 BANDS = (0, 0.5, 0.7, 0.85, 0.95, 1.0001)
-PRIOR = np.array([name == "weakest_link" for name in EditFeatures._fields], float)
-"""Towards which the fit is drawn: the ranker's own odds."""
 
 
 class Judged(NamedTuple):
-    document: int
-    kind: str
-    change: Change
+    confidence: float
     is_right: bool
+    is_needed: bool
 
 
 class Key:
@@ -58,10 +50,11 @@ class Key:
         self.words = [plain_form(word).lower() for word in self.document.words]
         self.cluster_of = {span: cluster for cluster in self.document.clusters for span in cluster}
         self.expressions = cache(self._expressions)
+        self.possible = dict(self._possible())
 
-    def is_right(self, change: Change) -> bool:
-        first, last = change.span
-        cluster = self.cluster_of.get(change.span) or self.cluster_of.get((first, last - 1), ())
+    def is_right(self, span: Span, change: Change) -> bool:
+        first, last = span
+        cluster = self.cluster_of.get(span) or self.cluster_of.get((first, last - 1), ())
         put_in = plain_words(
             next(e.replacement for e in change.edits if change.phrase.text.lower() in e.replacement.lower())
         )
@@ -104,57 +97,55 @@ class Key:
         owners = self.expressions(self.cluster_of.get((at, at), ()), depth - 1)
         return own | {the + owner + mark for owner in owners for mark in ("'s", "'") for the in ("", "the")}
 
-    def possible(self) -> Iterator[str]:
+    def _possible(self) -> Iterator[tuple[Span, bool]]:
+        """Each pronoun that has a fuller mention, and whether it needs an edit."""
+        quoted = {at for first, last in find_quotations(self.document) for at in range(first, last + 1)}
+        sentence = np.digitize(range(len(self.words)), list(accumulate(map(len, self.document.sentences))))
         for (first, last), cluster in self.cluster_of.items():
-            if first == last and self.words[first] in PRONOUNS:
-                fuller = [(a, b) for a, b in cluster if a < b or self.words[a] not in PERSONAL]
-                has_a_noun = any(
-                    self.tags.upos[head_of(span, self.document)] in ("NOUN", "PROPN") for span in fuller
-                )
-                yield from [self.words[first], "all"] * bool(fuller) + ["with a noun"] * has_a_noun
+            fuller = [a for a, b in cluster if a < b or self.words[a] not in PERSONAL]
+            if first == last and self.words[first] in PRONOUNS and fuller:
+                others = [*fuller, *(a for a, _ in cluster if a < first)]
+                yield (first, last), first not in quoted and sentence[first] not in sentence[others]
 
 
 def plain_words(text: str) -> str:
     return "".join(text.lower().translate(str.maketrans("’‘", "''", '"“”')).split())
 
 
-def resolved(golds: list[TaggedDocument], model: str) -> list[Resolution]:
-    documents = (replace(gold.document, genre="", speakers=None, clusters=(), source=None) for gold in golds)
-    # Nothing of the annotation may reach the model or the grammar.
-    passages = (Passage(*spell_out(replace(own, heads=None, parents=None)), own.words) for own in documents)
-    return list(load(model).resolve_many(passages))  # type: ignore[arg-type]
+def judged(key: Key, rewriter: Rewriter, least: float, kind: str) -> Iterator[Judged]:
+    """The edits of one row of the table."""
+    for index, change in chosen_changes(
+        rewriter, least, phrases=kind == "--phrases", every=kind == "--every"
+    ):
+        is_a_pronoun, word = index in rewriter.pronouns, key.words[index.span[0]]
+        if is_a_pronoun != (kind == "--phrases") and (kind == word or kind not in PRONOUNS):
+            is_needed = kind == "--every" or key.possible.get(index.span, False)
+            yield Judged(change.confidence, key.is_right(index.span, change), is_needed)
 
 
-def judged(number: int, key: Key, result: Resolution, coefficients: dict[str, float]) -> Iterator[Judged]:
-    text = TaggedText(result.text, result._passage.tokenised, result._passage.layout, result._annotations)
-    rewriter = Rewriter(text, result._annotations, speakers=False, coefficients=coefficients)
-    for change in rewriter.pronouns.values():
-        yield Judged(number, key.words[change.span[0]], change, key.is_right(change))
-    for change in rewriter.descriptions.values():
-        yield Judged(number, "phrases", change, key.is_right(change))
-
-
-def fit(edits: list[Judged]) -> dict[str, float]:
-    """Logistic regression."""
-    x = np.array([edit.change.features for edit in edits], float)
-    signs = np.array([2 * edit.is_right - 1 for edit in edits])
-    best = minimize(lambda w: np.square(w - PRIOR).sum() - log_expit(signs * (x @ w)).sum(), PRIOR).x
-    return dict(zip(EditFeatures._fields, best.round(3).tolist(), strict=True))
-
-
-def report(edits: list[Judged], possible: Counter[str], thresholds: list[float]) -> None:
-    confidences = np.array([edit.change.confidence for edit in edits])
-    kinds, right = np.array([e.kind for e in edits]), np.array([e.is_right for e in edits])
-    print("Precision / recall in percent, at each threshold. For phrases, precision / the number of edits.")
-    print(f"{'':<12}{'count':>6}", *(f"{threshold:>13}" for threshold in thresholds))
-    for kind in [*filter(possible.get, PRONOUNS), "all", "with a noun", "phrases"]:
-        own = kinds != "phrases" if kind in ("all", "with a noun") else kinds == kind
+def report(pairs: list[tuple[Key, Rewriter]], thresholds: list[float]) -> None:
+    defaults = [rewriter.annotations.calibration.threshold for _, rewriter in pairs]
+    print(f"The default threshold is {min(defaults)} to {max(defaults)}.")
+    print("Precision / recall in percent, and the number of edits.")
+    print(f"{'':<10}{'count':>6}", *(f"{threshold:>18}" for threshold in ("default", *thresholds)))
+    for kind in ("he", "his", "she", "her", "it", "they", "their", "all", "--every", "--phrases"):
+        count = sum(
+            kind == "--every" or (is_needed and kind in ("all", key.words[span[0]]))
+            for key, _ in pairs
+            for span, is_needed in key.possible.items()
+        )
         cells = []
-        for threshold in thresholds:
-            made = right[own & (confidences >= threshold)]
-            recall = f"{100 * made.sum() / possible[kind]:.1f}" if possible[kind] else len(made)
-            cells.append(f"{100 * made.mean():.1f} / {recall}" if len(made) else "-")
-        print(f"{kind:<12}{possible[kind] or '':>6}", *(f"{cell:>13}" for cell in cells))
+        for column in (defaults, *([threshold] * len(pairs) for threshold in thresholds)):
+            made = [
+                own for pair, least in zip(pairs, column, strict=True) for own in judged(*pair, least, kind)
+            ]
+            precision = 100 * sum(own.is_right for own in made) / max(1, len(made))
+            recall = (
+                f"{100 * sum(own.is_right and own.is_needed for own in made) / count:.1f}" if count else "-"
+            )
+            cells.append(f"{precision:.1f} / {recall}, {len(made)}")
+        print(f"{kind:<10}{count or '':>6}", *(f"{cell:>18}" for cell in cells))
+    confidences, right, _ = np.array([own for pair in pairs for own in judged(*pair, 0, "--every")]).T
     print("\nConfidence     edits   mean  right")
     for band, (low, high) in enumerate(pairwise(BANDS), 1):
         if (own := np.digitize(confidences, BANDS) == band).any():
@@ -162,32 +153,40 @@ def report(edits: list[Judged], possible: Counter[str], thresholds: list[float])
             print(f"{low:.2f} to {high:.2f} {own.sum():>7} {shares}")
 
 
+def parser_scores(golds: list[TaggedDocument], documents: list[HeldOut]) -> str:
+    attached, labelled = np.array(
+        [
+            (parent == gold.document.parents[at], relation == gold.tags.relations[at])
+            for gold, tags in zip(golds, (own.result._annotations.tags for own in documents), strict=True)
+            if gold.document.parents
+            for at, (parent, relation) in enumerate(zip(tags.parents, tags.relations, strict=True))
+        ]
+    ).T
+    return f"The parser: UAS {attached.mean():.1%}, LAS {(attached & labelled).mean():.1%}."
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="base")
-    parser.add_argument("--thresholds", type=float, nargs="+", default=[0, 0.5, 0.7, 0.8, 0.9])
-    parser.add_argument("--fit", action="store_true", help=f"write {COEFFICIENTS.name}")
+    parser.add_argument("--data", default="ontogum:dev", help="or ontogum_open:dev")
+    parser.add_argument("--thresholds", type=float, nargs="+", default=[0.5, 0.7, 0.9])
     parser.add_argument(
         "--keep", type=Path, help="a pickle of the model's results: read if there, else written"
     )
     arguments = parser.parse_args()
-    golds, kept = load_tagged("ontogum:dev"), arguments.keep
-    results = pickle.loads(kept.read_bytes()) if kept and kept.exists() else resolved(golds, arguments.model)
-    if kept and not kept.exists():
-        kept.write_bytes(pickle.dumps(results))
-    documents = list(enumerate(zip(map(Key, golds), results, strict=True)))
-    prior = dict(zip(EditFeatures._fields, PRIOR, strict=True))
-    edits = [edit for number, pair in documents for edit in judged(number, *pair, prior)]
-    held_out = [
-        edit
-        for number, pair in documents
-        for edit in judged(number, *pair, fit([other for other in edits if other.document != number]))
+    golds, kept = load_tagged(arguments.data), arguments.keep
+    if kept and kept.exists():
+        documents = pickle.loads(kept.read_bytes())
+    else:
+        documents = resolved([gold.document for gold in golds], arguments.model)
+        if kept:
+            kept.write_bytes(pickle.dumps(documents))
+    print(parser_scores(golds, documents))
+    folds = [
+        calibrated([own for at, own in enumerate(documents) if at % FOLDS != n], 0.96) for n in range(FOLDS)
     ]
-    report(
-        held_out, Counter(kind for _, (key, _) in documents for kind in key.possible()), arguments.thresholds
-    )
-    if arguments.fit:
-        COEFFICIENTS.write_text(json.dumps(fit(edits), indent=1) + "\n", encoding="utf-8")
+    rewriters = (rewriter_of(own.result, folds[at % FOLDS]) for at, own in enumerate(documents))
+    report(list(zip(map(Key, golds), rewriters, strict=True)), arguments.thresholds)
 
 
 if __name__ == "__main__":

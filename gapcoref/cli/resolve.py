@@ -1,6 +1,7 @@
 """The `resolve` command checks its flags, and hands the work to `gapcoref.batch`."""
 
 import os
+import re
 import sys
 from functools import partial
 from pathlib import Path
@@ -11,8 +12,7 @@ import typer
 from gapcoref.cli import options
 from gapcoref.data_prep.text.blocks import TextFormat
 from gapcoref.data_prep.utilities.errors import InputError, warn
-from gapcoref.resolving.limits import MAX_CHARACTERS
-from gapcoref.rewriting.confidence import REWRITE_THRESHOLD
+from gapcoref.resolving.limits import CHUNK_WORDS, MAX_CHARACTERS
 
 
 def resolve(
@@ -41,7 +41,10 @@ def resolve(
         typer.Option("--json/--no-json", help="One line of JSON a text. [default: unless in a terminal]"),
     ] = None,
     rewrite: Annotated[
-        bool, typer.Option("--rewrite", help="Replace pronouns with what they stand for.")
+        bool, typer.Option("--rewrite", help="Replace the pronouns that their own sentence does not settle.")
+    ] = False,
+    every: Annotated[
+        bool, typer.Option("--every", help="With --rewrite, replace all pronouns, even in quotations.")
     ] = False,
     phrases: Annotated[
         bool, typer.Option("--phrases", help='With --rewrite, also replace "the company" with its name.')
@@ -51,13 +54,17 @@ def resolve(
     ] = False,
     chunks: Annotated[
         int | None,
-        typer.Option(min=1, metavar="WORDS", help="Cut into passages of this size that can be read alone."),
+        typer.Option(
+            min=1,
+            metavar="[WORDS]",
+            help=f"Cut into passages that can be read alone. [default size: {CHUNK_WORDS}]",
+        ),
     ] = None,
     threshold: Annotated[
         float | None,
         typer.Option(
             metavar="P",
-            help=f"Make only edits of this confidence, 0 to 1. [default: {REWRITE_THRESHOLD}]",
+            help="Make only edits of this confidence, 0 to 1. [default: the model's own]",
         ),
     ] = None,
     scheme: options.Scheme = None,
@@ -111,8 +118,10 @@ def resolve(
     """
     if threshold is not None and not ((rewrite or chunks) and 0 <= threshold <= 1):
         raise InputError("--threshold is a number from 0 to 1, and goes with --rewrite or --chunks")
-    if (phrases and not rewrite) or (speakers and not (rewrite or chunks)):
-        raise InputError("--phrases goes with --rewrite, and --speakers with --rewrite or --chunks")
+    if ((phrases or every) and not rewrite) or (speakers and not (rewrite or chunks)):
+        raise InputError(
+            "each of --phrases and --every goes with --rewrite, and --speakers with --rewrite or --chunks"
+        )
     if engine == "local" and ray_address is not None:
         raise InputError("--ray-address goes with --engine ray")
     given = _given(text or [], inputs or [])
@@ -137,7 +146,8 @@ def resolve(
         phrases=phrases,
         speakers=speakers,
         chunks=chunks,
-        threshold=REWRITE_THRESHOLD if threshold is None else threshold,
+        every=every,
+        threshold=threshold,
         precision=asked_precision(),
         second_reading=wants_second_reading(),
     )
@@ -153,6 +163,19 @@ def resolve(
         engine=parallel,
         also_read=[aliases] if aliases else [],
     )
+
+
+def with_chunk_size(arguments: list[str]) -> list[str]:
+    """Gives `--chunks` its default size unless a number follows it. Typer has no optional values."""
+    stop = arguments.index("--") if "--" in arguments else len(arguments)
+    return [
+        f"--chunks={CHUNK_WORDS}"
+        if own == "--chunks"
+        and at < stop
+        and not re.fullmatch(r"[-+]?\d[\d.,]*", "".join(arguments[at + 1 : at + 2]))
+        else own
+        for at, own in enumerate(arguments)
+    ]
 
 
 def _engine(workers: int | None, ray_address: str | None) -> Any:

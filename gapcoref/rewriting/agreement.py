@@ -4,11 +4,10 @@ import re
 from collections.abc import Sequence
 
 from gapcoref.data_prep.english.words import word_set
-from gapcoref.rewriting.tagged_text import FINITE, VERBS, TaggedText, TaggedWord
+from gapcoref.rewriting.tagged_text import FINITE, TaggedText, TaggedWord
 
 CONTRACTIONS = word_set("'s 'd 'll 're 've 'm")
 _SINGULAR = {"am": "is", "'m": "is", "are": "is", "'re": "is", "have": "has", "'ve": "has", "were": "was"}
-_INVERTED = word_set("am are was were have had do did")
 _NEEDS_SEVERAL = word_set("each other another together both all")
 _ONLY_AFTER_HAS = word_set("been got gotten had become")
 _SAME_AS_ITS_PARTICIPLE = word_set("put come become run cut let set read hit quit hurt shut")
@@ -45,49 +44,27 @@ def singular_verbs(subject: int, text: TaggedText) -> dict[int, str] | None:
 
     The result is None if the subject's verbs cannot all be found.
     """
-    before, after = text.before(subject), text.after(subject)
-    is_speaker = text.lower[subject] == "i"
-    if not is_speaker and not _NEEDS_SEVERAL.isdisjoint(word.lower for word in after[:6]):
+    predicate, is_speaker = text.parents[subject], text.lower[subject] == "i"
+    needs_several = not _NEEDS_SEVERAL.isdisjoint(word.lower for word in text.after(subject)[:6])
+    if text.relations[subject] != "nsubj" or (
+        not is_speaker and (needs_several or text.xpos[predicate] == "NNS")
+    ):
         return None
-    rest = [word for word in after if word.tag != "RB"]
-    auxiliary = before[before[0].lower == "n't"]
-    is_inverted = after[0].lower not in CONTRACTIONS and _is_inverted(auxiliary, after, rest[0])
-    verb = auxiliary if is_inverted else rest[0]
-    if verb.tag not in FINITE or verb.lower == "ai":
+    clauses = [predicate, *(own for own in text.children(predicate, "conj") if text.subject(own) == subject)]
+    verbs = [min([own, *text.children(own, "aux", "aux:pass", "cop")]) for own in clauses]
+    # A verb that the parser hangs elsewhere may be the subject's too: "they try to sing and dance".
+    others = (word for word in text.after(subject) if word.at not in verbs and text.xpos[word.at - 1] == "CC")
+    if (
+        text.xpos[verbs[0]] not in FINITE
+        or text.lower[verbs[0]] == "ai"
+        or any(
+            word.tag == "VBP" or (word.tag == "VB" and text.xpos[verbs[0]] == "VBP" and verbs[0] == predicate)
+            for word in others
+        )
+    ):
         return None
-    if not is_speaker and verb.lower in ("are", "'re", "were") and _has_a_plural_predicate(rest[1:]):
-        return None
-    verbs, is_plain = [verb], True
-    for at, word in enumerate(rest[1:], 1):
-        if rest[at - 1].tag not in ("CC", ",") and text.lower[word.at - 1] != "then":
-            is_plain &= word.tag not in VERBS
-        elif _is_marked(word) and is_plain:
-            verbs.append(word)
-        elif _is_marked(word) or (
-            verb.tag == "VBP" and word.tag in ("VB", "NN") and rest[at - 1].tag == "CC"
-        ):
-            return None  # This may be one more of the subject's verbs: "they try to sing and dance".
-    # "If I were" is as good of a name.
-    return {
-        w.at: _singular(w.lower) for w in verbs if _is_marked(w) and not (is_speaker and w.lower == "were")
-    }
-
-
-def _is_marked(verb: TaggedWord) -> bool:
-    """Tells whether a verb is inflected for a subject other than the third person singular."""
-    return (verb.tag == "VBP" or verb.lower in _SINGULAR) and verb.tag != "VB"
-
-
-def _is_inverted(auxiliary: TaggedWord, after: list[TaggedWord], following: TaggedWord) -> bool:
-    if auxiliary.lower not in _INVERTED and auxiliary.tag != "MD":
-        return False
-    return following.tag not in FINITE or any(word.lower == "?" for word in after)
-
-
-def _has_a_plural_predicate(words: list[TaggedWord]) -> bool:
-    return (
-        next(word for word in words if word.tag not in ("DT", "JJ", "JJS", "PRP$", "CD", "NN")).tag == "NNS"
-    )
+    marked = (at for at in verbs if text.xpos[at] == "VBP" or (text.lower[at] == "were" and not is_speaker))
+    return {at: _singular(text.lower[at]) for at in marked}
 
 
 def _singular(verb: str) -> str:

@@ -1,40 +1,43 @@
-"""How likely an edit is to be right. `benchmarks/rewrite_precision.py --fit` fits the coefficients."""
+"""How likely an edit is to be right. `gapcoref/training/confidence.py` fits the coefficients."""
 
-import json
 import math
 from collections.abc import Mapping
-from functools import cache
-from pathlib import Path
-from typing import NamedTuple
 
-REWRITE_THRESHOLD = 0.5
-"""An edit with less confidence than this is not made, unless the user asks for it."""
-COEFFICIENTS = Path(__file__).with_name("confidence.json")
+from e2e_coref.mentions.mention import TaggedMention
+from gapcoref.rewriting.referents import SUBJECT_FORMS, Antecedent
+from gapcoref.rewriting.tagged_text import TaggedText
+
 _SUREST = 0.999
+SIGNED = ("is_it", "is_they", "is_phrase", "constant")
+"""The other features can only speak for an edit, so their coefficients are never negative."""
 
 
-class EditFeatures(NamedTuple):
-    """The inputs of the logistic regression that gives an edit its confidence."""
+def edit_features(
+    mention: TaggedMention, confidence: float, rival: float, antecedent: Antecedent, text: TaggedText
+) -> dict[str, float]:
+    """Describes a replacement. `confidence` and `rival` are the probabilities of its entity and the next."""
+    pronoun, nearest = SUBJECT_FORMS.get(mention.word), antecedent.nearest
+    distance = math.log(1 + abs(text.sentence_number(mention.head) - text.sentence_number(nearest.head)))
+    return {
+        "weakest_link": _log_odds(antecedent.weakest_link),
+        "margin": _log_odds(confidence / max(confidence + rival, 1e-9)),
+        "same_type": mention.type == nearest.type,
+        "same_number": (mention.number == "plural") == antecedent.expression.is_plural,
+        "nearness": -distance,
+        "mention_score": _log_odds(mention.probability) / 2,
+        "from_a_subject": text.relations[nearest.head] == "nsubj",
+        "is_it": pronoun == "it",
+        "is_they": pronoun == "they",
+        "is_phrase": mention.kind == "phrase",
+        "constant": 1,
+    }
 
-    weakest_link: float
-    """The log odds of the weakest link between the mention and the one whose words it takes."""
-    is_it: bool
-    is_they: bool
-    phrase_distance: float
-    """For a phrase, this is log(2 + the sentences between it and the name). For a pronoun it is 0."""
-    constant: float = 1.0
+
+def confidence_of(features: Mapping[str, float], coefficients: Mapping[str, float]) -> float:
+    score = sum(coefficients.get(name, 0) * value for name, value in features.items())
+    return round((1 + math.tanh(score / 2)) / 2, 4)
 
 
-def log_odds(probability: float) -> float:
+def _log_odds(probability: float) -> float:
     probability = min(max(probability, 1 - _SUREST), _SUREST)
     return math.log(probability / (1 - probability))
-
-
-def confidence_of(features: EditFeatures, coefficients: Mapping[str, float]) -> float:
-    score = sum(coefficients[name] * value for name, value in features._asdict().items())
-    return round(1 / (1 + math.exp(-score)), 4)
-
-
-@cache
-def shipped_coefficients() -> Mapping[str, float]:
-    return json.loads(COEFFICIENTS.read_text(encoding="utf-8"))

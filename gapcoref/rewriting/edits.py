@@ -18,9 +18,9 @@ class Edit:
         confidence: The probability that the edit is right.
 
     Example:
-        >>> [edit] = gapcoref.load().resolve("Mary lost her keys.").edits()
+        >>> [edit] = gapcoref.load().resolve("Mary lost the keys. She is sad.").edits()
         >>> edit.start, edit.end, edit.text, edit.replacement
-        (10, 13, 'her', "Mary's")
+        (20, 23, 'She', 'Mary')
     """
 
     start: int
@@ -42,3 +42,15 @@ def edited(text: str, edits: Sequence[Edit], start: int = 0, end: int | None = N
         parts += [text[start : edit.start], edit.replacement]
         start = edit.end
     return "".join([*parts, text[start:end]])
+
+
+def in_order(groups: Sequence[tuple[Edit, ...]]) -> tuple[Edit, ...]:
+    """Sorts the edits of several groups, leaving out any group that overlaps an earlier one."""
+    taken: set[int] = set()
+    edits: list[Edit] = []
+    for group in groups:
+        offsets = {offset for edit in group for offset in range(edit.start, edit.end)}
+        if taken.isdisjoint(offsets):
+            taken |= offsets
+            edits += group
+    return tuple(sorted(edits, key=lambda edit: edit.start))

@@ -10,11 +10,8 @@ from gapcoref.rewriting.tagged_text import FINITE, NOUNS, PROPER, QUOTATION_MARK
 _MOST_WITH_A_MODIFIER = 7
 _GREETINGS = word_set("hi hey yo hello hiya dear thanks sorry ok okay oh yes yeah")
 """A tagger takes these for part of the name in "hi daniel", so they are listed."""
-_QUANTIFIERS = word_set(
-    "no every each any either neither some many few several most all both another other such more less fewer "
-    "much enough which what whose whichever whatever certain various"
-)
-_NOBODY = frozenset(a + b for a in ("some", "any", "every", "no") for b in ("one", "body", "thing", "where"))
+_QUANTIFIERS = word_set("many few several most other such more less fewer much enough certain various")
+"""Adjectives that quantify. The tags tell the determiners and pronouns that do."""
 _AMOUNTS = word_set(
     "lot lots couple number percent half third quarter majority minority plenty rest bunch handful dozens "
     "hundreds thousands millions kind kinds sort sorts type types none one ones others"
@@ -22,7 +19,6 @@ _AMOUNTS = word_set(
 """These nouns only count or classify the noun that follows "of"."""
 _NAMING = ("called", "named", "nicknamed", "dubbed", "titled", "entitled", "known as", "the name of")
 _WITHIN_A_MODIFIER = (*NOUNS, "IN", "DT", "JJ", "JJR", "JJS", "CD", "POS", "PRP$", "HYPH", "CC")
-_NOT_BEFORE_A_HEAD = (*FINITE, "IN", "TO", "PRP", "WP", "WDT", "WRB", "-LRB-", ":", ".")
 
 
 class NounPhrase(NamedTuple):
@@ -44,16 +40,19 @@ def noun_phrase_of(
     `entity_type` is the mention's type as its entity's pronouns correct it, or "" if it is in doubt.
     """
     first, last = span = _trimmed(mention.span, text)
-    if first > last or _is_quantified(span, text):
-        return None
-    if _modifies_a_noun(mention.span, text):
+    if first > last or _is_quantified(span, text) or _is_part_of_a_phrase(mention, span, text):
         return None
     head = mention.head
     if not first <= head <= last:
         head = next((at for at in range(first, last + 1) if text.xpos[at] in NOUNS), first)
-    if entity_type != "person" and _is_title(span, text):
+    if entity_type != "person" and _is_title(span, text) and "'s" not in text.words[first:last]:
         return NounPhrase(first, head, last, last, is_name=True, is_list=_is_list(head, last, text))
-    if not _heads_a_noun_phrase(first, head, text):
+    is_a_clause = any(text.relations[at] in ("cop", "mark") for at in range(first, head))
+    is_a_clause |= (
+        text.xpos[first] in ("VB", "VBG") and first < head and text.xpos[first + 1] in ("DT", "PRP$")
+    )
+    is_a_noun = text.xpos[head] in NOUNS and (text.upos[head] != "PRON" or head in text.code)
+    if is_a_clause or not is_a_noun or not {*FINITE, "PRP", "."}.isdisjoint(text.xpos[first:head]):
         return None
     end = _end_of_group(head, last, text)
     if text.lower[end] in _AMOUNTS and not text.has_own_capital(end):
@@ -101,7 +100,8 @@ def _trimmed(mention: Span, text: TaggedText) -> Span:
         first += 1
     while last > first and is_punctuation(last) and (text.spaces[last - 1] or text.words[last] not in "+#%"):
         last -= 1
-    return first, last
+    has_a_dot = text.text.endswith((" .", "\n."), 0, text.offsets[min(first, last)].start)  # As ".NET" has.
+    return first - (has_a_dot and first > 0), last
 
 
 def _is_greeting(at: int, text: TaggedText) -> bool:
@@ -112,23 +112,24 @@ def _is_quantified(span: Span, text: TaggedText) -> bool:
     first, last = span
     if text.has_own_capital(first) and not text.words[first].isupper():
         return False
-    opening = text.lower[first : min(last, first + 1) + 1]
+    word, tag, second = text.lower[first], text.xpos[first], text.lower[min(last, first + 1)]
     return (
-        opening[0] in _QUANTIFIERS
-        or opening[0] in _NOBODY
-        or (opening[0] == "a" and opening[-1] in ("few", "little", "dozen", "hundred", "thousand", "million"))
-        or opening in (["one", "another"], ["one", "of"])
+        word in _QUANTIFIERS
+        or (word == "a" and second in ("few", "little", "dozen", "hundred", "thousand", "million"))
+        or (tag in ("DT", "WDT", "WP") and word not in ("the", "a", "an", "this", "that", "these", "those"))
         # "About 300 people", "only children".
-        or (text.xpos[first] in ("RB", "IN", "PDT") and text.spaces[first] and not _is_title(span, text))
+        or (tag in ("RB", "IN", "PDT") and text.spaces[first] and not _is_title(span, text))
     )
 
 
-def _modifies_a_noun(mention: Span, text: TaggedText) -> bool:
-    """Tells whether a name modifies a noun and so lacks its article, as "U.S." does in "U.S. policy"."""
-    first, last = mention
-    takes_an_article = text.xpos[first] in PROPER and text.pairs["the", text.words[first]] > 0
-    is_a_modifier = text.xpos[last] != "POS" and text.after(last)[0].tag in (*NOUNS, "JJ")
-    return takes_an_article and is_a_modifier
+def _is_part_of_a_phrase(mention: TaggedMention, span: Span, text: TaggedText) -> bool:
+    """Tells whether a name lacks some words: "U.S." of "U.S. policy", or "Eat" of "Eat, Pray, Love"."""
+    if text.relations[mention.head] == "compound" and text.pairs["the", text.words[span[0]]]:
+        return True
+    mark, word, *_ = text.after(span[1])
+    runs_on = mark.lower in (",", "&") and word.at >= 0 and text.has_own_capital(word.at)
+    is_in_a_list = runs_on and text.relations[word.at] in ("conj", "flat", "list", "parataxis")
+    return is_in_a_list and mention.type != "person" and span[0] <= text.parents[word.at] <= span[1]
 
 
 def _is_title(span: Span, text: TaggedText) -> bool:
@@ -139,23 +140,12 @@ def _is_title(span: Span, text: TaggedText) -> bool:
         first < last
         and not words[0].islower()
         and text.has_own_capital(last)
-        and all(word[0].isupper() or word in FUNCTION_WORDS or word in ("-", "n't") for word in words)
-        and not (words[0].lower() in PERSONAL and text.capitals.opens(first))
-        and "'s" not in words
-        and (text.xpos[first] in (*PROPER, "DT", *VERBS) or text.has_own_capital(first))
-    )
-
-
-def _heads_a_noun_phrase(first: int, head: int, text: TaggedText) -> bool:
-    is_hyphenated = "-" in text.lower[first:head] or "-" in text.lower[head + 1 : head + 2]
-    return (
-        text.xpos[head] in NOUNS
-        and text.lower[head] not in _NOBODY | PERSONAL - {"us", "it", "mine"}
-        and not (text.xpos[first] in ("VB", "VBG") and text.xpos[first + 1] in ("DT", "PRP$"))
         and all(
-            tag not in _NOT_BEFORE_A_HEAD or (is_hyphenated and tag in ("IN", "TO"))
-            for tag in text.xpos[first:head]
+            word[0].isupper() or word in FUNCTION_WORDS or word in ("-", "n't", ",", "&", ":")
+            for word in words
         )
+        and not (words[0].lower() in PERSONAL and text.capitals.opens(first))
+        and (text.xpos[first] in (*PROPER, "DT", *VERBS) or text.has_own_capital(first))
     )
 
 

@@ -47,10 +47,19 @@ def phrase_of(expression: ReferringExpression, text: TaggedText, nested: Mapping
                 return None
         elif not _NO_MARKUP.fullmatch(word := text.written(at)):
             return None
+        elif expression.is_list and word in ("a", "an") and text.lower[at - 1] in ("and", ","):
+            word = "the"
         parts += [nested.get(at) or (at == first and expression.opening) or word, " " * text.spaces[at]]
     words = "".join(parts[:-1])
     is_doubtful = expression.has_doubtful_capital and first not in nested
     return None if _OPENS_A_BLOCK.match(words) else Phrase(words, expression.is_plural, is_doubtful)
+
+
+def name_of(expression: ReferringExpression, text: TaggedText) -> str:
+    """Spells a name as an index would: without markup, quotation marks or an article that is not its own."""
+    first, last = expression.span
+    first += text.words[first] == "the" or expression.opening == "the"
+    return "".join(text.words[at] + " " * text.spaces[at] for at in range(first, last + 1)).strip('" ')
 
 
 def possessive_of(phrase: Phrase, text: TaggedText) -> str | None:
@@ -69,7 +78,7 @@ def edits_for(
     first, last = span
     opens = text.words[first][0].isupper() and (text.capitals.opens(first) or text.xpos[first] not in PROPER)
     if text.words[first] == "I":  # Its capital says nothing.
-        opens = all(word.is_punctuation for word in text.before(first)) or text.words[first - 1] in '".!?'
+        opens = all(word.is_punctuation for word in text.before(first)) or text.words[first - 1] in '".!?:'
     verbs = singular_verbs(first, text) if to_singular else {}
     words = possessive_of(phrase, text) if possessive else phrase.text
     if verbs is None or words is None or (phrase.has_doubtful_capital and not opens):

@@ -1,27 +1,16 @@
-"""A pronoun's syntactic position: whether a noun phrase can stand there, and in which case."""
+"""A mention's syntactic position: whether other words can stand there, and in which case."""
 
-from collections.abc import Container
-from itertools import takewhile
 from typing import Literal
 
 from gapcoref.data_prep.core.documents import Span
 from gapcoref.data_prep.english.possessives import is_possessive_her
-from gapcoref.data_prep.english.words import FEMININE, GENDERED_FORMS, MASCULINE, PERSONAL, WEEKDAYS, word_set
-from gapcoref.rewriting.agreement import CONTRACTIONS
-from gapcoref.rewriting.tagged_text import FINITE, NOUNS, QUOTATION_MARKS, VERBS, TaggedText, TaggedWord
+from gapcoref.data_prep.english.words import FEMININE, GENDERED_FORMS, MASCULINE, word_set
+from gapcoref.rewriting.referents import Referent
+from gapcoref.rewriting.tagged_text import FINITE, NOUNS, PROPER, QUOTATION_MARKS, TaggedText
 
 Case = Literal["plain", "possessive"]
 
-_POSSESSIVE = word_set("his hers its my mine") | {
-    word for word, (he, _) in GENDERED_FORMS.items() if he == "his"
-}
-_ALSO_AN_OBJECT = word_set("her hir zir faer")
-_AUXILIARIES = word_set("am is are was were do does did have has had ai")
-_BE = word_set("is was are were 's 're am 'm be been being become becomes became remains remained")
-_OPENS_AN_OBJECT = ("DT", "PRP", "PRP$", "JJ", "IN", *NOUNS)
-_OF_THINGS = word_set("going able unable likely unlikely ready due free trying starting planning working")
-"""Before these words, as in "it is able to", "it" refers to something."""
-_TIMES = WEEKDAYS | word_set("day night week weekend month year morning afternoon evening time")
+_POSSESSIVE = word_set("his hers its my mine") | {w for w, (he, _) in GENDERED_FORMS.items() if he == "his"}
 _TWO_COMPLEMENTS = word_set(
     " ".join(
         f"{verb} {verb}s {verb}es {verb.removesuffix('e')}ed {verb.removesuffix('e')}ing"
@@ -38,78 +27,55 @@ _TWO_COMPLEMENTS = word_set(
     "gets getting got kept labelled left lent let lets letting made paid sang sent set shown sold taught "
     "thought threw thrown told won wrote written"
 )
-"""After these verbs, "her" and a noun may be two phrases, as in "named her chair" and "lent her money"."""
+"""After these verbs "her" and a noun have two readings, as in "named her chair". A parser gives only one."""
+_LONGEST_DESCRIPTION = 3
 
 
-def case_at(at: int, text: TaggedText, entity: Container[int]) -> Case | None:
-    """Gives the case of a pronoun, or None if it is in doubt.
-
-    `entity` holds the index of the last word of each mention of the pronoun's entity.
-    """
-    word, before, after = text.lower[at], text.before(at), text.after(at)
-    if word not in _ALSO_AN_OBJECT:
+def case_at(at: int, text: TaggedText, entity: Referent) -> Case | None:
+    """Gives the case of a pronoun, or None if it is in doubt."""
+    word, before, owned = text.lower[at], text.before(at)[0].lower, text.parents[at]
+    if word not in ("her", "hir", "zir", "faer"):
         return "possessive" if word in _POSSESSIVE else "plain"
-    owns = text.xpos[at] == "PRP$"
-    if word != "her":
-        owns = is_possessive_her(before[0].lower, [following.lower for following in after if following.lower])
-    group = _noun_group(after)
-    if not group:
-        return None if owns and not after[0].is_punctuation else "plain"
-    if _has_as_subject(before, entity):
-        return "possessive" if owns else None  # An object would be "herself".
-    is_a_time = group[-1].lower in _TIMES and (before[0].tag in VERBS or len(group) == 1)
-    if before[0].lower in _TWO_COMPLEMENTS or is_a_time:
-        is_sure = group[0].lower == "own" or (owns and after[len(group)].tag in ("POS", "DT"))
-        return "possessive" if is_sure else None
-    return "possessive" if owns else None
-
-
-def _noun_group(after: list[TaggedWord]) -> list[TaggedWord]:
-    """Gives the following words up to the noun that "her" could own."""
-    end = 0
-    for count, word in enumerate(after, 1):
-        if word.lower in ("today", "tonight", "tomorrow", "yesterday") and after[count].tag != "POS":
-            break
-        if word.tag in NOUNS or word.lower == "own":
-            end = count
-        elif end or not (
-            word.tag in ("JJ", "JJR", "JJS", "RB", "RBS", "CD", "VBN", "VBG", "$")
-            or "-" in (word.lower, after[count].lower)
-            or (word.lower in QUOTATION_MARKS and not after[count].is_punctuation)
-            or (count > 1 and after[count - 2].tag == "JJ" and word.tag in (",", "CC"))
-        ):
-            break
-    return after[:end]
-
-
-def _has_as_subject(before: list[TaggedWord], entity: Container[int]) -> bool:
-    subject = next(
-        word for word in before[1:] if word.tag not in ("RB", "MD") and word.lower not in ("has", "had")
-    )
-    is_a_verb = before[0].tag in VERBS or before[0].lower in _TWO_COMPLEMENTS
-    return is_a_verb and subject.at in entity and subject.tag != "POS" and subject.lower != "her"
+    if word != "her":  # The tagger read it as a form of "they".
+        return (
+            "possessive"
+            if is_possessive_her(before, text.lower[at + 1 : text.sentence(at).stop])
+            else "plain"
+        )
+    owns, following = text.xpos[at] == "PRP$", text.after(at)[0]
+    if owns != (text.relations[at] in ("nmod:poss", "det")):
+        return None
+    if not owns:
+        return None if following.tag in NOUNS and text.relations[following.at] != "obl:unmarked" else "plain"
+    # An object of her own verb would be "herself".
+    is_sure = text.subject(text.parents[owned]) in entity.heads or text.relations[owned] != "obj"
+    is_doubtful = before in _TWO_COMPLEMENTS and not (is_sure or following.lower == "own")
+    return None if is_doubtful or text.relations[owned] == "obl:unmarked" else "possessive"
 
 
 def is_fixed(at: int, text: TaggedText) -> bool:
     """Tells whether only a pronoun will do at this index, whatever it refers to."""
-    before, after, word = text.before(at), text.after(at), text.lower[at]
-    if not text.is_prose((at, at)) or _is_a_name_or_quoted(at, text) or _is_one_of_two(word, before, after):
-        return True
-    if after[0].lower in ("all", "both", "each", "two", "three") and word in ("it", "them"):
-        return True
-    if after[0].lower in ("who", "whom") or (after[0].lower == "self" and word in _POSSESSIVE):
-        return True
-    if after[0].lower == "own" and before[0].lower in ("on", "of") and not _noun_group(after[1:]):
-        return True
-    return _is_in_a_tag_question(before, after) or (word == "it" and _is_pleonastic(before[0], after))
+    (before, earlier, *_), (after, later, *_), word = text.before(at), text.after(at), text.lower[at]
+    pair = {word, *(other.lower for side, other in ((before, earlier), (after, later)) if side.lower == "or")}
+    verb, comma = text.before(at)[before.lower == "n't" :][:2]
+    is_a_tag_question = verb.tag in FINITE and text.upos[verb.at] == "AUX" and comma.is_punctuation
+    return (
+        not text.is_prose((at, at))
+        or _is_a_name_or_quoted(at, text)
+        or text.relations[at] in ("expl", "dislocated", "reparandum")
+        or bool(pair & MASCULINE and pair & FEMININE)
+        or (after.lower in ("all", "both", "each", "two", "three") and word in ("it", "them"))
+        or after.lower in ("who", "whom", "self")
+        or (after.lower == "own" and before.tag == "IN" and text.relations[after.at] != "amod")
+        or (is_a_tag_question and (later if after.lower == "not" else after).lower in ("?", ".", ",", ""))
+        or (word == "it" and _is_idiomatic(at, text))
+    )
 
 
 def _is_a_name_or_quoted(at: int, text: TaggedText) -> bool:
     """Tells whether a pronoun is part of a name, as in "Let It Be", or is quoted as a word."""
     word, around = text.words[at], text.words[max(0, at - 2) : at + 3]
-    is_shouted = word.isupper() and not any(
-        map(str.islower, around[2:] if text.capitals.opens(at) else around)
-    )
+    is_shouted = word.isupper() and not any(map(str.islower, around[2 * text.capitals.opens(at) :]))
     has_a_capital = text.has_own_capital(at) and word != "I" and not is_shouted
     before, following = text.words[at - 1], "".join(text.words[at + 1 : at + 2])
     is_a_run_on = word.istitle() and not (before.isalpha() and (before.istitle() or following.istitle()))
@@ -117,74 +83,74 @@ def _is_a_name_or_quoted(at: int, text: TaggedText) -> bool:
     return (has_a_capital and not is_a_run_on) or is_quoted
 
 
-def _is_one_of_two(word: str, before: list[TaggedWord], after: list[TaggedWord]) -> bool:
-    """Tells whether a pronoun is half of a pair such as "he or she"."""
-    halves = {side[1].lower for side in (before, after) if side[0].lower == "or"}
+def _is_idiomatic(at: int, text: TaggedText) -> bool:
+    """Tells whether "it" has a light verb or no predicate: "do it", "call it a day", "it's like--"."""
+    verb = text.parents[at]
+    complements = text.children(verb, "xcomp", "obj")
+    if text.relations[at] == "nsubj":
+        return text.upos[verb] in ("ADP", "SCONJ", "INTJ") or text.lower[verb] in ("'s", "like")
+    if any(text.xpos[own] == "NN" and text.lower[at + 1] in ("a", "an") for own in complements if own > at):
+        return text.relations[at] in ("obj", "iobj") and not text.lower[verb].startswith(("giv", "gav"))
+    is_light = text.lower[verb] in word_set("worth do does did doing done make makes made making")
+    return is_light and verb == at - 1 and complements in ([], [at])
+
+
+def is_tied(at: int, entity: Referent, text: TaggedText) -> bool:
+    """Tells whether a pronoun is so close to another mention of its entity that it must stay a pronoun."""
+    parent, mention = text.parents[at], entity.mention_near(at)
+    if text.xpos[at] == "PRP$":  # "This contract in its entirety."
+        return entity.spans[mention][1] == at - 2 and text.lower[at - 1] == "in"
+    if text.relations[at] != "nsubj" and text.subject(parent) in entity.heads:
+        return True  # "The job brings with it a car."
+    if parent != at and parent in entity.heads and text.children(parent, "cop"):
+        return True  # "He is the mayor."
+    others = entity.mentions[max(0, mention - 1) : mention + 3]
     return any(
-        word in a and not halves.isdisjoint(b) for a, b in ((MASCULINE, FEMININE), (FEMININE, MASCULINE))
+        _is_dislocated(own.span, text)
+        for own in others
+        if own.kind != "pronoun" and own.head in text.sentence(at)
     )
 
 
-def _is_in_a_tag_question(before: list[TaggedWord], after: list[TaggedWord]) -> bool:
-    verb, comma, *_ = before[before[0].lower == "n't" :]
-    is_auxiliary = verb.lower in _AUXILIARIES or verb.tag == "MD"
-    is_last = after[after[0].lower == "not"].is_punctuation
-    return is_auxiliary and is_last and ((comma.is_punctuation and comma.at >= 0) or before[0].lower == "n't")
+def _is_dislocated(span: Span, text: TaggedText) -> bool:
+    """Tells whether a mention stands outside its sentence's clause, as in "That shed, it leaks"."""
+    before, after = text.before(span[0]), text.after(span[1])
+    if all(word.is_punctuation or word.tag in ("CC", "UH", "RB") for word in before):
+        return (after[0].is_punctuation and after[1].tag == "PRP") or after[0].tag == "PRP"
+    return before[0].is_punctuation and all(word.is_punctuation for word in after)
 
 
-def _is_pleonastic(before: TaggedWord, after: list[TaggedWord]) -> bool:
-    """Tells whether "it" may refer to nothing, as in "it is clear that", "it seems that" and "worth it"."""
-    if before.lower in ("worth", "do", "doing", "done") or (
-        before.lower in ("did", "does") and after[0].is_punctuation
-    ):
-        return True
-    words = [word for word in after if word.tag not in ("RB", "RBR", "MD") and word.lower != "be"]
-    verb, second, third, *_ = words
-    if verb.lower.startswith(("seem", "appear")) and (
-        second.lower in ("that", "like", "as") or second.tag == "PRP"
-    ):
-        return True
-    has_a_clause = third.lower in ("that", "whether", "how", "why") and not words[3].is_punctuation
-    # "It is easy to carry" lacks an object, which "it" supplies; "it is easy to carry a box" does not.
-    has_an_infinitive = third.lower == "to" and words[3].tag == "VB" and words[4].tag in _OPENS_AN_OBJECT
-    is_an_adjective = second.tag in ("JJ", "JJR")
-    return verb.lower in _BE and (
-        (has_a_clause and (is_an_adjective or second.tag == "VBN"))
-        or (has_an_infinitive and (is_an_adjective or second.tag == "VBG") and second.lower not in _OF_THINGS)
+def is_description(entity: Referent, mention: int, text: TaggedText) -> bool:
+    """Tells whether a mention is a bare description, such as "the company", which a name can replace."""
+    first, last = text.capitals.without_possessive(entity.spans[mention])
+    return (
+        text.lower[first] in ("the", "this", "that", "these", "those")
+        and 0 < last - first < _LONGEST_DESCRIPTION
+        and all(text.xpos[at] in ("NN", "NNS") for at in range(first + 1, last + 1))
+        and _stands_apart(entity, mention, text)
     )
 
 
-def equates(at: int, noun: str, text: TaggedText) -> bool:
-    """Tells whether a pronoun is said to be this noun, so that "it is a job" would be "the job is a job"."""
-    verb, *rest = (word for word in text.after(at) if word.tag != "RB")
-    predicate = takewhile(lambda word: word.tag in ("DT", "PRP$", "JJ", "JJS", *NOUNS), rest)
-    return verb.lower in _BE and noun in (word.lower for word in predicate)
+def is_short_name(entity: Referent, mention: int, text: TaggedText) -> bool:
+    """Tells whether a mention is part of a name that the text gives in full elsewhere."""
+    first, last = text.capitals.without_possessive(entity.spans[mention])
+    return (
+        entity.fullest(mention) != mention
+        and all(text.xpos[at] in PROPER for at in range(first, last + 1))
+        and entity.content(mention) < entity.content(entity.fullest(mention))
+        and _stands_apart(entity, mention, text)
+    )
 
 
-def repeats(at: int, mention: Span, text: TaggedText) -> bool:
-    """Tells whether a mention stands beside a pronoun only to say who or what that is."""
-    sentence = text.sentence(at)
-    is_a_pronoun = mention[0] == mention[1] and text.lower[mention[0]] in PERSONAL
-    if mention[0] not in sentence or text.xpos[at] == "PRP$" or is_a_pronoun:
-        return False
-    if mention[0] > at:
-        between = [
-            word for word in text.after(at) if at < word.at < mention[0] and word.tag not in ("RB", "MD")
-        ]
-        is_a_predicate = bool(between) and all(word.lower in _BE | CONTRACTIONS for word in between)
-        # "It was a long climb, that hill."
-        is_an_afterthought = (
-            bool(between) and between[-1].is_punctuation and text.after(mention[1])[0].is_punctuation
-        )
-        return is_a_predicate or is_an_afterthought
-    # "That shed, it leaks." The mention has no verb of its own.
-    outside = [word for word in text.before(at) if word.at >= 0 and not mention[0] <= word.at <= mention[1]]
-    between = [word for word in outside if word.at > mention[1]]
-    earlier = text.before(mention[0])[0]
-    if not all(word.is_punctuation or word.tag == "UH" for word in between):
-        return bool(between) and text.lower[mention[1] + 1] == "," and _has_no_verb(outside)
-    return earlier.is_punctuation or earlier.tag in ("CC", "UH") or _has_no_verb(outside)
-
-
-def _has_no_verb(words: list[TaggedWord]) -> bool:
-    return not any(word.tag in (*FINITE, "VB") for word in words)
+def _stands_apart(entity: Referent, mention: int, text: TaggedText) -> bool:
+    """Tells whether a mention is a whole argument: no predicate, apposition or part of a longer phrase."""
+    (first, last), head = entity.spans[mention], entity.mentions[mention].head
+    neighbours = (entity.spans[at] for at in (mention - 1, mention + 1) if 0 <= at < len(entity.spans))
+    modifiers = text.children(head, "cop", "appos", "acl", "acl:relcl", "flat", "compound", "amod", "det")
+    return (
+        text.relations[head] in ("nsubj", "obj", "iobj", "obl", "nmod", "nmod:poss", "conj")
+        and all(first <= at <= last for at in modifiers)
+        and text.before(first)[0].lower != "as"
+        and text.after(last)[0].lower != "of"
+        and all(end < first - 2 or start > last + 2 for start, end in neighbours)
+    )

@@ -3,11 +3,12 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 from e2e_coref.mentions.mention import TaggedMention
-from gapcoref.data_prep.english.words import FEMININE, MASCULINE, NEUTER, PLURAL
+from gapcoref.data_prep.english.words import FEMININE, MASCULINE, NEUTER, PLURAL, TITLES
 from gapcoref.rewriting.annotations import Chain
 from gapcoref.rewriting.referring_expressions import ReferringExpression, expression_of
 from gapcoref.rewriting.tagged_text import TaggedText
@@ -17,6 +18,7 @@ SUBJECT_FORMS = {
     for subject, words in {"he": MASCULINE, "she": FEMININE, "it": NEUTER, "they": PLURAL}.items()
     for word in words
 }
+_NO_SURNAMES = TITLES | {"jr", "sr"}
 _SURE_LINK = 0.7
 """A name is fetched across a weaker link only for a mention that has no other words to take."""
 
@@ -38,20 +40,28 @@ class Referent:
         self.mentions, self._confidences, self._main = chain
         self._text = text
         self.spans = [mention.span for mention in self.mentions]
-        self.last_words = {last for _, last in self.spans}
+        self.heads = {mention.head for mention in self.mentions}
+        self.within_phrases = {at for a, b in self.spans if a < b for at in range(a, b + 1)}
+        types = Counter(mention.type for mention in self.mentions if mention.kind != "pronoun")
+        self.type = max(types, key=lambda own: (types[own], own == "person"), default=None)
         words = (text.lower[first] for first, last in self.spans if first == last)
         self.pronouns = Counter(SUBJECT_FORMS[word] for word in words if word in SUBJECT_FORMS)
         """Counts the entity's pronouns by their subject forms: "he", "she", "it" and "they"."""
         self._usual = max(self.pronouns, key=self.pronouns.__getitem__, default="")
         self.expression: Callable[[int, bool], ReferringExpression | None] = cache(self._expression)
+        self._is_unshared = cache(self._has_every_use)
         self._nearest = self._links_to(lambda at: self.mentions[at].kind != "pronoun")
-        self._nearest_name = self._links_to(self.is_named_at)
+        self._nearest_name = self._links_to(self._is_named_at)
         self._first_by_head: dict[str, int] = {}
+        self._names: dict[tuple[str, ...], list[ReferringExpression]] = {}
         for at in reversed(range(len(self.mentions))):
             if expression := self.expression(at, False):
                 self._first_by_head[text.lower[expression.head]] = at
+                if expression.is_name:
+                    first, last = expression.span
+                    self._names.setdefault(tuple(text.words[first : last + 1]), []).append(expression)
 
-    def is_named_at(self, at: int) -> bool:
+    def _is_named_at(self, at: int) -> bool:
         expression = self.expression(at, False)
         return expression is not None and expression.is_name
 
@@ -90,24 +100,42 @@ class Referent:
         fuller = self.expression(other, False)
         if not fuller or (fuller.is_name, fuller.is_list) != (own.is_name, own.is_list):
             return at
-        words, more = self.content(own), self.content(fuller)
+        words, more = self.content(at), self.content(other)
         if own.is_name:
             genders = {self.mentions[at].gender, self.mentions[other].gender}
             is_the_same = genders != {"masculine", "feminine"} and self._text.lower[own.span[1]] in more
             return other if words <= more or (is_the_same and not words > more) else at
         return other if words < more and len(more) <= 4 else at
 
-    def content(self, expression: ReferringExpression) -> set[str]:
-        first, last = expression.span
-        return {self._text.lower[at] for at in range(first, last + 1) if self._text.xpos[at] != "DT"}
+    def content(self, at: int) -> set[str]:
+        """Gives the words of a mention's referring expression, without its article."""
+        first, last = own.span if (own := self.expression(at, False)) else (0, -1)
+        return {self._text.lower[word] for word in range(first, last + 1) if self._text.xpos[word] != "DT"}
+
+    def short_form(self, name: ReferringExpression) -> ReferringExpression:
+        """Gives the part of a name that the text mostly uses, or else a surname that nobody else has."""
+        text, (first, last) = self._text, name.span
+        words = text.words[first : last + 1]
+        if not name.is_name or name.is_list:
+            return name
+        for key, uses in sorted(self._names.items(), key=lambda pair: -len(pair[1])):
+            if set(key) < set(words) and self._is_unshared(key[-1]):
+                return uses[-1]
+        is_plain = all(
+            word.isalpha() and word.istitle() and word.lower() not in _NO_SURNAMES for word in words
+        )
+        if self.type == "person" and is_plain and name.opening is None and self._is_unshared(words[-1]):
+            return replace(name, span=(last, last), head=last)
+        return name
+
+    def _has_every_use(self, word: str) -> bool:
+        own = {at for at in self.within_phrases | self.heads if self._text.words[at] == word}
+        return len(own) == self._text.counts[word]
 
     def _antecedent(self, chosen: int, nearest: int, link: float, possessive: bool) -> Antecedent | None:
         expression = self.expression(chosen, possessive)
-        return (
-            Antecedent(expression, self.mentions[chosen], self.mentions[nearest], link)
-            if expression
-            else None
-        )
+        mentions = self.mentions[chosen], self.mentions[nearest]
+        return Antecedent(expression, *mentions, link) if expression else None
 
     def _expression(self, at: int, possessive: bool) -> ReferringExpression | None:
         if self.mentions[at].kind == "pronoun":

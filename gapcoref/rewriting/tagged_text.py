@@ -1,8 +1,8 @@
-"""A text as rewriting's grammar sees it: words with their POS tags, sentence by sentence."""
+"""A text as rewriting's grammar sees it: words with their POS tags and relations, sentence by sentence."""
 
 import re
 from bisect import bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cached_property
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
@@ -47,14 +47,20 @@ class TaggedText:
         self.capitals, self.common_words = Capitals(document), annotations.common_words
         self.words, self.spaces = self.capitals.words, spaces_after(document)
         self.lower = [word.lower() for word in self.words]
-        self.word_span = tokenised.word_span
+        self.word_span, self.counts = tokenised.word_span, Counter(self.words)
         self.code: dict[int, TextSpan] = {}
         """For each word of inline code, the offsets of all of that code with its delimiters."""
         for code in layout.code:
             first, last = self.word_span(code) or (0, -1)
             self.code |= dict.fromkeys(range(first, last + 1), code)
-        self.number = annotations.tags.number
-        self.xpos = ["NNP" if at in self.code else tag for at, tag in enumerate(annotations.tags.xpos)]
+        tags = annotations.tags
+        self.upos, self.number, self.relations = tags.upos, tags.number, tags.relations
+        self.parents = [at if parent < 0 else parent for at, parent in enumerate(tags.parents)]
+        """A root is its own parent. The parser may make a cycle, so no walk through these is unbounded."""
+        self._children = defaultdict(list)
+        for at, parent in enumerate(tags.parents):
+            self._children[parent].append(at)
+        self.xpos = ["NNP" if at in self.code else tag for at, tag in enumerate(tags.xpos)]
         self._starts = list(accumulate(map(len, document.sentences), initial=0))
         self._protected = bytearray(len(self.text))
         for start, end in chain(layout.code, layout.link_labels, protected_spans(self.text)):
@@ -62,6 +68,12 @@ class TaggedText:
 
     def sentence_number(self, at: int) -> int:
         return bisect_right(self._starts, at) - 1
+
+    @cached_property
+    def turn_numbers(self) -> list[int]:
+        return list(
+            accumulate((a != b for a, b in pairwise(self.speakers or [""] * len(self.words))), initial=0)
+        )
 
     def sentence(self, at: int) -> range:
         number = self.sentence_number(at)
@@ -74,6 +86,15 @@ class TaggedText:
     def after(self, at: int) -> list[TaggedWord]:
         """Gives the later words of a word's sentence, and then some blank ones."""
         return self._words_at(range(at + 1, self.sentence(at).stop))
+
+    def children(self, at: int, *relations: str) -> list[int]:
+        return [child for child in self._children.get(at, ()) if self.relations[child] in relations]
+
+    def subject(self, verb: int) -> int | None:
+        """Gives the head of a verb's subject, which a conjoined verb shares with the first one."""
+        is_a_command = self.xpos[verb] == "VB" != self.xpos[self.parents[verb]]
+        verbs = (verb, self.parents[verb]) if self.relations[verb] == "conj" and not is_a_command else (verb,)
+        return next((child for own in verbs for child in self.children(own, "nsubj")), None)
 
     def written(self, at: int) -> str:
         return self.text[slice(*self.offsets[at])]

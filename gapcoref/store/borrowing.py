@@ -1,4 +1,4 @@
-"""A model that has no tagger or speaker head of its own borrows a shipped model's."""
+"""A model that has no tagger, parser, speaker head or confidence of edits borrows a shipped model's."""
 
 from dataclasses import replace
 from typing import cast
@@ -7,10 +7,12 @@ from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.ranker import Ranker
 from e2e_coref.side_heads import SideHead
 from e2e_coref.speakers.head import SpeakerHead
+from e2e_coref.tagging.parser import Parser
 from e2e_coref.tagging.tagger import Tagger
-from gapcoref.model import Model
-from gapcoref.store.manifest import read_manifest
+from gapcoref.model import EditCalibration, Model
+from gapcoref.store.manifest import Manifest, blaming_manifest, read_manifest
 from gapcoref.store.side_heads import frozen_head, is_same_encoder, stored_settings, why_unfit
+from gapcoref.store.validation import validated
 
 _LENDERS = ("base_open", "large", "fast")
 """One for each shipped encoder. The first serves any other encoder, as it allows commercial use."""
@@ -18,15 +20,25 @@ _LENDERS = ("base_open", "large", "fast")
 
 def model_of(ranker: Ranker, side_heads: dict[str, SideHead]) -> Model:
     """A model with this ranker, which owns these heads and borrows any that it lacks."""
-    tagger, speaker_head = (
-        side_heads.get(kind.name) or _borrowed(kind.name, ranker) for kind in (Tagger, SpeakerHead)
+    tagger, parser, speaker_head = (
+        side_heads.get(kind.name) or _borrowed(kind.name, ranker) for kind in (Tagger, Parser, SpeakerHead)
     )
     return Model(
         ranker=ranker,
         tagger=cast(Tagger, tagger),
+        parser=cast(Parser, parser),
         speaker_head=cast(SpeakerHead, speaker_head),
         side_heads=side_heads,
     )
+
+
+def edit_calibration_of(manifest: Manifest) -> EditCalibration:
+    """The model's own, or else that of the first lender."""
+    with blaming_manifest(manifest.folder):
+        own = manifest.fields["tuned"].get("rewriting")
+        return validated(
+            EditCalibration, own or read_manifest(_LENDERS[0]).fields["tuned"]["rewriting"], "rewriting"
+        )
 
 
 def _borrowed(name: str, ranker: Ranker) -> SideHead:

@@ -45,9 +45,8 @@ def clustered(open_resolver):
         for confidences in clusters:
             for earlier, span in pairwise(sorted(confidences)):
                 links[mentions[span]] = {mentions[earlier]: logit(min(confidences[span], 1 - 1e-9))}
-        return open_resolver._result(
-            passage, replace(analysis, clustering=cluster(links, ()), speakers=()), 0
-        )
+        links |= {speaker: {} for speaker in analysis.speakers}
+        return open_resolver._result(passage, replace(analysis, clustering=cluster(links, ())), 0)
 
     return build
 

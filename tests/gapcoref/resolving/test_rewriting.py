@@ -8,6 +8,8 @@ from gapcoref import InputError
 
 CASES = (Path(__file__).parents[2] / "fixtures/rewriting-cases.jsonl").read_text(encoding="utf-8")
 
+EVERY = {"every": True, "threshold": 0.5}
+
 
 def known_failure(*values, reason):
     return pytest.param(*values, marks=pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
@@ -24,7 +26,7 @@ def known_failure(*values, reason):
         ("I phoned her mother.", "I phoned Mary's mother."),
         ("She sold her car.", "Mary sold Mary's car."),
         ("We elected her president.", "We elected her president."),
-        ("I will phone her Friday.", "I will phone her Friday."),
+        ("I will phone her Friday.", "I will phone Mary Friday."),
         ("She came on her own.", "Mary came on her own."),
         ("She won, didn't she?", "Mary won, didn't she?"),
         ("I let her go and made her happy.", "I let Mary go and made Mary happy."),
@@ -50,7 +52,7 @@ def known_failure(*values, reason):
 )
 def test_each_form_of_a_pronoun(marked, sentence, expected):
     markup = re.sub(r"(?i)(?<![a-z])(she|herself|hers|her)(?![a-z])", r"⟦1 \1⟧", sentence)
-    assert marked(f"⟦1 Mary⟧ came. {markup}").rewrite() == f"Mary came. {expected}"
+    assert marked(f"⟦1 Mary⟧ came. {markup}").rewrite(**EVERY) == f"Mary came. {expected}"
 
 
 @pytest.mark.parametrize(
@@ -89,11 +91,15 @@ def test_each_form_of_a_pronoun(marked, sentence, expected):
         ("I met ⟦1 two men⟧. ⟦1 They⟧ were tall.", "The two men were tall."),
         ("I read ⟦1 The Glass Orchard⟧ and liked ⟦1 it⟧.", "liked The Glass Orchard."),
         ("⟦1 <b>R&amp;D</b>⟧ is slow. We fund ⟦1 it⟧.", "We fund R&amp;D."),
+        ("⟦1 A bus and a tram⟧ crashed. ⟦1 They⟧ were empty.", "The bus and the tram were empty."),
+        ("We chose .⟦1 NET⟧ in May. ⟦1 It⟧ is fast.", " .NET is fast."),
+        ("I read ⟦1 Eat, Pray, Love⟧ in May. I liked ⟦1 it⟧.", "I liked Eat, Pray, Love."),
+        ("I wrote ⟦1 a story called Tom's World⟧. ⟦1 It⟧ sold.", "Tom's World sold."),
         ("When ⟦1 she⟧ won, ⟦1 Mary⟧ wept.", "When Mary won, Mary wept."),
     ],
 )
 def test_the_main_mention_is_worded_for_its_new_place(marked, markup, expected):
-    assert marked(markup).rewrite().endswith(expected)
+    assert marked(markup).rewrite(**EVERY).endswith(expected)
 
 
 @pytest.mark.parametrize(
@@ -112,6 +118,13 @@ def test_the_main_mention_is_worded_for_its_new_place(marked, markup, expected):
         "⟦1 Half of the voters⟧ changed ⟦1 their⟧ minds.",
         "⟦1 They all⟧ raised ⟦1 their⟧ hands.",
         "⟦1 They⟧ lent ⟦1 each other⟧ ⟦1 their⟧ notes.",
+        "Each firm pays ⟦1 the other firm⟧ and tells ⟦1 its⟧ staff.",
+        "⟦1 The war⟧ brought with ⟦1 it⟧ a famine.",
+        "⟦1 Selma⟧ had no cash on ⟦1 her⟧.",
+        "We read ⟦1 the report⟧ in ⟦1 its⟧ entirety.",
+        "⟦1 Platform 4⟧ is closed. I told ⟦1 him⟧.",
+        "Ann has ⟦1 a bike⟧. ⟦1 Hers⟧ is red.",
+        "I read ⟦1 Eat⟧, Pray, Love in May. I liked ⟦1 it⟧.",
         "⟦1 That old shed⟧, ⟦1 it⟧ leaks.",
         "⟦1 It⟧ was a long climb, ⟦1 that hill⟧.",
         "⟦1 Your brother⟧, ⟦1 he⟧ lost ⟦1 his⟧ hat.",
@@ -134,26 +147,28 @@ def test_the_main_mention_is_worded_for_its_new_place(marked, markup, expected):
 def test_what_stays(marked, markup):
     result = marked(markup)
     assert result.clusters
-    assert result.rewrite() == result.text
+    assert result.rewrite(**EVERY) == result.text
 
 
 def test_prose_beside_code_is_rewritten(marked):
     result = marked("⟦1 The list⟧:\n```\nx\n```\nSort ⟦1 it⟧ (⟦1 it⟧ is `long`).\n\n    Keep ⟦1 it⟧.")
-    assert result.rewrite().endswith("Sort the list (the list is `long`).\n\n    Keep the list.")
+    assert result.rewrite(**EVERY).endswith("Sort the list (the list is `long`).\n\n    Keep the list.")
 
 
 def test_mentions_nested_in_each_other_are_replaced_to_a_fixed_depth(marked):
     result = marked("⟦1 ⟦2 Her⟧ son⟧ met ⟦2 ⟦1 his⟧ mother⟧.")
-    assert result.rewrite() == "His mother's son's mother's son met her son's mother's son's mother."
+    assert result.rewrite(**EVERY) == "His mother's son's mother's son met her son's mother's son's mother."
 
 
 def test_a_pronoun_is_no_surer_than_its_weakest_link(marked):
     result = marked(
         "⟦1 Mary⟧ ran. ⟦1@0.6 She⟧ won. ⟦1@0.99 She⟧ wept. ⟦1@0.7 Mary⟧ left as ⟦1@0.99 she⟧ came."
     )
-    first, second, third = result.edits(threshold=0)
-    assert first.confidence == second.confidence < third.confidence
-    assert result.edits(threshold=third.confidence) == (third,)
+    first, second, third = result.edits(every=True, threshold=0)
+    links = [change.antecedent.weakest_link for change in result._rewriter(False).pronouns.values()]
+    assert links == [0.6, 0.6, 0.99]
+    assert max(first.confidence, second.confidence) < third.confidence
+    assert result.edits(every=True, threshold=third.confidence) == (third,)
     assert (third.start, third.end, third.text, third.replacement) == (42, 45, "she", "Mary")
     with pytest.raises(InputError, match="from 0 to 1"):
         result.rewrite(threshold=80)
@@ -188,12 +203,12 @@ def test_turns_are_rewritten_one_by_one_and_my_keeps_its_speaker(marked):
 )
 def test_a_verb_agrees_with_one_person_or_the_pronoun_stays(marked, sentence, expected):
     markup = "⟦1 Alex⟧ came. " + re.sub(r"(?i)\b(they|their|xe|xyr|xem)\b", r"⟦1 \1⟧", sentence)
-    assert marked(markup).rewrite() == f"Alex came. {expected}"
+    assert marked(markup).rewrite(**EVERY) == f"Alex came. {expected}"
 
 
 def test_her_does_not_own_an_adverb(marked):
     result = marked("⟦1 Olga⟧ fell. We cheered ⟦1 her⟧ regardless.")
-    assert result.rewrite() == "Olga fell. We cheered Olga regardless."
+    assert result.rewrite(**EVERY) == "Olga fell. We cheered Olga regardless."
 
 
 @pytest.mark.parametrize(
@@ -207,16 +222,16 @@ def test_her_does_not_own_an_adverb(marked):
     ],
 )
 def test_a_title_or_a_noun_gives_a_gender_and_a_surname_does_not(marked, markup, expected):
-    assert marked(markup).rewrite().endswith(f". {expected}")
+    assert marked(markup).rewrite(**EVERY).endswith(f". {expected}")
 
 
 def test_it_stays_where_it_only_holds_a_place(marked):
     result = marked("I got ⟦1 a box⟧. ⟦1 It⟧ is easy to carry. ⟦1 It⟧ is nice to have a home.")
-    assert result.rewrite() == "I got a box. The box is easy to carry. It is nice to have a home."
+    assert result.rewrite(**EVERY) == "I got a box. The box is easy to carry. It is nice to have a home."
 
 
 def test_a_name_keeps_its_own_final_s(marked):
-    assert marked("We ate at ⟦1 Luigi's⟧. ⟦1 It⟧ was full.").rewrite().endswith("Luigi's was full.")
+    assert marked("We ate at ⟦1 Luigi's⟧. ⟦1 It⟧ was full.").rewrite(**EVERY).endswith("Luigi's was full.")
 
 
 @pytest.mark.parametrize(
@@ -230,8 +245,8 @@ def test_a_name_keeps_its_own_final_s(marked):
 )
 def test_phrases_become_names_on_request(marked, sentence, expected):
     result = marked(f"⟦1 Acme Corp⟧ grew last year. {sentence}")
-    assert result.rewrite() == result.text
-    assert result.rewrite(phrases=True) == f"Acme Corp grew last year. {expected}"
+    assert result.rewrite(**EVERY) == result.text
+    assert result.rewrite(phrases=True, **EVERY) == f"Acme Corp grew last year. {expected}"
 
 
 @pytest.mark.parametrize(
@@ -244,7 +259,7 @@ def test_phrases_become_names_on_request(marked, sentence, expected):
         ("Tom and I are late.", "Tom and Ann are late."),
         ("I think I hurt myself.", "I think I hurt myself."),
         ("I have the file and I know the way.", "Ann has the file and Ann knows the way."),
-        ("I think Tom and I agree.", "I think Tom and I agree."),
+        ("I think Tom and I agree.", "Ann thinks Tom and Ann agree."),
         ("I am Ann.", "I am Ann."),
         ("Oh my God, we won World War I.", "Oh my God, we won World War I."),
     ],
@@ -265,7 +280,7 @@ def test_the_speaker_of_a_quotation_or_a_transcript_is_named(open_resolver):
 
 
 def test_a_label_that_is_markup_or_no_name_is_not_put_in(marked):
-    for label in ("<b>Ann", "*", "7", ""):
+    for label in ("<b>Ann", "*", "7", "", "Q", "tool"):
         result = marked("I won.", given=[{"speaker": label, "text": "I won."}])
         assert result.rewrite(speakers=True) == "I won."
 
@@ -285,14 +300,21 @@ def test_the_last_question_of_a_chat_stands_alone(marked):
         marked("Tom ran.").rewritten_turns()
 
 
-@pytest.mark.parametrize("case", list(map(json.loads, CASES.splitlines())), ids=lambda case: case["text"])
+@pytest.mark.parametrize(
+    "case",
+    [
+        known_failure(case, reason=case["fails"]) if "fails" in case else case
+        for case in map(json.loads, CASES.splitlines())
+    ],
+    ids=lambda case: case["text"],
+)
 def test_hard_cases_from_end_to_end(open_resolver, case):
     """They are model-written, after faults that people reported in other tools."""
-    assert open_resolver.resolve(case["text"]).rewrite() in case["rewrite_any"]
+    assert open_resolver.resolve(case["text"]).rewrite(**EVERY) == case.get("rewritten", case["text"])
 
 
 def test_an_edit_is_no_surer_than_one_within_its_words(marked):
-    inner, outer = marked("⟦1 Mary⟧ fed ⟦2 ⟦1@0.7 her⟧ dog⟧. ⟦2 It⟧ sat.").edits()
+    inner, outer = marked("⟦1 Mary⟧ fed ⟦2 ⟦1@0.7 her⟧ dog⟧. ⟦2 It⟧ sat.").edits(**EVERY)
     assert (outer.replacement, outer.confidence) == ("Mary's dog", inner.confidence)
 
 
@@ -309,4 +331,61 @@ def test_an_edit_is_no_surer_than_one_within_its_words(marked):
     ],
 )
 def test_a_pronoun_stays_if_its_antecedent_would_mislead(marked, markup):
-    assert marked(markup).edits() == ()
+    assert marked(markup).edits(**EVERY) == ()
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        (
+            "I got ⟦1 a router⟧. ⟦1 It⟧'s fast, but ⟦1 its⟧ fan is loud.",
+            "The router is fast, but its fan is loud.",
+        ),
+        ("It rained. ⟦1 Mary⟧ lost ⟦1 her⟧ keys.", "Mary lost her keys."),
+        ("It rained. When ⟦1 she⟧ won, ⟦1 Mary⟧ wept.", "When she won, Mary wept."),
+        ('⟦1 Mary⟧ won. "⟦1 She⟧ was quick," I said of ⟦1 her⟧.', '"She was quick," I said of Mary.'),
+        ("⟦1 Ann Li⟧ ran. ⟦1 She⟧ won. ⟦1 Her⟧ son wept.", "Ann Li won. Li's son wept."),
+        ("⟦1 Ann Li⟧ ran. ⟦1 She⟧ won. ⟦1 Ann⟧ sat. ⟦1 She⟧ wept.", "Ann Li won. Ann sat. Ann wept."),
+        ("⟦1 Ann Li⟧ beat Bo Li. ⟦1 She⟧ sat. ⟦1 She⟧ wept.", "Ann Li sat. Ann Li wept."),
+        (
+            "⟦1 Acme Labs⟧ grew. ⟦1 It⟧ hired us. ⟦1 It⟧ paid well.",
+            "Acme Labs hired us. Acme Labs paid well.",
+        ),
+        ("⟦1 Mary⟧ ran. ⟦1@0.55 She⟧ won.", "She won."),
+    ],
+)
+def test_by_default_only_what_a_reader_needs_is_replaced(marked, markup, expected):
+    assert marked(markup).rewrite().partition(". ")[2] == expected
+
+
+def test_a_pronoun_that_another_mention_could_take_is_replaced(open_resolver):
+    unclear = open_resolver.resolve("Tom Reed phoned Bill Shaw, and he thanked the nurse.")
+    clear = open_resolver.resolve("Tom Reed phoned his sister, and he thanked her.")
+    assert [edit.text for edit in unclear.edits(threshold=0)] == ["he"]
+    assert clear.edits(threshold=0) == ()
+
+
+def test_a_quotation_is_edited_only_on_request(marked):
+    result = marked('⟦1 Mary⟧ won. "⟦1 She⟧ was quick," Tom said.')
+    assert result.rewrite() == result.standalone(0, len(result.text)) == result.text
+    assert result.standalone(10, len(result.text)) == '"She was quick," Tom said.'
+    edited = 'Mary won. "Mary was quick," Tom said.'
+    assert result.rewrite(speakers=True) == result.rewrite(every=True) == edited
+
+
+def test_each_turn_has_a_name_in_full(marked):
+    said = ["Who was Marie Curie?", "She was a chemist. She won prizes.", "When did she die?"]
+    turns = [
+        {"speaker": role, "text": text} for role, text in zip(["user", "bot", "user"], said, strict=True)
+    ]
+    markup = re.sub(r"(?i)Marie Curie|she", r"⟦1 \g<0>⟧", "\n".join(said))
+    assert marked(markup, given=turns).rewritten_turns()[1:] == (
+        "Marie Curie was a chemist. Curie won prizes.",
+        "When did Marie Curie die?",
+    )
+
+
+def test_a_transcripts_label_is_put_in_only_for_a_person_or_a_role(open_resolver):
+    text = "Ada: I have tickets.\nNurse: I need one.\nWeather: I sold them.\nAda: Good."
+    turns = open_resolver.resolve(text, text_format="transcript").rewritten_turns(speakers=True, threshold=1)
+    assert turns[:3] == ("Ada: Ada has tickets.", "Nurse: The nurse needs one.", "Weather: I sold them.")

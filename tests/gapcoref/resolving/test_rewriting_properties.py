@@ -9,10 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from gapcoref.data_prep.core.tags import XPOS
+from gapcoref.data_prep.core.tags import RELATIONS, XPOS
 from gapcoref.resolving.passages import passage_of
 
 SEEDED = settings(max_examples=100, deadline=None, derandomize=True, database=None)
+ALL = {"phrases": True, "speakers": True, "threshold": 0}
 WRAPPERS = [
     "{}",
     "{}",
@@ -54,10 +55,13 @@ jumbles = st.lists(wrapped(WORDS), max_size=25).map(" ".join)
 
 
 def at_random(analysis, chance):
-    """The analysis with POS tags and head words that no tagger would give."""
+    """The analysis with POS tags, arcs and head words that no model would give."""
     xpos = tuple(chance.choice([*XPOS, *["NN", "NNP"] * 30]) for _ in analysis.tags.xpos)
     links = {replace(own, head=chance.randint(*own.span)): {} for own in analysis.mentions.values()}
-    return replace(analysis, tags=replace(analysis.tags, xpos=xpos), links=links)
+    parents = tuple(chance.randrange(-1, len(xpos)) for _ in xpos)
+    relations = tuple(chance.choice([*RELATIONS, *["nsubj", "conj"] * 9]) for _ in xpos)
+    tags = replace(analysis.tags, xpos=xpos, parents=parents, relations=relations)
+    return replace(analysis, tags=tags, links=links)
 
 
 @pytest.fixture(scope="module")
@@ -85,13 +89,14 @@ def result_of(clustered):
 @given(st.one_of(pages, jumbles), st.randoms(use_true_random=True))
 def test_nothing_outside_the_edits_changes(result_of, text, chance):
     result = result_of(text, chance)
-    edits = result.edits(phrases=True, speakers=True)
+    options = ALL | {"every": chance.random() < 0.5}
+    edits = result.edits(**options)
     assert all(a.end <= b.start for a, b in pairwise(edits))
     for edit in reversed(edits):
         assert text[edit.start : edit.end] == edit.text
         assert edit.replacement.strip()
         text = text[: edit.start] + edit.replacement + text[edit.end :]
-    assert text == result.rewrite(phrases=True, speakers=True)
+    assert text == result.rewrite(**options)
 
 
 @SEEDED
@@ -102,7 +107,7 @@ def test_markdown_and_html_keep_their_structure(result_of, text, chance):
         html = MarkdownIt().enable("table").render(page)
         return [part for part in re.findall(r"(?s)<pre>.*?</pre>|<[^<>]*>", html) if part[-5:] != "code>"]
 
-    assert structure(result_of(text, chance).rewrite(phrases=True, speakers=True)) == structure(text)
+    assert structure(result_of(text, chance).rewrite(every=True, **ALL)) == structure(text)
 
 
 @SEEDED
@@ -112,3 +117,6 @@ def test_chunks_hold_the_whole_text_once(result_of, text, chance, words):
     chunks = result.chunks(words)
     assert "".join("".join(text[c.start : c.end] for c in chunks).split()) == "".join(text.split())
     assert [c.text for c in chunks] == [result.standalone(c.start, c.end) for c in chunks]
+    assert [c.text.strip() for c in chunks] == [
+        own.strip() for own in result.standalone_many(text[c.start : c.end] for c in chunks)
+    ]
