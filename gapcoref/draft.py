@@ -56,7 +56,7 @@ class Draft:
         question = request.question
         self._forced = [question.pronoun, *question.candidates] if question else list(originals)
         speech = Speech(document, request.quotations)
-        text = TaggedWords(document, pipeline.tagger)
+        text = TaggedWords(document, pipeline.tagger, pipeline.parser)
         self.table = MentionTable(text, speech, pipeline.lexicon, aliases, originals)
         self._attribution = Attribution(speech, pipeline.speaker_head)
         self._context = Context(self._block_words)

@@ -32,12 +32,23 @@ _Answer = tuple[GapAnswer, Callable[[], Evidence | None]]
 """With a way to its evidence, which costs nothing unless it is asked for."""
 
 
+@dataclass(frozen=True)
+class EditCalibration:
+    """What gives an edit of rewriting its confidence. Unfitted, that is the ranker's own probability."""
+
+    coefficients: dict[str, float] = field(default_factory=lambda: {"weakest_link": 1.0})
+    threshold: float = 0.9
+    """The least confidence of an edit, unless the user gives another."""
+    fitted_on: str = ""
+
+
 @dataclass(kw_only=True)
 class Model(Pipeline):
     trained_on: dict[str, list[str]] = field(default_factory=dict)
     """By dataset, a fingerprint of each text."""
     side_heads: dict[str, SideHead] = field(default_factory=dict)
     """Its own, by name, which are stored with it. The pipeline's others are borrowed."""
+    edit_calibration: EditCalibration = field(default_factory=EditCalibration)
 
     def cluster(self, documents: Iterable[Document], scheme: str) -> Iterator[Clustering]:
         """The entities of each document."""

@@ -16,6 +16,7 @@ from e2e_coref.mentions.lexicon import Lexicon
 from e2e_coref.ranker import WORDS_A_BATCH, Ranker
 from e2e_coref.runtime import one_ahead
 from e2e_coref.speakers.head import SpeakerHead
+from e2e_coref.tagging.parser import Parser
 from e2e_coref.tagging.tagger import Tagger
 from gap_head.answering import Analysis
 from gap_head.rescoring import Scored, score
@@ -32,6 +33,7 @@ class Pipeline:
 
     ranker: Ranker
     tagger: Tagger
+    parser: Parser
     speaker_head: SpeakerHead
     scorer: PronounScorer | None = None
     """The funnel, if the model was fine-tuned on GAP."""

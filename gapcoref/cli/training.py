@@ -53,8 +53,11 @@ def train(
         raise InputError("--dev and --scheme describe the data of --train, so pass that too")
 
     from gapcoref.training import stages
+    from gapcoref.training.confidence import fit_confidence
 
-    _show_outcome(stages.train(settings, out, restart=restart))
+    stage = stages.train(settings, out, restart=restart)
+    fit_confidence(settings, stage.model)
+    _show_outcome(stage)
 
 
 def finetune(

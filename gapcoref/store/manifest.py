@@ -10,6 +10,7 @@ from typing import Any
 
 from e2e_coref.settings import ENCODER_TABLE, Count, EncoderSettings, RankerSettings
 from gap_head.settings import FunnelSettings
+from gapcoref.data_prep.utilities.atomic import write_text
 from gapcoref.data_prep.utilities.errors import InputError, ModelError
 from gapcoref.store.own_data import is_public, read_own_data
 from gapcoref.store.validation import validated
@@ -160,7 +161,7 @@ def write_manifest(folder: Path, fields: Mapping[str, Any]) -> None:
     """Leaves out the names and fingerprints of the user's own files, as a model folder may be shared."""
     public = {name: marks for name, marks in fields["trained_on"].items() if is_public(name)}
     fields = {**fields, "trained_on": public}
-    (folder / MANIFEST).write_text(json.dumps(fields, indent=2, default=asdict) + "\n", encoding="utf-8")
+    write_text(folder / MANIFEST, json.dumps(fields, indent=2, default=asdict) + "\n")
 
 
 def _groups_of_settings(system: object) -> dict[str, Any]:

@@ -28,7 +28,7 @@ from gapcoref.data_prep.utilities.atomic import atomic_folder
 from gapcoref.data_prep.utilities.errors import SettingError, warn
 from gapcoref.data_prep.utilities.progress import log
 from gapcoref.model import Model
-from gapcoref.store.borrowing import model_of
+from gapcoref.store.borrowing import edit_calibration_of, model_of
 from gapcoref.store.manifest import (
     ENCODER_FOLDER,
     FEATURE_RECIPE,
@@ -107,6 +107,8 @@ def _ranker_contents(model: Model) -> _Contents:
         "default_scheme": ranker.default_scheme,
         "singleton_threshold": ranker.singleton_threshold,
     }
+    if model.edit_calibration.fitted_on:
+        tuned["rewriting"] = model.edit_calibration
     if encoder.adapters:
         networks["adapters"] = encoder.adapters
     if scorer:
@@ -179,6 +181,7 @@ def load_model(
             raise SettingError(f"the settings do not fit the model {name}: {error}") from error
         with blaming_manifest(manifest.folder):
             raise
+    model.edit_calibration = edit_calibration_of(manifest)
     with blaming_manifest(manifest.folder):
         model.ranker.singleton_threshold = float(tuned["singleton_threshold"])
         if tuned.get("default_scheme") == "litbank":

@@ -11,9 +11,9 @@ from typing import Annotated, Any
 
 from pydantic import StrictInt
 
-from e2e_coref.settings import EncoderSettings, RankerSettings, TrainingSettings, between
+from e2e_coref.settings import EncoderSettings, RankerSettings, Share, TrainingSettings, between
 from e2e_coref.speakers.settings import SpeakerTraining
-from e2e_coref.tagging.settings import TaggerTraining
+from e2e_coref.tagging.settings import ParserTraining, TaggerTraining
 from gap_head.ensemble.settings import EnsembleSettings, SystemName
 from gap_head.settings import GapSettings
 from gapcoref.data_prep.utilities.errors import InputError, SettingError
@@ -24,13 +24,19 @@ from gapcoref.training import hocon
 from gapcoref.training.replay import corpora_of
 
 _NOT_EXPERIMENTS = ("defaults", "from_model")
-_FREE_NAMES = ("ensemble", *KINDS)
+_FREE_NAMES = ("ensemble", "rewriting", *KINDS)
 """Groups of settings whose names an experiment may have too."""
 _ALONE = ("pretrain", "finetune")
 """The stages that the commands `train` and `finetune` make."""
 _GONE = ("first_round", "second_round", "not_inherited")
 Flat = dict[str, Any]
 """Settings by their dotted keys."""
+
+
+@dataclass(frozen=True)
+class RewritingSettings:
+    dev: str
+    precision: Share
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,9 @@ class Experiment:
     system: SystemName
     ensemble: EnsembleSettings
     tagger: TaggerTraining
+    parser: ParserTraining
     speakers: SpeakerTraining
+    rewriting: RewritingSettings
     stages: tuple[str, ...]
 
     def __post_init__(self) -> None:

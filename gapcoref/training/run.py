@@ -26,6 +26,7 @@ from gapcoref.store.manifest import MANIFEST, require_replaceable
 from gapcoref.store.models import copy_model, load_any_model
 from gapcoref.store.resumable import OtherRun
 from gapcoref.training import stages
+from gapcoref.training.confidence import fit_confidence
 from gapcoref.training.data import load_corpora, load_labelled_rows, locate, public_name
 from gapcoref.training.experiments import Experiment
 from gapcoref.training.folder import StageFolder, require_start_kept
@@ -62,6 +63,7 @@ def run(plan: Mapping[str, Experiment], out: Path, *, name: str, test: bool, res
             StageFolder(out / stage.name).discard()
         done = _train_stages(plan, out, restart)
         side = [train_side_head(stage, experiment, out / "model", out / stage.name) for stage in side_stages]
+        fit_confidence(experiment, out / "model")
     else:
         side = []
         done = [stages.finetune(experiment, out, restart=restart, baselines=baselines)]

@@ -227,7 +227,7 @@ def finetuning_rows(experiment: Experiment) -> dict[str, list[GapExample]]:
 
 
 def _recipe(experiment: Experiment, corpora: Sequence[LoadedCorpus], *, leave_out: str) -> dict[str, Any]:
-    unused = (leave_out, "system", "stages", "ensemble", *KINDS)
+    unused = (leave_out, "system", "stages", "ensemble", "rewriting", *KINDS)
     recipe = {key: value for key, value in asdict(experiment).items() if key not in unused}
     models = (experiment.start_from, *(corpus.source.teacher for corpus in corpora))
     marks = {model: read_manifest(model).weights_mark for model in models if model}
