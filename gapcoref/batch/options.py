@@ -10,7 +10,6 @@ from e2e_coref.precision import Precision
 from gapcoref.data_prep.text.blocks import TextFormat
 from gapcoref.resolving.limits import MAX_CHARACTERS
 from gapcoref.resolving.resolver import Mentions
-from gapcoref.rewriting.confidence import REWRITE_THRESHOLD
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,8 @@ class JobOptions:
     mentions: Mentions = "detected"
     aliases: Groups = ()
     rewrite: bool = False
-    threshold: float = REWRITE_THRESHOLD
+    threshold: float | None = None
+    every: bool = False
     phrases: bool = False
     speakers: bool = False
     chunks: int | None = None
@@ -46,7 +46,7 @@ class JobOptions:
 
     @property
     def for_rewrite(self) -> dict[str, Any]:
-        return {"threshold": self.threshold, "phrases": self.phrases, "speakers": self.speakers}
+        return {name: getattr(self, name) for name in ("threshold", "phrases", "speakers", "every")}
 
     @property
     def for_json(self) -> dict[str, Any]:

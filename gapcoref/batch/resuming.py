@@ -109,7 +109,12 @@ class ResumableBatch:
             is_resumed = folder.saved_work() and not restart
             version = folder.stored_recipe().get(_VERSION) if is_resumed else __version__
             # Releases up to 0.2.0 recorded the format of a view as JSON.
-            ignored = (_VERSION, _FORMAT) if options.output_format in VIEWS else (_VERSION,)
+            ignored: tuple[str, ...] = (_VERSION, _FORMAT) if options.output_format in VIEWS else (_VERSION,)
+            stored = folder.stored_recipe() if is_resumed else {}
+            if (
+                "--every" not in stored and stored.get("--threshold") == 0.5
+            ):  # Their default, whatever the model.
+                ignored += ("--threshold",) * (options.threshold is None)
             defaults = _settings(JobOptions(options.model))
             replaced = folder.begin(self._recipe, restart=restart, defaults=defaults, ignored=ignored)
             if replaced or version != __version__:

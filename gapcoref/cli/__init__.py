@@ -133,4 +133,5 @@ def run_as_command(command: Callable[[], object]) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    run_as_command(lambda: build_app()(arguments, prog_name="gapcoref"))
+    given = resolve.with_chunk_size(sys.argv[1:] if arguments is None else arguments)
+    run_as_command(lambda: build_app()(given, prog_name="gapcoref"))

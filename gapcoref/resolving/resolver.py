@@ -196,7 +196,7 @@ class Resolver:
 
         Example:
             >>> results = gapcoref.load().resolve_many(["Mary lost her keys.", "Tom fed his cat."])
-            >>> [result.rewrite() for result in results]
+            >>> [result.rewrite(every=True) for result in results]
             ["Mary lost Mary's keys.", "Tom fed Tom's cat."]
         """
         if isinstance(texts, str | bytes | Mapping):
@@ -287,12 +287,8 @@ class Resolver:
         clustering = analysis.clustering
         is_a_text = len(passage.tokenised.offsets) > 1 or passage.tokenised.document.clusters
         entities = clustering.entities(singleton_threshold) if is_a_text else []
-        speakers = filter(None, (clustering.spelled_out(implicit)[0] for implicit in analysis.speakers))
-        shown = [*chain(*entities), *speakers]
         confidence = {own: clustering.decisions[own].confidence for own in chain(*entities)}
         clusters = clusters_of(passage, analysis.tags, entities, confidence)
         quotes = quotes_of(passage, analysis, clusters)
-        annotations = annotations_of(
-            passage.tokenised, analysis.tags, shown, clusters, quotes, self._model.lexicon
-        )
+        annotations = annotations_of(passage.tokenised, analysis, clusters, quotes, self._model)
         return Resolution(passage.text, clusters, passage, annotations, quotes)

@@ -29,7 +29,7 @@ _CLUSTER = pa.struct(
 )
 _QUOTE = pa.struct(_SPAN | {"speaker": _MENTION, "cluster": pa.int64(), "confidence": pa.float64()})
 _EDIT = pa.struct(_SPAN | {"replacement": pa.string(), "confidence": pa.float64()})
-_CHUNK = pa.struct(_SPAN | {"entities": pa.list_(pa.string())})
+_CHUNK = pa.struct(_SPAN | dict.fromkeys(("entities", "headings", "speakers"), pa.list_(pa.string())))
 _MOST_KEYS, _DEEPEST = 1000, 16
 _BYTES_A_BATCH, _BYTES_A_ROW_GROUP = 2**22, 2**26
 
