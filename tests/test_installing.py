@@ -27,7 +27,8 @@ scores = gapcoref.score([[(0, 1), (5, 5), (9, 9)]], [[(0, 1), (5, 5)]])
 import data_prep
 import eval
 
-print(json.dumps([gapcoref.__file__, result.rewrite(), scores.muc.recall, eval.OWNER, data_prep.OWNER]))
+rewritten = result.rewrite(every=True)
+print(json.dumps([gapcoref.__file__, rewritten, scores.muc.recall, eval.OWNER, data_prep.OWNER]))
 """
 
 
@@ -128,7 +129,10 @@ def test_the_small_install_resolves_and_scores_and_says_what_training_needs(whee
             (tmp_path / top.name).symlink_to(top)
 
     command = (sys.executable, "-S", "-m", "gapcoref")
-    assert run(*command, "resolve", "--rewrite", "Al lost his hat.", cwd=tmp_path) == "Al lost Al's hat.\n"
+    assert (
+        run(*command, "resolve", "--rewrite", "--every", "Al lost his hat.", cwd=tmp_path)
+        == "Al lost Al's hat.\n"
+    )
     assert "CoNLL average" in run(
         *command, "evaluate", samples / "dev.conll", "--model", "fast", cwd=tmp_path
     )

@@ -48,10 +48,10 @@ def test_base_open_trained_only_on_texts_that_allow_commercial_use():
 
 
 @pytest.mark.parametrize("name", ["base", "base_open", "fast", "large"])
-def test_each_main_model_has_adapters_a_tagger_and_a_speaker_head(name):
+def test_each_main_model_has_adapters_and_every_side_head(name):
     fields = read_manifest(name).fields
     assert "adapters" in fields["components"]
-    assert set(fields["side_heads"]) == {"tagger", "speakers"}
+    assert set(fields["side_heads"]) == {"tagger", "parser", "speakers"}
 
 
 def edit(change):

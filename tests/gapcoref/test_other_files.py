@@ -203,7 +203,7 @@ def test_resolve_refuses_what_it_cannot_write(resolve, arguments, message):
 
 def test_suffixes_that_name_no_other_format_still_work(resolve):
     Path("page.html").write_text("<p>Nora said she won.</p>")
-    assert resolve("-i", "page.html", "--rewrite", "-o", "new.html").code == 0
+    assert resolve("-i", "page.html", "--rewrite", "--every", "-o", "new.html").code == 0
     assert Path("new.html").read_text() == "<p>Nora said Nora won.</p>"
     assert resolve(STORY, "-o", "result.out").code == 0
     assert json.loads(Path("result.out").read_text())["text"] == STORY

@@ -22,10 +22,10 @@ def unpack(tmp_path, monkeypatch):
 
 @pytest.fixture
 def ship(unpack, tmp_path, monkeypatch):
-    """Upgrades `base` to the model in a folder. At first, each shipped model is 0.2.0's small one."""
+    """Upgrades `base` to the model in a folder. At first, all but the lender are 0.2.0's small one."""
     unpack("0.2.0", "model", "small")
     for name in manifest.shipped_models():
-        shutil.copytree("small/model", f"shipped/{name}")
+        shutil.copytree(manifest.SHIPPED / name if name == "base_open" else "small/model", f"shipped/{name}")
     monkeypatch.setattr(manifest, "SHIPPED", tmp_path / "shipped")
 
     def upgrade(folder):

@@ -33,12 +33,12 @@ def test_a_terminal_gets_colour(resolve, monkeypatch):
 @pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_rewriting_a_file_keeps_its_other_bytes(resolve, codec):
     Path("in.txt").write_bytes("  Mary lost\r\nher “keys”.".encode(codec))
-    assert resolve("-i", "in.txt", "--rewrite", "-o", "out.txt").code == 0
+    assert resolve("-i", "in.txt", "--rewrite", "--every", "-o", "out.txt").code == 0
     assert Path("out.txt").read_bytes() == "  Mary lost\r\nMary's “keys”.".encode(codec)
 
 
 def test_json_lists_the_edits(resolve):
-    [result] = lines_of(resolve(TEXT, "--rewrite", "--json").out)
+    [result] = lines_of(resolve(TEXT, "--rewrite", "--every", "--json").out)
     assert result["rewritten"] == "Mary lost Mary's keys."
     assert [(e["start"], e["end"], e["replacement"]) for e in result["edits"]] == [(10, 13, "Mary's")]
 
@@ -90,6 +90,7 @@ def test_another_field_can_hold_the_text(resolve):
     [
         (["Mary", "won"], "put the text in quotes"),
         (["-i", "absent.txt"], "absent.txt: no such file"),
+        ([TEXT, "--every"], "goes with --rewrite"),
         ([TEXT, "--threshold", "0.9"], "goes with --rewrite"),
         ([TEXT, "--rewrite", "--threshold", "nan"], "from 0 to 1"),
         ([TEXT, "--max-characters", "5"], "the limit is 5"),

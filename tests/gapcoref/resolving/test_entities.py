@@ -62,7 +62,7 @@ def test_a_name_in_markup(resolver):
 def test_messages_are_turns(resolve, resolver):
     assert resolver.resolve(CHAT).turns == (("user", 0, 23), ("assistant", 24, 24), ("Bo", 25, 28))
     Path("chat.json").write_text(json.dumps(CHAT, indent=1))
-    answer = json.loads(resolve("-i", "chat.json", "--rewrite").out)
+    answer = json.loads(resolve("-i", "chat.json", "--rewrite", "--every").out)
     assert answer["messages"][0] == CHAT[0] | {"text_start": 0, "rewritten": "Mary lost **Mary's** keys."}
     with pytest.raises(gapcoref.InputError, match=r'turn 1 needs .* or a "role" and a "content"'):
         resolver.resolve([{"role": "user", "body": "Hi"}])

@@ -153,7 +153,7 @@ def test_a_place_is_no_second_person(resolver):
     "text", ["Emma says they are closing the bridge.", "My sister visited Tom. They went skiing."]
 )
 def test_they_is_not_rewritten_as_someone_who_has_a_gender(resolver, text):
-    assert resolver.resolve(text).rewrite() == text
+    assert resolver.resolve(text).rewrite(every=True, threshold=0.5) == text
 
 
 def test_it_can_be_switched_off(resolver, tiny_model, monkeypatch):

@@ -20,7 +20,9 @@ def test_clusters_and_rewriting(resolver):
     before = set(features_folder().rglob("*"))
     result = resolver.resolve(STORY)
     assert texts_of(result) == [["Mary Smith", "She", "her", "her"], ["John", "him", "he"]]
-    assert result.rewrite().endswith("Mary Smith gave John Mary Smith's ticket, and John thanked Mary Smith.")
+    assert result.rewrite(every=True, threshold=0.5).endswith(
+        "Mary Smith gave John Mary Smith's ticket, and John thanked Mary Smith."
+    )
     assert set(features_folder().rglob("*")) == before
 
 

@@ -54,7 +54,8 @@ def test_json_and_word_offsets(marked):
 def test_a_pickle_opens_without_tensorflow(marked):
     result = marked(NESTED)
     assert pickle.loads(pickle.dumps(result)) == result
-    code = "import pickle, sys; print(pickle.load(sys.stdin.buffer).rewrite(), 'tensorflow' in sys.modules)"
+    code = "import pickle, sys; result = pickle.load(sys.stdin.buffer)\n"
+    code += "print(result.rewrite(every=True, threshold=0.5), 'tensorflow' in sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], input=pickle.dumps(result), capture_output=True)
     assert done.stdout.decode().strip() == "Mary fed Mary's dog. Mary's dog sat. False"
 
