@@ -24,6 +24,7 @@ def edit_features(
         "same_type": mention.type == nearest.type,
         "same_number": (mention.number == "plural") == antecedent.expression.is_plural,
         "nearness": -distance,
+        "nearness_of_a_phrase": -distance * (mention.kind == "phrase"),
         "mention_score": _log_odds(mention.probability) / 2,
         "from_a_subject": text.relations[nearest.head] == "nsubj",
         "is_it": pronoun == "it",

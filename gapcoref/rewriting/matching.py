@@ -80,7 +80,9 @@ def _can_mean_they(at: int, antecedent: Antecedent, entity: Referent, text: Tagg
         return expression.is_plural
     # In "Emma says they are closing", they are mostly others. A mention's implied gender would be too wide a
     # test, since every rare name has one.
-    is_sure = antecedent.weakest_link >= _SURE_OF_ONE
+    # A noun of another sentence may be a collective, as "the crew" is.
+    is_one = expression.is_name or expression.head in text.sentence(at)
+    is_sure = is_one and antecedent.weakest_link >= _SURE_OF_ONE
     return is_an_owner and is_sure and not has_gender(text.lower[expression.head])
 
 

@@ -136,6 +136,8 @@ class Rewriter:
                 if (inner := index and self.pronoun(index, depth=depth + 1)) and inner.confidence >= _LIKELY:
                     nested[word] = possessive_of(inner.phrase, text) or text.lower[word]
                     confidence = min(confidence, inner.confidence)
+                elif word not in text.sentence(at):
+                    return None
         phrase = phrase_of(expression, text, nested)
         return phrase and phrase._replace(confidence=confidence)
 

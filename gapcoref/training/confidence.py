@@ -91,9 +91,12 @@ def calibrated(documents: Sequence[HeldOut], precision: float) -> EditCalibratio
         for own in documents
         for index, change in chosen_changes(rewriter_of(own.result, fitted), 0, phrases=False, every=False)
     ]
-    rows = np.array([(1, 1), *sorted(made, reverse=True)], float)
-    means = rows.cumsum(axis=0) / np.arange(1, len(rows) + 1)[:, None]
-    return replace(fitted, threshold=float(rows[means.min(axis=1) >= precision][-1, 0]))
+    confidences, labels = np.array(sorted(made, reverse=True), float).reshape(-1, 2).T
+    counts = np.arange(1, len(made) + 1)
+    # One more wrong edit is counted, since the lowest threshold that passes has had some luck.
+    passes = np.minimum(confidences.cumsum() / counts, labels.cumsum() / (counts + 1)) >= precision
+    passes &= np.diff(confidences, append=-1) < 0  # A threshold cannot part equal confidences.
+    return replace(fitted, threshold=float(confidences[passes].min(initial=1)))
 
 
 def rewriter_of(result: Resolution, calibration: EditCalibration) -> Rewriter:

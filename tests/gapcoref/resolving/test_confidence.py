@@ -1,4 +1,5 @@
 import json
+import math
 import shutil
 from dataclasses import replace
 
@@ -26,12 +27,12 @@ def test_the_threshold_lies_between_the_wrong_edits_and_the_right_ones(marked):
     assert calibrated([wrong, right] * 200, 0.4).threshold <= low.confidence
 
 
-def test_a_close_rival_is_among_the_features(open_resolver):
-    def margin(text):
-        *_, change = open_resolver.resolve(text)._rewriter(False).pronouns.values()
-        return change.features["margin"]
-
-    assert margin("Tom Reed met Bill Shaw. He smiled.") < margin("Tom Reed met Mary Shaw. He smiled.")
+def test_the_margin_is_over_the_strongest_rival(marked):
+    result = marked("⟦1 Mary⟧ met ⟦2 Eve⟧. ⟦1@0.6 She⟧ won.")
+    [eve] = result._annotations.chains[1].mentions
+    result = replace(result, _annotations=replace(result._annotations, rivals={(4, 4): {eve: 0.2}}))
+    [change] = result._rewriter(False).pronouns.values()
+    assert change.features["margin"] == pytest.approx(math.log(3))
 
 
 def test_a_model_gets_its_own_fit_once_and_keeps_it(marked, tmp_path, monkeypatch):

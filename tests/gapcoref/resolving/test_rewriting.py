@@ -125,6 +125,8 @@ def test_the_main_mention_is_worded_for_its_new_place(marked, markup, expected):
         "⟦1 Platform 4⟧ is closed. I told ⟦1 him⟧.",
         "Ann has ⟦1 a bike⟧. ⟦1 Hers⟧ is red.",
         "I read ⟦1 Eat⟧, Pray, Love in May. I liked ⟦1 it⟧.",
+        "⟦1 The crew⟧ landed. ⟦1 They⟧ are tired.",
+        "I fed ⟦1 her dog⟧. ⟦1 It⟧ sat.",
         "⟦1 That old shed⟧, ⟦1 it⟧ leaks.",
         "⟦1 It⟧ was a long climb, ⟦1 that hill⟧.",
         "⟦1 Your brother⟧, ⟦1 he⟧ lost ⟦1 his⟧ hat.",
