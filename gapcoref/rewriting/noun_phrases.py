@@ -155,7 +155,13 @@ def _end_of_group(head: int, last: int, text: TaggedText) -> int:
     while end < last:
         is_a_particle = text.xpos[end] in PROPER and text.lower[end + 1] == "&" and end + 1 < last
         is_joined = not text.spaces[end] and text.lower[end + 1] in "-/." and end + 1 < last
-        if is_a_particle or (is_joined and not text.spaces[end + 1]):
+        if (
+            end + 4 <= last
+            and text.words[end + 1 : end + 4 : 2] == ['"', '"']
+            and text.xpos[end + 4] in PROPER
+        ):
+            end += 4  # A nickname stands within the name.
+        elif is_a_particle or (is_joined and not text.spaces[end + 1]):
             end += 2
         elif text.xpos[end + 1] in (*NOUNS, "CD") or (text.words[end + 1] in "+#" and not text.spaces[end]):
             end += 1

@@ -126,7 +126,10 @@ class Rewriter:
         """Spells out an antecedent for use at the word `at`, with the pronouns inside it replaced too."""
         text, expression, nested, confidence = self.text, antecedent.expression, {}, 1.0
         first, last = expression.span
-        for word in range(first, last + 1) if expression.is_list or not expression.is_name else ():
+        is_owned = text.xpos[first] == "PRP$" and text.words[first].islower()
+        for word in (
+            range(first, last + 1) if is_owned or expression.is_list or not expression.is_name else ()
+        ):
             if text.lower[word] in PERSONAL - THIRD_PERSON:
                 if (owner := self._owner(word, antecedent, at)) is None:
                     return None

@@ -54,6 +54,7 @@ def fit_confidence(experiment: Experiment, model: Path) -> None:
     warn_if_trained_on(manifest.trained_on, keys, "the confidence of its edits will be too high")
     log.info("Fitting the confidence of rewriting on %s.", source)
     calibration = calibrated(resolved(keys, model), settings.precision)
+    log.info("Its default threshold is %.2f.", calibration.threshold)
     tuned = manifest.fields["tuned"] | {"rewriting": asdict(replace(calibration, fitted_on=fitted_on))}
     write_manifest(manifest.folder, manifest.fields | {"tuned": tuned})
 

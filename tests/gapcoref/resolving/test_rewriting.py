@@ -95,6 +95,7 @@ def test_each_form_of_a_pronoun(marked, sentence, expected):
         ("We chose .⟦1 NET⟧ in May. ⟦1 It⟧ is fast.", " .NET is fast."),
         ("I read ⟦1 Eat, Pray, Love⟧ in May. I liked ⟦1 it⟧.", "I liked Eat, Pray, Love."),
         ("I wrote ⟦1 a story called Tom's World⟧. ⟦1 It⟧ sold.", "Tom's World sold."),
+        ('⟦1 John "Doc" West⟧ rode off. ⟦1 He⟧ fell.', ". West fell."),
         ("When ⟦1 she⟧ won, ⟦1 Mary⟧ wept.", "When Mary won, Mary wept."),
     ],
 )
