@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from e2e_coref.encoder.cache import Encoding
-from e2e_coref.encoder.pieces import EncoderInput
+from e2e_coref.encoder.subwords import EncoderInput
 from e2e_coref.features import Remembering
 from gapcoref.data_prep.core.gap import GapExample, TextSpan
 from gapcoref.data_prep.corpora.bias_sets import load_control, load_winobias, load_winogender
@@ -57,7 +57,7 @@ class Counting(Remembering):
     words = 0
 
     def encode(self, inputs: Sequence[EncoderInput]) -> list[Encoding]:
-        self.words += sum(len(text.pieces.first) for text in inputs)
+        self.words += sum(len(text.subwords.first) for text in inputs)
         return super().encode(inputs)
 
 

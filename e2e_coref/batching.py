@@ -25,11 +25,11 @@ class Instance(NamedTuple):
     """They are given as the mentions, and no other span is a candidate."""
 
 
-class Lanes(NamedTuple):
-    """Sentences packed end to end into lanes, so that the LSTM wastes few steps on padding."""
+class PackedSentences(NamedTuple):
+    """Sentences packed end to end into rows, so that the LSTM wastes few steps on padding."""
 
-    words: Tensor  # [steps, 2 directions, lanes] the word that is read
-    continues: Tensor  # [steps, 2, lanes] 0 where a sentence begins
+    words: Tensor  # [steps, 2 directions, rows] the word that is read
+    continues: Tensor  # [steps, 2, rows] 0 where a sentence begins
     places: Tensor  # [N, 2] where each word stands in the flattened `words`
 
 
@@ -44,7 +44,7 @@ class Batch(NamedTuple):
     speaker: Tensor  # [N] 0 if unknown
     genre: Tensor  # [N] 0 if unknown
     scheme: Tensor  # [N]
-    lanes: Lanes
+    packed: PackedSentences
     attention: Tensor  # [P, B, 2H]
     pronoun: Tensor  # [N] row of `attention`, or -1
     starts: Tensor  # [spans] every candidate span, by start and then by end
@@ -88,7 +88,7 @@ def make_batch(items: Sequence[Instance], settings: RankerSettings, *, with_atte
         speaker=np.concatenate([_speaker_ids(document) for document in documents]),
         genre=each_word([genres.get(document.genre, 0) for document in documents]),
         scheme=each_word([SCHEMES.index(item.scheme) for item in items]),
-        lanes=_pack_lanes(lengths),
+        packed=_packed(lengths),
         attention=attention,
         pronoun=pronoun,
         starts=starts,
@@ -123,22 +123,22 @@ def _speaker_ids(document: Document) -> np.ndarray:
     return np.array([ids.setdefault(speaker, len(ids)) for speaker in speakers], np.int32)
 
 
-def _pack_lanes(lengths: np.ndarray) -> Lanes:
+def _packed(lengths: np.ndarray) -> PackedSentences:
     steps, firsts = lengths.max(), np.cumsum(lengths) - lengths
     used = np.zeros(len(lengths), int)
-    step, lane = np.empty((lengths.sum(), 2), int), np.empty((lengths.sum(), 1), int)
+    step, row = np.empty((lengths.sum(), 2), int), np.empty((lengths.sum(), 1), int)
     begins = np.zeros((lengths.sum(), 2), bool)
     for index in np.argsort(-lengths, kind="stable"):
         first, length = firsts[index], lengths[index]
         chosen = np.argmax(used + length <= steps)
         taken = used[chosen] + np.arange(length)
         step[first : first + length] = np.stack([taken, taken[::-1]], axis=1)
-        lane[first : first + length] = chosen
+        row[first : first + length] = chosen
         begins[first, 0] = begins[first + length - 1, 1] = True
         used[chosen] += length
     shape = (steps, 2, np.count_nonzero(used))
-    places = np.ravel_multi_index((step, np.arange(2), lane), shape)
+    places = np.ravel_multi_index((step, np.arange(2), row), shape)
     words, continues = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
     np.put(words, places, np.repeat(np.arange(lengths.sum()), 2))
     np.put(continues, places, ~begins)
-    return Lanes(words, continues, places.astype(np.int32))
+    return PackedSentences(words, continues, places.astype(np.int32))

@@ -9,7 +9,7 @@ import numpy as np
 
 from e2e_coref.encoder.cache import Encoding
 from e2e_coref.encoder.encoder import BAND, Encoder
-from e2e_coref.encoder.pieces import EncoderInput
+from e2e_coref.encoder.subwords import EncoderInput
 from e2e_coref.settings import ENCODER_TABLE, RankerSettings
 from e2e_coref.static_vectors import VectorFile
 from gapcoref.data_prep.core.documents import Document
@@ -23,7 +23,7 @@ class FeatureSizes(NamedTuple):
 
 
 class Prepared(NamedTuple):
-    """A document split into pieces. It is small, so a whole corpus of them stays in memory."""
+    """A document split into subwords. It is small, so a whole corpus of them stays in memory."""
 
     document: Document
     encoder_input: EncoderInput
@@ -81,7 +81,9 @@ class Remembering:
         self._source, self._known = source, dict[bytes, Encoding]()
 
     def encode(self, inputs: Sequence[EncoderInput]) -> list[Encoding]:
-        keys = [b"".join(own.tobytes() for own in (t.pieces.ids, t.pieces.first, t.pronouns)) for t in inputs]
+        keys = [
+            b"".join(own.tobytes() for own in (t.subwords.ids, t.subwords.first, t.pronouns)) for t in inputs
+        ]
         new = {key: text for key, text in zip(keys, inputs, strict=True) if key not in self._known}
         self._known |= zip(new, self._source.encode(list(new.values())), strict=True)
         return [self._known[key] for key in keys]
@@ -132,7 +134,7 @@ class FeatureReader:
 
     def _no_encoding(self, text: EncoderInput) -> Encoding:
         return Encoding(
-            np.zeros((len(text.pieces.first), 0, self.sizes.width), np.float16),
+            np.zeros((len(text.subwords.first), 0, self.sizes.width), np.float16),
             np.zeros((len(text.pronouns), BAND, 0), np.float16),
         )
 

@@ -51,7 +51,7 @@ class SpanRankingNetwork(Block):
 
     def call(self, batch: Batch, training: bool) -> Ranking:
         words, lexical = self.words(batch, training)
-        context = self.context(words, batch.lanes, training)
+        context = self.context(words, batch.packed, training)
         head_weights = self.headedness(context, training)
         parts = self.spans.parts(context, lexical if self.settings.head_over == "static" else words)
 

@@ -54,10 +54,10 @@ class SpanScores:
         A span shares a cluster with an earlier one just when its antecedent does.
         """
         same = np.eye(len(self.spans))
-        for index, (antecedents, beliefs) in enumerate(
+        for index, (antecedents, probabilities) in enumerate(
             zip(self.antecedents, self.probabilities, strict=True)
         ):
             same[index, :index] = same[:index, index] = np.einsum(
-                "c,ck", beliefs[1:], same[antecedents, :index]
+                "c,ck", probabilities[1:], same[antecedents, :index]
             )
         return np.minimum(same, 1)

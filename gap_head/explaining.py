@@ -42,11 +42,11 @@ def detected_evidence(
     pronoun, a, b = map(text.word_span, (example.pronoun, example.a, example.b))
     if not (pronoun and a and b and analysis.scored):
         return None
-    features, _, scores, judgements = analysis.scored
+    features, _, scores, name_logits = analysis.scored
     own = _Reading(text, pronoun, analysis, scores)
     logits = {
         scores.spans[name]: float(logit)
-        for each in judgements
+        for each in name_logits
         if scores.spans[each.pronoun] == pronoun
         for name, logit in zip(each.names, each.logits, strict=True)
     }

@@ -64,8 +64,8 @@ def same_entity(ranking: Ranking) -> Tensor:
     """[K, K], as `SpanScores.same_entity` but differentiable."""
     count = tf.shape(ranking.kept)[0]
     owners = tf.broadcast_to(tf.range(count)[:, None], tf.shape(ranking.antecedents))
-    beliefs = tf.nn.softmax(ranking.scores)[:, 1:]
-    links = tf.scatter_nd(tf.stack([owners, ranking.antecedents], axis=2), beliefs, (count, count))
+    probabilities = tf.nn.softmax(ranking.scores)[:, 1:]
+    links = tf.scatter_nd(tf.stack([owners, ranking.antecedents], axis=2), probabilities, (count, count))
     reach = tf.linalg.triangular_solve(tf.eye(count) - links, tf.eye(count))
     weights = tf.linalg.triangular_solve(tf.square(reach), tf.ones((count, 1)))
     return tf.matmul(reach * tf.transpose(weights), reach, transpose_b=True)
@@ -75,8 +75,8 @@ def partial_label_loss(ranking: Ranking, labels: PartialLabels) -> Tensor:
     """The pronouns must have been forced through pruning. A name that it dropped costs nothing."""
     is_name = tf.gather(labels.name, ranking.kept, axis=1)  # [Q, K]
     with_pronoun = tf.gather(same_entity(ranking), tf.searchsorted(ranking.kept, labels.pronoun))
-    belief = tf.reduce_max(tf.where(is_name, with_pronoun, 0), axis=1)
-    right = tf.maximum(tf.where(labels.label, belief, 1 - belief), 0)
+    probability = tf.reduce_max(tf.where(is_name, with_pronoun, 0), axis=1)
+    right = tf.maximum(tf.where(labels.label, probability, 1 - probability), 0)
     return -tf.reduce_sum(tf.where(tf.reduce_any(is_name, axis=1), tf.math.log(right + _SMOOTHING), 0))
 
 

@@ -1,4 +1,4 @@
-"""The funnel's say in ordinary decoding: it judges the names near each pronoun, and so their entities."""
+"""The funnel's say in ordinary decoding: it scores the names near each pronoun, and so their entities."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -18,7 +18,7 @@ _SENTENCES_BACK = 2
 _MOST_NAMES = 8
 
 
-class Judgement(NamedTuple):
+class NameLogits(NamedTuple):
     pronoun: int
     names: np.ndarray  # indices of spans
     logits: np.ndarray  # calibrated
@@ -30,7 +30,7 @@ class Scored(NamedTuple):
     """The ranker's own."""
     scores: SpanScores
     """With the funnel's say."""
-    judgements: Sequence[Judgement] = ()
+    name_logits: Sequence[NameLogits] = ()
 
 
 def score(ranker: Ranker, scorer: PronounScorer | None, items: Sequence[Instance]) -> list[Scored]:
@@ -39,20 +39,22 @@ def score(ranker: Ranker, scorer: PronounScorer | None, items: Sequence[Instance
     if not (scorer and scorer.rescoring_weight):
         return [Scored(features, scores, scores) for features, scores in texts]
     return [
-        Scored(features, scores, rescore(scores, judgements, scorer.rescoring_weight), judgements)
-        for (features, scores), judgements in zip(texts, judge_names(scorer, texts), strict=True)
+        Scored(features, scores, rescore(scores, name_logits, scorer.rescoring_weight), name_logits)
+        for (features, scores), name_logits in zip(texts, score_names(scorer, texts), strict=True)
     ]
 
 
-def judge_names(scorer: PronounScorer, texts: Sequence[tuple[Features, SpanScores]]) -> list[list[Judgement]]:
-    """In one call of the funnel, whose weights take longer to fetch than a short text's rows to judge."""
+def score_names(
+    scorer: PronounScorer, texts: Sequence[tuple[Features, SpanScores]]
+) -> list[list[NameLogits]]:
+    """In one call of the funnel, whose weights take longer to fetch than a short text's rows to score."""
     asked = [list(_questions(scorer, *text)) for text in texts]
     evidence = [rows for questions in asked for _, _, rows in questions]
     if not evidence:
         return [[] for _ in texts]
     logits = scorer.calibration.apply(scorer.logits(np.concatenate(evidence)))
     each = iter(np.split(logits, np.cumsum([len(rows) for rows in evidence])[:-1]))
-    return [[Judgement(pronoun, near, next(each)) for pronoun, near, _ in questions] for questions in asked]
+    return [[NameLogits(pronoun, near, next(each)) for pronoun, near, _ in questions] for questions in asked]
 
 
 def _questions(
@@ -74,12 +76,12 @@ def _questions(
             yield pronoun, near, scorer.evidence.read(features, scores, (word, word), candidates)
 
 
-def rescore(scores: SpanScores, judgements: Sequence[Judgement], weight: float) -> SpanScores:
+def rescore(scores: SpanScores, name_logits: Sequence[NameLogits], weight: float) -> SpanScores:
     """A link gains the funnel's logit for each name, as far as the link's other end is that name's entity."""
-    if not weight or not judgements:
+    if not weight or not name_logits:
         return scores
     changed = scores.scores.copy()
-    for pronoun, names, logits in judgements:
+    for pronoun, names, logits in name_logits:
         shares = scores.same_entity[np.ix_(scores.antecedents[pronoun], names)]  # [C, names]
         changed[pronoun, 1:] += weight * (shares @ logits) / np.maximum(shares.sum(axis=1), 1)
         for name, logit in zip(names[names > pronoun], logits[names > pronoun], strict=True):

@@ -10,7 +10,7 @@ from e2e_coref.clustering.decoder import cluster
 from e2e_coref.clustering.entities import Constraint
 from e2e_coref.features import Features
 from e2e_coref.gender_swap.excerpts import readings
-from e2e_coref.long_text.segments import BLOCK_WORDS, Segment, load_of
+from e2e_coref.long_text.segments import BLOCK_WORDS, Segment, token_cost
 from e2e_coref.mentions.aliases import NO_ALIASES, Aliases
 from e2e_coref.mentions.lexicon import Lexicon
 from e2e_coref.ranker import WORDS_A_BATCH, Ranker
@@ -49,7 +49,7 @@ class Pipeline:
         drafts = (Draft(request, scheme, aliases, self) for request in requests)
         segments = ((draft, segment) for draft in drafts for segment in draft.segments())
         # The next batch is encoded meanwhile, as much of what follows has work for one core only.
-        for batch, encoded in one_ahead(self._encode, groups_of(segments, WORDS_A_BATCH, _load)):
+        for batch, encoded in one_ahead(self._encode, groups_of(segments, WORDS_A_BATCH, _cost)):
             items = [draft.tag(segment, own) for (draft, segment), own in zip(batch, encoded, strict=True)]
             for (draft, _), scored in zip(batch, self._score(items), strict=True):
                 draft.add_mentions(scored)
@@ -91,7 +91,7 @@ class Pipeline:
                 draft.average(excerpt, [own for (_, its, _), own in scored if its is excerpt])
 
 
-def _load(part: tuple[Draft, Segment]) -> int:
+def _cost(part: tuple[Draft, Segment]) -> int:
     """A long document's segment is a batch by itself, since the next one needs its mentions."""
     _, segment = part
-    return load_of(segment.text.words) + 1 if segment.is_whole else WORDS_A_BATCH
+    return token_cost(segment.text.words) + 1 if segment.is_whole else WORDS_A_BATCH

@@ -1,1 +1,1 @@
-"""The frozen language model: its files, word pieces, network, and the cache of its output."""
+"""The frozen language model: its files, subwords, network, and the cache of its output."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import h5py
 import numpy as np
 
-from e2e_coref.encoder.pieces import EncoderInput
+from e2e_coref.encoder.subwords import EncoderInput
 from e2e_coref.settings import EncoderSettings
 from gapcoref.data_prep.corpora.download import features_folder
 from gapcoref.data_prep.utilities.atomic import atomic_path
@@ -23,9 +23,11 @@ _SPARE_BYTES = 200e6
 class Encoding(NamedTuple):
     """Always float16, so that a model gives the same answer with and without the cache."""
 
-    vectors: np.ndarray  # [N, L, D] the mean of each word's pieces
+    vectors: np.ndarray  # [N, L, D] the mean of each word's subwords
     attention: np.ndarray  # [P, B, 2H] what the pronoun pays each word; then the most that the word pays it
-    states: np.ndarray = np.zeros((0, 0), np.float16)  # [pieces, D] if asked for: every window's, end to end
+    states: np.ndarray = np.zeros(
+        (0, 0), np.float16
+    )  # [subwords, D] if asked for: every window's, end to end
 
 
 class FeatureCache:
@@ -52,7 +54,7 @@ class FeatureCache:
 
     def _path(self, text: EncoderInput) -> Path:
         digest = hashlib.sha256()
-        for array in (text.pieces.ids, text.pieces.first, text.pieces.stop, text.pronouns):
+        for array in (text.subwords.ids, text.subwords.first, text.subwords.stop, text.pronouns):
             digest.update(array.astype("<i4").tobytes() + b"|")
         return self.folder / f"{digest.hexdigest()[:32]}.h5"
 

@@ -11,8 +11,8 @@ import numpy as np
 from e2e_coref.encoder.adapters import Adapters
 from e2e_coref.encoder.cache import Encoding, FeatureCache
 from e2e_coref.encoder.files import checked_checksums, encoder_folder, is_local
-from e2e_coref.encoder.pieces import EncoderInput, Pieces, PieceTokeniser, Window, windows
 from e2e_coref.encoder.runner import Runner, WindowInput
+from e2e_coref.encoder.subwords import EncoderInput, Subwords, SubwordTokeniser, Window, windows
 from e2e_coref.encoder.weights import EncoderWeights
 from e2e_coref.precision import Precision
 from e2e_coref.runtime import once_a_process
@@ -46,7 +46,7 @@ class Encoder:
         """`folder` holds the encoder's files, in place of the settings' name, with these `checksums`.
 
         With `cache`, encodings are kept on disk, apart for each precision. With `keep_states` they hold the
-        last of `settings.layers` piece by piece, as the input of adapted layers.
+        last of `settings.layers` subword by subword, as the input of adapted layers.
         """
         self.folder = encoder_folder(str(folder.resolve()) if folder else settings.name, settings.revision)
         published = "" if is_local(settings.name) else settings.revision if folder else self.folder.name
@@ -55,7 +55,7 @@ class Encoder:
         self.bundled, self.precision = folder is not None, precision
         self.weights = EncoderWeights(self.folder)
         self.architecture = self.weights.architecture
-        for name, limit in (("depth", self.architecture.layers), ("window", self.architecture.max_pieces)):
+        for name, limit in (("depth", self.architecture.layers), ("window", self.architecture.max_subwords)):
             if getattr(settings, name) > limit:
                 raise SettingError(
                     f"encoder.{name} is at most {limit} for {settings.name}, not {getattr(settings, name)}"
@@ -69,7 +69,7 @@ class Encoder:
                 set_weights(self.adapters, adapters)
             key = key | {"adapters": self.adapters.checksum()}
         self.cache = FeatureCache(settings, key, precision, keep_states) if cache else None
-        self._tokeniser = PieceTokeniser(self.folder)
+        self._tokeniser = SubwordTokeniser(self.folder)
         # Loaded on first use, as training from the feature cache never needs it.
         self.runner = once_a_process(
             partial(Runner, self.weights, self._tokeniser, self.settings, self.adapters, precision, key)
@@ -87,7 +87,7 @@ class Encoder:
 
     def static_vectors(self, text: EncoderInput) -> np.ndarray:
         """[N, D] the mean of each word's rows of the input table."""
-        return text.pieces.mean(self.weights.table[text.pieces.ids])
+        return text.subwords.mean(self.weights.table[text.subwords.ids])
 
     def encode(self, inputs: Sequence[EncoderInput]) -> list[Encoding]:
         if not self.cache:
@@ -116,13 +116,13 @@ class Encoder:
         """Reads each text in overlapping windows."""
         settings = self.settings
         shape = (len(settings.layers), self.architecture.width)
-        hidden = [np.empty((len(text.pieces.ids), *shape), np.float32) for text in inputs]
+        hidden = [np.empty((len(text.subwords.ids), *shape), np.float32) for text in inputs]
         attention = [np.zeros((len(text.pronouns), BAND, 2 * self.heads), np.float16) for text in inputs]
         states: list[dict[Window, np.ndarray]] = [{} for _ in inputs]
         places = [
             (index, window)
             for index, text in enumerate(inputs)
-            for window in windows(len(text.pieces.ids), settings.window - 2, settings.overlap)
+            for window in windows(len(text.subwords.ids), settings.window - 2, settings.overlap)
         ]
         places.sort(key=lambda place: place[1].start - place[1].stop)
         requests = [self._request(inputs[index], window) for index, window in places]
@@ -137,17 +137,17 @@ class Encoder:
                     attention[index][pronoun], inputs[index], pronoun, window, partial(reading.around, slot)
                 )
         return [
-            Encoding(text.pieces.mean(layers).astype(np.float16), bands, *_end_to_end(own))
+            Encoding(text.subwords.mean(layers).astype(np.float16), bands, *_end_to_end(own))
             for text, layers, bands, own in zip(inputs, hidden, attention, states, strict=True)
         ]
 
     def _request(self, text: EncoderInput, window: Window) -> WindowInput:
         inner, pronouns = (
-            text.pieces.ids[window.start : window.stop],
+            text.subwords.ids[window.start : window.stop],
             text.pronouns[pronouns_kept(text, window)],
         )
         ids = np.concatenate([[self._tokeniser.opening], inner, [self._tokeniser.closing]])
-        return WindowInput(ids, text.pieces.first[pronouns] - window.start + 1)
+        return WindowInput(ids, text.subwords.first[pronouns] - window.start + 1)
 
 
 def lower_layers(settings: EncoderSettings, layers: Sequence[int], depth: int, **options: Any) -> Encoder:
@@ -161,12 +161,12 @@ def _end_to_end(states: dict[Window, np.ndarray]) -> list[np.ndarray]:
 
 
 def _words(text: EncoderInput) -> int:
-    return len(text.pieces.first)
+    return len(text.subwords.first)
 
 
 def pronouns_kept(text: EncoderInput, window: Window) -> np.ndarray:
-    first_pieces = text.pieces.first[text.pronouns]
-    return np.arange(*np.searchsorted(first_pieces, (window.keep_start, window.keep_stop)))
+    first_subwords = text.subwords.first[text.pronouns]
+    return np.arange(*np.searchsorted(first_subwords, (window.keep_start, window.keep_stop)))
 
 
 def _fill_band(
@@ -176,25 +176,25 @@ def _fill_band(
     window: Window,
     around: Callable[[slice], tuple[np.ndarray, np.ndarray]],
 ) -> None:
-    """Pools one pronoun's attention from pieces to words. Words outside its window keep zero."""
-    word, pieces = text.pronouns[pronoun], text.pieces
-    words = band_words(word, pieces, window)
+    """Pools one pronoun's attention from subwords to words. Words outside its window keep zero."""
+    word, subwords = text.pronouns[pronoun], text.subwords
+    words = band_words(word, subwords, window)
     if words.start >= words.stop:
         return
-    start, stop = pieces.first[words.start], pieces.stop[words].max()
+    start, stop = subwords.first[words.start], subwords.stop[words].max()
     paid, received = map(
         np.ascontiguousarray, around(slice(1 + start - window.start, 1 + stop - window.start))
     )
-    local = Pieces(pieces.ids, pieces.first[words] - start, pieces.stop[words] - start)
+    local = Subwords(subwords.ids, subwords.first[words] - start, subwords.stop[words] - start)
     pooled = np.concatenate([local.pool(np.add, paid), local.pool(np.maximum, received)], axis=1)
     band[words.start - word + WORDS_BEFORE :][: len(pooled)] = _on_float16_steps(pooled)
 
 
-def band_words(pronoun: int, pieces: Pieces, window: Window) -> slice:
+def band_words(pronoun: int, subwords: Subwords, window: Window) -> slice:
     """The words of a pronoun's band that lie wholly in its window."""
-    first = max(pronoun - WORDS_BEFORE, int(np.searchsorted(pieces.first, window.start)))
+    first = max(pronoun - WORDS_BEFORE, int(np.searchsorted(subwords.first, window.start)))
     return slice(
-        first, min(pronoun + WORDS_AFTER + 1, int(np.searchsorted(pieces.stop, window.stop, "right")))
+        first, min(pronoun + WORDS_AFTER + 1, int(np.searchsorted(subwords.stop, window.stop, "right")))
     )
 
 

@@ -10,14 +10,14 @@ import numpy as np
 
 from e2e_coref.encoder.adapters import Adapters
 from e2e_coref.encoder.graph import Graph, Value
-from e2e_coref.encoder.pieces import PieceTokeniser
 from e2e_coref.encoder.session import Session
+from e2e_coref.encoder.subwords import SubwordTokeniser
 from e2e_coref.encoder.transformer import Blocks, Dense, transformer_graph
 from e2e_coref.encoder.weights import Affine, Architecture, EncoderWeights, Layer
 from e2e_coref.settings import EncoderSettings
 
 _SMOOTHED = ("qkv", "attention_output", "intermediate")
-"""The input of "output" is sparse, and its outliers are whole pieces, which have scales of their own."""
+"""The input of "output" is sparse, and its outliers are whole subwords, which have scales of their own."""
 _TINY = np.float32(1e-12)
 _WIDEST_RESCALING = 30
 _LEAST_REACH = np.array([0.5], np.float32)
@@ -25,15 +25,15 @@ _LEAST_REACH = np.array([0.5], np.float32)
 
 
 def int8_graph(
-    weights: EncoderWeights, tokeniser: PieceTokeniser, settings: EncoderSettings, adapters: Adapters | None
+    weights: EncoderWeights, tokeniser: SubwordTokeniser, settings: EncoderSettings, adapters: Adapters | None
 ) -> bytes:
     """The size of each channel is measured on calibration.txt, which is model-written and all invented."""
     graph, norm, architecture = Graph(), Graph(), weights.architecture
     blocks = Blocks(norm, architecture)
-    normalise = Session(norm.serialised([blocks.normalise(blocks.pieces, weights.input_norm())]))
+    normalise = Session(norm.serialised([blocks.normalise(blocks.subwords, weights.input_norm())]))
     texts = files(__package__).joinpath("calibration.txt").read_text(encoding="utf-8").splitlines()
     samples = [
-        normalise(weights.embed(tokeniser.window_of(text, architecture.max_pieces)))[0] for text in texts
+        normalise(weights.embed(tokeniser.window_of(text, architecture.max_subwords)))[0] for text in texts
     ]
 
     def products(layer: Layer) -> Dense:
@@ -54,14 +54,14 @@ def _observe(
         return graph.dense(values, *layer[name])
 
     blocks = Blocks(graph, architecture)
-    output = blocks.update(blocks.pieces, *blocks.attend(blocks.pieces, dense), dense, layer)
+    output = blocks.update(blocks.subwords, *blocks.attend(blocks.subwords, dense), dense, layer)
     session = Session(graph.serialised([output, *(given[name] for name in _SMOOTHED)]))
     outputs, *inputs = zip(*map(session, samples), strict=True)
     return list(outputs), dict(zip(_SMOOTHED, map(np.concatenate, inputs), strict=True))
 
 
 def _product(graph: Graph, values: Value, affine: Affine, sample: np.ndarray | None) -> Value:
-    """`sample` [pieces, inputs] is typical of `values`. Without it they are GELU's, evened out by piece."""
+    """`sample` [tokens, inputs] is typical of `values`. Without it they are GELU's, evened out by token."""
     weight, bias = affine
     if sample is None:
         reach = graph.apply("Max", graph.apply("ReduceMax", values, np.array([1])), _LEAST_REACH)

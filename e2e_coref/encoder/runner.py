@@ -1,4 +1,4 @@
-"""Runs the encoder's graph on windows of word pieces, in either precision."""
+"""Runs the encoder's graph on windows of subwords, in either precision."""
 
 import hashlib
 import json
@@ -13,8 +13,8 @@ import numpy as np
 
 from e2e_coref.encoder.adapters import Adapters
 from e2e_coref.encoder.files import checksum
-from e2e_coref.encoder.pieces import PieceTokeniser
 from e2e_coref.encoder.session import Session, has_gpu
+from e2e_coref.encoder.subwords import SubwordTokeniser
 from e2e_coref.encoder.weights import EncoderWeights
 from e2e_coref.precision import Precision
 from e2e_coref.runtime import once_a_process, thread_count
@@ -28,24 +28,24 @@ _INT8_RECIPE = 3
 """Raise it with any change to the conversion, so that older files are not used."""
 _WINDOWS_A_CORE = 2
 """With this many, each core reads windows of its own, and none waits for another within a layer."""
-_SHORT_PIECES = 256
+_SHORT_SUBWORDS = 256
 """In int8 a longer window keeps every core busy by itself, and several at once would double the memory."""
 
 
 class WindowInput(NamedTuple):
-    ids: np.ndarray  # [pieces] with the opening and the closing piece
-    focus: np.ndarray  # [focus] the pieces whose attention is wanted
+    ids: np.ndarray  # [subwords] with the opening and the closing subword
+    focus: np.ndarray  # [focus] the subwords whose attention is wanted
 
 
 class WindowOutput(NamedTuple):
-    hidden: np.ndarray  # [pieces, L, D]
+    hidden: np.ndarray  # [subwords, L, D]
     attention: list[np.ndarray]
-    """For each layer: what the focus pays [heads, focus, pieces], then is paid [heads, pieces, focus]."""
+    """For each layer: what the focus pays [heads, focus, subwords], then is paid [heads, subwords, focus]."""
 
-    def around(self, focus: int, pieces: slice) -> tuple[np.ndarray, np.ndarray]:
-        """[pieces, H] the attention that one focus piece pays these pieces, and receives from them."""
-        paid = np.concatenate([layer[:, focus, pieces] for layer in self.attention[::2]])
-        return paid.T, np.concatenate([layer[:, pieces, focus] for layer in self.attention[1::2]]).T
+    def around(self, focus: int, subwords: slice) -> tuple[np.ndarray, np.ndarray]:
+        """[subwords, H] the attention that one focus subword pays these subwords, and receives from them."""
+        paid = np.concatenate([layer[:, focus, subwords] for layer in self.attention[::2]])
+        return paid.T, np.concatenate([layer[:, subwords, focus] for layer in self.attention[1::2]]).T
 
 
 class Runner:
@@ -54,7 +54,7 @@ class Runner:
     def __init__(
         self,
         weights: EncoderWeights,
-        tokeniser: PieceTokeniser,
+        tokeniser: SubwordTokeniser,
         settings: EncoderSettings,
         adapters: Adapters | None,
         precision: Precision,
@@ -77,7 +77,7 @@ class Runner:
 
     def __call__(self, requests: Sequence[WindowInput]) -> Iterator[WindowOutput]:
         cores = thread_count()
-        is_long = self._is_int8 and any(len(request.ids) > _SHORT_PIECES for request in requests)
+        is_long = self._is_int8 and any(len(request.ids) > _SHORT_SUBWORDS for request in requests)
         if self._on_gpu or is_long or cores == 1 or len(requests) < _WINDOWS_A_CORE * cores:
             yield from map(partial(self._read, self._session), requests)
             return
@@ -95,7 +95,7 @@ class Runner:
         return WindowOutput(np.stack(outputs[:layers], axis=1), outputs[layers:])
 
     def _int8_graph(
-        self, tokeniser: PieceTokeniser, adapters: Adapters | None, checksums: dict[str, str]
+        self, tokeniser: SubwordTokeniser, adapters: Adapters | None, checksums: dict[str, str]
     ) -> Path | bytes:
         """Kept on disk under its own checksum. A missing or damaged file is made again."""
         settings = self._settings

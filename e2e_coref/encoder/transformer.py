@@ -1,4 +1,4 @@
-"""BERT's equations as ONNX operations on one window [pieces, D]. A precision supplies only the products."""
+"""BERT's equations as ONNX operations on one window [subwords, D]. A precision supplies only the products."""
 
 from collections.abc import Callable
 
@@ -20,13 +20,13 @@ def transformer_graph(
     adapters: Adapters | None,
     products: Callable[[Layer], Dense],
 ) -> bytes:
-    """Takes an embedded window and the focus: the pieces whose attention is wanted.
+    """Takes an embedded window and the focus: the subwords whose attention is wanted.
 
     Gives the states of `settings.layers`, and then for each layer the attention that the focus pays
-    [heads, focus, pieces] and receives [heads, pieces, focus].
+    [heads, focus, subwords] and receives [heads, subwords, focus].
     """
     blocks = Blocks(graph, weights.architecture)
-    states = [blocks.normalise(blocks.pieces, weights.input_norm())]
+    states = [blocks.normalise(blocks.subwords, weights.input_norm())]
     focus, attention = graph.input("focus", dtype=np.int32), []
     for index in range(settings.depth):
         layer = adapters.merged(index, weights.layer(index)) if adapters else weights.layer(index)
@@ -52,13 +52,13 @@ def float32_products(graph: Graph, layer: Layer) -> Dense:
 class Blocks:
     def __init__(self, graph: Graph, architecture: Architecture):
         self._graph, self._architecture = graph, architecture
-        self.pieces = graph.input("pieces", architecture.width)
+        self.subwords = graph.input("pieces", architecture.width)
 
     def normalise(self, values: Value, norm: Affine) -> Value:
         return self._graph.apply("LayerNormalization", values, *norm, epsilon=self._architecture.epsilon)
 
     def attend(self, state: Value, dense: Dense) -> tuple[Value, Value]:
-        """The attention [heads, pieces, pieces], and the values [heads, pieces, D]."""
+        """The attention [heads, subwords, subwords], and the values [heads, subwords, D]."""
         graph, heads, width = self._graph, self._architecture.heads, self._architecture.width
         parts = graph.transpose(graph.reshape(dense("qkv", state), -1, 3, heads, width // heads), 1, 2, 0, 3)
         query, key, value = (graph.apply("Gather", parts, np.array(index)) for index in range(3))

@@ -36,7 +36,7 @@ class Architecture(NamedTuple):
     width: int
     epsilon: float
     first_position: int
-    max_pieces: int
+    max_subwords: int
 
 
 class Affine(NamedTuple):
@@ -77,7 +77,7 @@ class EncoderWeights:
         return (self.architecture.width // self.architecture.heads) ** -0.5
 
     def embed(self, ids: np.ndarray) -> np.ndarray:
-        """[pieces, D] of one window, before the input norm."""
+        """[subwords, D] of one window, before the input norm."""
         return self.table[ids] + self._positions[: len(ids)]
 
     def input_norm(self) -> Affine:
@@ -130,7 +130,7 @@ def _read_architecture(path: Path) -> Architecture:
             width=config["hidden_size"],
             epsilon=config["layer_norm_eps"],
             first_position=first_position,
-            max_pieces=config["max_position_embeddings"] - first_position,
+            max_subwords=config["max_position_embeddings"] - first_position,
         )
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise ModelError(f"{path}: the encoder's configuration is damaged ({error!r})") from error

@@ -3,7 +3,7 @@
 import numpy as np
 
 from e2e_coref import ops
-from e2e_coref.batching import Lanes
+from e2e_coref.batching import PackedSentences
 from e2e_coref.layers.basic import Block, Dropout, Linear
 from e2e_coref.ops import Tensor
 from e2e_coref.settings import RankerSettings
@@ -22,12 +22,12 @@ class TiedBiLstm(Block):
             name="recurrent",
         )
 
-    def call(self, words: Tensor, lanes: Lanes) -> Tensor:
+    def call(self, words: Tensor, packed: PackedSentences) -> Tensor:
         size, recurrent = self.size, self.recurrent[:]  # A variable is read once, not at every step.
         projected = ops.reshape(self.gates(words), (-1, 3 * size))
         inputs = ops.gather(
-            projected, 2 * lanes.words + np.array([[0], [1]], np.int32)
-        )  # [steps, 2, lanes, 3D]
+            projected, 2 * packed.words + np.array([[0], [1]], np.int32)
+        )  # [steps, 2, rows, 3D]
 
         def step(state: tuple[Tensor, Tensor], now: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
             (hidden, cell), (given, continues) = state, now
@@ -39,9 +39,9 @@ class TiedBiLstm(Block):
             return ops.sigmoid(output) * ops.tanh(cell), cell
 
         zeros = ops.zeros_like(inputs[0, :, :, :size])
-        hidden = ops.scan(step, (inputs, lanes.continues[..., None]), (zeros, zeros))
+        hidden = ops.scan(step, (inputs, packed.continues[..., None]), (zeros, zeros))
         return ops.reshape(
-            ops.gather(ops.reshape(hidden, (-1, size)), lanes.places), (-1, 2 * size)
+            ops.gather(ops.reshape(hidden, (-1, size)), packed.places), (-1, 2 * size)
         )  # [N, 2D]
 
 
@@ -56,9 +56,9 @@ class StackedBiLstm(Block):
         self.highways = [Linear(self.size, self.size) for _ in self.lstms[1:]]
         self.dropout = Dropout(settings.lstm_dropout)
 
-    def call(self, words: Tensor, lanes: Lanes, training: bool) -> Tensor:
+    def call(self, words: Tensor, packed: PackedSentences, training: bool) -> Tensor:
         for index, lstm in enumerate(self.lstms):
-            output = self.dropout(lstm(words, lanes), training)
+            output = self.dropout(lstm(words, packed), training)
             if index:
                 gate = ops.sigmoid(self.highways[index - 1](output))
                 output = gate * output + (1 - gate) * words

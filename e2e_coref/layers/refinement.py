@@ -12,7 +12,7 @@ class Refinement(Block):
 
     def call(self, spans: Tensor, antecedents: Tensor, scores: Tensor) -> Tensor:
         """New g [K, D], from the antecedents [K, C] and their scores [K, 1 + C]."""
-        beliefs = ops.softmax(scores)
-        expected = beliefs[:, :1] * spans + ops.weighted_rows(spans, antecedents, beliefs[:, 1:])
+        probabilities = ops.softmax(scores)
+        expected = probabilities[:, :1] * spans + ops.weighted_rows(spans, antecedents, probabilities[:, 1:])
         keep = ops.sigmoid(self.gate(ops.concat([spans, expected], axis=1)))
         return keep * spans + (1 - keep) * expected

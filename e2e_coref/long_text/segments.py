@@ -39,11 +39,11 @@ class Segment(NamedTuple):
 
 
 def fits(document: Document, block_words: int) -> bool:
-    return load_of(document.words) <= block_words
+    return token_cost(document.words) <= block_words
 
 
-def load_of(words: Iterable[str]) -> int:
-    """The number of words, in which one that falls into very many pieces counts as several."""
+def token_cost(words: Iterable[str]) -> int:
+    """The number of words, in which one that falls into very many subwords counts as several."""
     return sum(1 + len(word[:MAX_WORD_LENGTH].encode("utf-8", "replace")) // _BYTES_A_WORD for word in words)
 
 
@@ -62,7 +62,7 @@ def segments_of(document: Document, block_words: int) -> Iterator[Segment]:
         return
     document, start = ready_to_cut(document), 0
     sentences = document.sentences
-    for run in groups_of(range(len(sentences)), block_words // 2, lambda index: load_of(sentences[index])):
+    for run in groups_of(range(len(sentences)), block_words // 2, lambda index: token_cost(sentences[index])):
         first = last_sentences(sentences, run[0], _LEAD_IN_WORDS)
         text, words = sentences_of(document, first, run[-1] + 1)
         is_last = words.stop == len(document.words)

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from e2e_coref.encoder.encoder import Encoder
-from e2e_coref.encoder.pieces import EncoderInput
+from e2e_coref.encoder.subwords import EncoderInput
 from gapcoref.data_prep.core.documents import Document
 from gapcoref.data_prep.english.gendered_words import NAMES
 
@@ -62,7 +62,7 @@ class Lexicon:
         return float((self._vectors(word)[0] - origin) @ (end - origin) / np.square(end - origin).sum())
 
     def _rarity(self, word: str) -> tuple[int, int]:
-        ids = self._within_a_sentence(word).pieces.ids[1:]
+        ids = self._within_a_sentence(word).subwords.ids[1:]
         return len(ids), int(ids.max(initial=0))
 
     def _vectors(self, *words: str) -> np.ndarray:

@@ -49,10 +49,6 @@ class Speech:
     def voice(self, at: int) -> Voice:
         return self._voice(int(self.quoted[at]), at)
 
-    def quoter(self, number: int) -> Voice:
-        """The voice that gives the quotation."""
-        return self._voice(self.outer[number], self.spans[number][0])
-
     def _voice(self, quotation: int, at: int) -> Voice:
         if quotation != UNQUOTED:
             return quotation

@@ -8,7 +8,7 @@ from e2e_coref.backend import compiled, has_bfloat16, tf
 from e2e_coref.encoder.adapters import Adapters
 from e2e_coref.encoder.cache import Encoding
 from e2e_coref.encoder.encoder import BAND, Encoder, lower_layers
-from e2e_coref.encoder.pieces import EncoderInput
+from e2e_coref.encoder.subwords import EncoderInput
 from e2e_coref.encoder.weights import Affine
 from e2e_coref.ops import Tensor
 from e2e_coref.precision import Precision
@@ -16,7 +16,7 @@ from e2e_coref.training.windows import Windows, make_windows
 from e2e_coref.weights import get_weights, set_weights
 from gapcoref.data_prep.utilities.grouping import groups_of
 
-_PIECES_A_GROUP = 2000
+_SUBWORDS_A_GROUP = 2000
 
 
 class AdaptedLayers:
@@ -60,7 +60,7 @@ class AdaptedLayers:
     def encode(self, inputs: Sequence[EncoderInput]) -> list[Encoding]:
         """With the adapters as they are now."""
         encodings: list[Encoding] = []
-        for group in groups_of(inputs, _PIECES_A_GROUP, lambda text: len(text.pieces.ids)):
+        for group in groups_of(inputs, _SUBWORDS_A_GROUP, lambda text: len(text.subwords.ids)):
             vectors, attention, states = zip(*self.frozen.encode(group), strict=True)
             windows = make_windows(group, states, [slice(0, len(own)) for own in vectors], self._settings)
             whole = self._encode((np.concatenate(vectors), np.concatenate(attention), windows))
@@ -84,14 +84,14 @@ class AdaptedLayers:
             if index + 1 < self._settings.depth or index + 1 in self._settings.layers:
                 state = self._update(index, state, tf.cast(shares, values.dtype) @ values, windows)
                 by_layer[index + 1] = tf.math.segment_mean(
-                    tf.gather(state, windows.word_pieces), windows.words
+                    tf.gather(state, windows.subwords_of_words), windows.words
                 )
 
         pronouns, bands = tf.shape(attention)[0], []
         frozen = tf.split(tf.cast(attention, tf.float32), 2, axis=2)
         pools = (tf.math.unsorted_segment_sum, tf.math.unsorted_segment_max)
-        for below, pool, pieces in zip(frozen, pools, zip(*around, strict=True), strict=True):
-            pooled = tf.nn.relu(pool(tf.concat(pieces, axis=1), windows.band_cells, pronouns * BAND))
+        for below, pool, subwords in zip(frozen, pools, zip(*around, strict=True), strict=True):
+            pooled = tf.nn.relu(pool(tf.concat(subwords, axis=1), windows.band_cells, pronouns * BAND))
             above = tf.reshape(pooled, (pronouns, BAND, heads * len(self._layers)))
             bands += [below[:, :, : heads * self._frozen_depth], above]
         return tf.stack([by_layer[layer] for layer in self._settings.layers], axis=1), tf.concat(
@@ -109,8 +109,8 @@ class AdaptedLayers:
 
     def _update(self, index: int, state: Tensor, by_head: Tensor, windows: Windows) -> Tensor:
         slots = tf.reshape(tf.transpose(by_head, (0, 2, 1, 3)), (-1, self._architecture.width))
-        pieces = tf.gather(tf.cast(slots, tf.float32), windows.places)
-        attended = self._dense(index, "attention_output", pieces)
+        subwords = tf.gather(tf.cast(slots, tf.float32), windows.places)
+        attended = self._dense(index, "attention_output", subwords)
         state = self._normalise(state + attended, self._layers[index]["attention_norm"])
         output = self._dense(index, "output", tf.nn.gelu(self._dense(index, "intermediate", state)))
         return self._normalise(state + output, self._layers[index]["output_norm"])

@@ -50,7 +50,7 @@ def layout_of(lengths: Sequence[int]) -> Packing:
 def sequences_of(readings: Sequence[Reading]) -> Sequences:
     heads, nearby, start = [], [], 0
     for reading in readings:
-        shift, stop = start - reading.stretch.start, start + reading.length
+        shift, stop = start - reading.window.start, start + reading.length
         for span in reading.passage.mentions:
             first, last = span[0] + shift, span[1] + shift
             heads.append(head_of(reading.passage.parse, span).i + shift)
@@ -61,9 +61,9 @@ def sequences_of(readings: Sequence[Reading]) -> Sequences:
     width = max(map(len, nearby))
     return Sequences(
         layout_of([reading.length for reading in readings]),
-        np.concatenate([reading.static[reading.stretch] for reading in readings]),
-        np.concatenate([reading.vectors[reading.stretch] for reading in readings]),
-        np.concatenate([reading.tags[reading.stretch] for reading in readings]),
+        np.concatenate([reading.static[reading.window] for reading in readings]),
+        np.concatenate([reading.vectors[reading.window] for reading in readings]),
+        np.concatenate([reading.tags[reading.window] for reading in readings]),
         np.reshape(heads, (-1, 3)),
         np.reshape([[*words, *[-1] * (width - len(words))] for words in nearby], (-1, 3, width)),
         np.stack([reading.measures for reading in readings]),

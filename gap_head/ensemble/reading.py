@@ -9,7 +9,7 @@ import numpy as np
 
 from e2e_coref.encoder.cache import Encoding
 from e2e_coref.encoder.encoder import Encoder
-from e2e_coref.encoder.pieces import EncoderInput
+from e2e_coref.encoder.subwords import EncoderInput
 from e2e_coref.settings import ENCODER_TABLE, EncoderSettings
 from e2e_coref.static_vectors import VectorFile
 from gap_head.ensemble.cues import CUES, cues
@@ -29,12 +29,12 @@ class Reading:
     tags: np.ndarray  # [words, 3]
     slots: np.ndarray  # [3, S, D]
     measures: np.ndarray  # [3, F]
-    stretch: slice
+    window: slice
     """The words that the LSTMs read: the three mentions, what lies between them, and a margin."""
 
     @property
     def length(self) -> int:
-        return self.stretch.stop - self.stretch.start
+        return self.window.stop - self.window.start
 
 
 class Reader:
@@ -56,14 +56,14 @@ class Reader:
     def read(self, passages: Sequence[ParsedExample]) -> list[Reading]:
         if not self.settings.encoder_vectors:
             return [self._read(passage, None) for passage in passages]
-        return list(map(self._read, passages, self.encoder.encode(list(map(self._pieces, passages)))))
+        return list(map(self._read, passages, self.encoder.encode(list(map(self._subwords, passages)))))
 
     def fill_cache(self, examples: Sequence[GapExample], description: str) -> None:
         if self.settings.encoder_vectors and self.cache:
             passages = (passage for group in parse_groups(examples, cached=True) for passage in group)
-            self.encoder.fill_cache(list(map(self._pieces, passages)), description)
+            self.encoder.fill_cache(list(map(self._subwords, passages)), description)
 
-    def _pieces(self, passage: ParsedExample) -> EncoderInput:
+    def _subwords(self, passage: ParsedExample) -> EncoderInput:
         return self.encoder.prepare(passage.text.document, [passage.mentions[0][0]])
 
     def _read(self, passage: ParsedExample, encoding: Encoding | None) -> Reading:
@@ -72,7 +72,7 @@ class Reader:
         parts = [measures(passage), *([cues(passage)] if self.settings.cues else [])]
         if encoding:
             vectors = encoding.vectors[:, self.encoder_settings.layers.index(self.settings.layer)].copy()
-            band = encoding.attention[np.searchsorted(self._pieces(passage).pronouns, mentions[0][0])]
+            band = encoding.attention[np.searchsorted(self._subwords(passage).pronouns, mentions[0][0])]
             parts.append(np.array([attention_between(band, mentions[0], span) for span in mentions]))
         first, last = min(span[0] for span in mentions), max(span[1] for span in mentions)
         return Reading(
@@ -88,4 +88,4 @@ class Reader:
     def _static_vectors(self, passage: ParsedExample) -> np.ndarray:
         if self._file:
             return self._file.look_up(passage.text.document.words)
-        return self.encoder.static_vectors(self._pieces(passage))
+        return self.encoder.static_vectors(self._subwords(passage))

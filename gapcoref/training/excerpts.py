@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from e2e_coref.features import sentences_of
-from e2e_coref.long_text.segments import fits, load_of
+from e2e_coref.long_text.segments import fits, token_cost
 from e2e_coref.training.ranker_task import SHORT_WORDS
 from gapcoref.data_prep.core.documents import Document
 from gapcoref.data_prep.text.tokenising import cut_sentences
@@ -54,7 +54,7 @@ def with_long_documents_cropped(corpus: LoadedCorpus) -> LoadedCorpus:
 def _parts(document: Document, *, singletons: bool) -> list[Document]:
     sentences = cut_sentences(document.sentences)
     document = replace(document, sentences=sentences, source=None)
-    runs = groups_of(range(len(sentences)), _PART_WORDS, lambda index: load_of(sentences[index]))
+    runs = groups_of(range(len(sentences)), _PART_WORDS, lambda index: token_cost(sentences[index]))
     return [_part(document, run[0], run[-1] + 1, singletons=singletons) for run in runs]
 
 

@@ -9,11 +9,11 @@ from e2e_coref.scores import SpanScores
 from gap_head.ranker_tuning import same_entity
 
 
-def scores_from(beliefs, mention_scores=None):
+def scores_from(probabilities, mention_scores=None):
     """Row i holds the probabilities of no antecedent and of spans 0 to i - 1."""
-    count = len(beliefs)
+    count = len(probabilities)
     scores = np.full((count, count + 1), -1e9, np.float32)
-    for index, row in enumerate(beliefs):
+    for index, row in enumerate(probabilities):
         scores[index, : len(row)] = np.log(np.array(row) / row[0])
     antecedents = np.tril(np.tile(np.arange(count, dtype=np.int32), (count, 1)), -1)
     spans, unused = tuple((i, i) for i in range(count)), np.zeros((count, 1))
@@ -36,16 +36,16 @@ def test_singletons_are_the_unlinked_spans_above_the_threshold():
 
 def test_the_probability_of_sharing_an_entity_is_the_sum_over_all_trees():
     random = np.random.default_rng(0)
-    beliefs = [random.dirichlet(np.ones(index + 1)) for index in range(5)]
+    probabilities = [random.dirichlet(np.ones(index + 1)) for index in range(5)]
     expected = np.zeros((5, 5))
-    for choices in product(*(range(len(row)) for row in beliefs)):
+    for choices in product(*(range(len(row)) for row in probabilities)):
         roots = []
         for index, choice in enumerate(choices):
             roots.append(roots[choice - 1] if choice else index)
-        expected += np.prod([row[c] for row, c in zip(beliefs, choices, strict=True)]) * np.equal.outer(
+        expected += np.prod([row[c] for row, c in zip(probabilities, choices, strict=True)]) * np.equal.outer(
             roots, roots
         )
-    scores = scores_from(beliefs)
+    scores = scores_from(probabilities)
     assert scores.same_entity == pytest.approx(expected, abs=1e-5)
     ranking = Ranking(None, None, np.arange(5), None, None, scores.antecedents, scores.scores, None)
     assert same_entity(ranking).numpy() == pytest.approx(expected, abs=1e-5)

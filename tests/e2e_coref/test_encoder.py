@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from e2e_coref.encoder.encoder import WORDS_BEFORE, Encoder
-from e2e_coref.encoder.pieces import windows
+from e2e_coref.encoder.subwords import windows
 from gapcoref.data_prep.core.documents import Document
 from gapcoref.data_prep.text.tokenising import tokenise
 from gapcoref.data_prep.utilities.errors import GapcorefError, ModelError, SettingError
@@ -23,7 +23,7 @@ def test_outputs_match_the_transformers_library():
     mary, jane, she, zugzwang = 0, 2, 4, 8
     assert found.vectors[mary, 0, :3] == pytest.approx([-0.2313, 0.6164, -0.0383], abs=1e-3)
     assert found.vectors[she, 2, :3] == pytest.approx([0.6603, -0.4106, 0.0541], abs=1e-3)
-    assert found.vectors[zugzwang, 1, :3] == pytest.approx([0.1981, 0.2251, -0.169], abs=1e-3)  # 4 pieces
+    assert found.vectors[zugzwang, 1, :3] == pytest.approx([0.1981, 0.2251, -0.169], abs=1e-3)  # 4 subwords
     paid, received = np.split(found.attention[0, WORDS_BEFORE - she :], 2, axis=1)
     assert paid[[mary, jane], 8 * 12 + 6] == pytest.approx([0.8574, 0.02], abs=1e-3)
     assert paid[zugzwang, 8 * 12 + 6] == pytest.approx(0.0010714, rel=0.01)
@@ -31,9 +31,9 @@ def test_outputs_match_the_transformers_library():
 
 
 @pytest.mark.parametrize("length", [1, 30, 31, 52, 53, 200])
-def test_windows_keep_every_piece_once_with_context_on_both_sides(length):
+def test_windows_keep_every_subword_once_with_context_on_both_sides(length):
     found = list(windows(length, size=30, overlap=8))
-    assert [piece for w in found for piece in range(w.keep_start, w.keep_stop)] == list(range(length))
+    assert [subword for w in found for subword in range(w.keep_start, w.keep_stop)] == list(range(length))
     assert all(w.stop - w.start <= 30 for w in found)
     assert all(w.keep_start - w.start == 6 for w in found[1:])
     assert all(w.stop - w.keep_stop == 2 for w in found[:-1])
@@ -44,18 +44,18 @@ def test_a_long_text_is_read_as_its_windows_would_be(tiny):
     words = ("the old man saw a dog and then he gave it some food but she took it away from him " * 2).split()
     [whole] = encode(encoder, " ".join(words))
     text = encoder.prepare(tokenise(" ".join(words)).document)
-    second = replace(text.pieces, ids=text.pieces.ids[10:24], first=np.arange(14), stop=np.arange(14) + 1)
-    [alone] = encoder.encode([text._replace(pieces=second, pronouns=np.array([4]))])
+    second = replace(text.subwords, ids=text.subwords.ids[10:24], first=np.arange(14), stop=np.arange(14) + 1)
+    [alone] = encoder.encode([text._replace(subwords=second, pronouns=np.array([4]))])
     assert whole.vectors[13:23] == pytest.approx(alone.vectors[3:13], abs=0.02)
     assert whole.attention[list(text.pronouns).index(14)] == pytest.approx(alone.attention[0], abs=1e-3)
 
 
-def test_every_word_gets_pieces_and_special_tokens_stay_text(tiny_encoder):
+def test_every_word_gets_subwords_and_special_tokens_stay_text(tiny_encoder):
     words = ("Do", "n't", "", "</s>", "👩‍👩‍👧", "x" * 100_000, "\ud800")
-    pieces = tiny_encoder.prepare(Document("odd", (words,))).pieces
-    assert (pieces.stop > pieces.first).all()
-    assert len(pieces.ids) < 60
-    assert not {0, 2} & set(pieces.ids.tolist())
+    subwords = tiny_encoder.prepare(Document("odd", (words,))).subwords
+    assert (subwords.stop > subwords.first).all()
+    assert len(subwords.ids) < 60
+    assert not {0, 2} & set(subwords.ids.tolist())
 
 
 def test_a_depth_past_the_encoder_is_refused(tiny):

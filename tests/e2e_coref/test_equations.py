@@ -208,8 +208,8 @@ class Literal:
             return self.coarse(*pair(coarse, i, j)) + self.s_a(*pair(g, i, j))
 
         def refined(g, i):
-            beliefs = softmax([0, *(s(g, i, j) for j in candidates(i))])
-            a = beliefs @ np.array([g[j] for j in (i, *candidates(i))])
+            probabilities = softmax([0, *(s(g, i, j) for j in candidates(i))])
+            a = probabilities @ np.array([g[j] for j in (i, *candidates(i))])
             f = expit(self.linear("refinement.gate", np.concatenate([g[i], a])))
             return f * g[i] + (1 - f) * a
 

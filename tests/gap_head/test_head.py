@@ -15,7 +15,7 @@ from gap_head.evidence import EvidenceReader
 from gap_head.funnel import Funnel
 from gap_head.questions import ask, prepare_rows, row_of
 from gap_head.ranker_tuning import PartialLabels, make_partial_labels, partial_label_loss
-from gap_head.rescoring import Judgement, rescore
+from gap_head.rescoring import NameLogits, rescore
 from gapcoref.data_prep.core.gap import TextSpan
 from gapcoref.data_prep.english.phrases import stands_for
 from gapcoref.data_prep.formats.reading import read_examples
@@ -108,9 +108,9 @@ def test_rescoring_moves_a_pronoun_to_the_entity_of_the_favoured_name():
     unused = np.zeros((4, 1))
     spans = ((0, 0), (1, 1), (2, 2), (3, 3))
     before = SpanScores(spans, np.zeros(4), unused, unused, np.tile(np.arange(3), (4, 1)), scores)
-    judgements = [Judgement(3, np.array([0, 1]), np.array([-2.0, 2.0]))]
-    assert unconstrained(rescore(before, judgements, 0)).clusters() == (((0, 0), (3, 3)), ((1, 1), (2, 2)))
-    assert unconstrained(rescore(before, judgements, 1)).clusters() == (((1, 1), (2, 2), (3, 3)),)
+    name_logits = [NameLogits(3, np.array([0, 1]), np.array([-2.0, 2.0]))]
+    assert unconstrained(rescore(before, name_logits, 0)).clusters() == (((0, 0), (3, 3)), ((1, 1), (2, 2)))
+    assert unconstrained(rescore(before, name_logits, 1)).clusters() == (((1, 1), (2, 2), (3, 3)),)
 
 
 def test_only_the_kinds_of_pronoun_that_it_trained_on_are_rescored(base):

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from e2e_coref.long_text.segments import load_of
+from e2e_coref.long_text.segments import token_cost
 from gap_head.questions import ask
 from gapcoref.data_prep.core.gap import TextSpan
 from gapcoref.data_prep.text.tokenising import tokenise
@@ -50,9 +50,9 @@ def test_speakers_and_the_narrator_last_across_blocks(model):
     assert [analysis.clustering.spelled_out(own)[0] in weston for own in analysis.speakers] == [True, True]
 
 
-def test_words_of_very_many_pieces_fill_a_block_sooner():
-    assert load_of(["an", "extraordinary", "word"]) == 3
-    assert load_of(["語" * 10_000]) == 7
+def test_words_of_very_many_subwords_fill_a_block_sooner():
+    assert token_cost(["an", "extraordinary", "word"]) == 3
+    assert token_cost(["語" * 10_000]) == 7
 
 
 def test_choose_reads_only_what_it_needs(model, monkeypatch):
@@ -61,7 +61,7 @@ def test_choose_reads_only_what_it_needs(model, monkeypatch):
     sizes, encoder = [], model.ranker.reader.encoder
     encode = encoder.encode
     monkeypatch.setattr(
-        encoder, "encode", lambda texts: sizes.append(len(texts[0].pieces.first)) or encode(texts)
+        encoder, "encode", lambda texts: sizes.append(len(texts[0].subwords.first)) or encode(texts)
     )
 
     distribution = model.choose(ask(model.ranker, tokenise(text), pronoun, [tom, mary]), "ontonotes")

@@ -66,7 +66,7 @@ def test_a_long_text_is_read_again_only_around_the_pronoun(resolver, monkeypatch
     encoder, encode = model.ranker.reader.encoder, model.ranker.reader.encoder.encode
     monkeypatch.setattr(model, "block_words", 60)
     monkeypatch.setattr(
-        encoder, "encode", lambda texts: sizes.extend(len(t.pieces.first) for t in texts) or encode(texts)
+        encoder, "encode", lambda texts: sizes.extend(len(t.subwords.first) for t in texts) or encode(texts)
     )
     he, she = (resolver.resolve(f"{LEAD}{text} The shop shut. Night fell.") for text in twins(OPEN))
     assert linked(he, "he")[0] == linked(she, "she")[0] == "the florist"

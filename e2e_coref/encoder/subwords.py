@@ -1,4 +1,4 @@
-"""Words to word pieces, and pieces to overlapping windows."""
+"""Words to subwords, and subwords to overlapping windows."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,15 +14,15 @@ from gapcoref.data_prep.utilities.errors import ModelError
 
 
 @dataclass(frozen=True)
-class Pieces:
-    """A text's pieces. A piece may serve two words, as " don" does for "do" and "n't"."""
+class Subwords:
+    """A text's subwords. A subword may serve two words, as " don" does for "do" and "n't"."""
 
     ids: np.ndarray
-    first: np.ndarray  # [N] each word's first piece
+    first: np.ndarray  # [N] each word's first subword
     stop: np.ndarray  # [N] one past its last
 
     def pool(self, reduce: np.ufunc, values: np.ndarray) -> np.ndarray:
-        """Reduces `values`, one row a piece, to one row a word."""
+        """Reduces `values`, one row a subword, to one row a word."""
         first, counts = self.first, self.stop - self.first
         pooled = values[first]
         for offset in range(1, counts.max(initial=0)):
@@ -35,7 +35,7 @@ class Pieces:
         return self.pool(np.add, values) / counts.reshape(-1, *[1] * (values.ndim - 1))
 
 
-class PieceTokeniser:
+class SubwordTokeniser:
     def __init__(self, folder: Path):
         path = folder / "tokenizer.json"
         try:
@@ -48,11 +48,11 @@ class PieceTokeniser:
         self.opening, self.closing = self._tokenizer.encode("").ids
 
     def window_of(self, text: str, longest: int) -> np.ndarray:
-        """As much of raw text as fits one window, with the opening and the closing piece."""
+        """As much of raw text as fits one window, with the opening and the closing subword."""
         inner = self._tokenizer.encode(text, add_special_tokens=False).ids[: longest - 2]
         return np.array([self.opening, *inner, self.closing], np.int32)
 
-    def split(self, document: Document) -> Pieces:
+    def split(self, document: Document) -> Subwords:
         """Splits the running text, spaced as it was written, since that is what the encoder has learned."""
         words = [plain_form(word) for word in document.words]
         parts = [word + " " * space for word, space in zip(words, spaces_after(document), strict=True)]
@@ -60,14 +60,14 @@ class PieceTokeniser:
         encoding = self._tokenizer.encode("".join(parts).rstrip(), add_special_tokens=False)
         ids = np.array(encoding.ids or [self.closing], np.int32)
         offsets = np.array(encoding.offsets or [(0, 0)])
-        # A vocabulary may drop a word altogether; it then borrows its neighbour's piece.
+        # A vocabulary may drop a word altogether; it then borrows its neighbour's subword.
         first = np.minimum(np.searchsorted(offsets[:, 1], starts, side="right"), len(ids) - 1)
         stop = np.searchsorted(offsets[:, 0], starts + np.array([len(word) for word in words], int))
-        return Pieces(ids, first, np.maximum(stop, first + 1))
+        return Subwords(ids, first, np.maximum(stop, first + 1))
 
 
 class Window(NamedTuple):
-    """The encoder reads pieces `start:stop`, and its output is kept for `keep_start:keep_stop`."""
+    """The encoder reads subwords `start:stop`, and its output is kept for `keep_start:keep_stop`."""
 
     start: int
     stop: int
@@ -86,5 +86,5 @@ def windows(length: int, size: int, overlap: int) -> Iterator[Window]:
 
 
 class EncoderInput(NamedTuple):
-    pieces: Pieces
+    subwords: Subwords
     pronouns: np.ndarray  # [P] the words whose attention is kept, in order
