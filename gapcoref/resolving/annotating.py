@@ -11,6 +11,7 @@ from e2e_coref.mentions.mention import TaggedMention
 from gap_head.answering import Analysis
 from gapcoref.data_prep.core.documents import Document, Span
 from gapcoref.data_prep.core.gap import TextSpan
+from gapcoref.data_prep.english.words import PERSONAL
 from gapcoref.data_prep.text.tokenising import TokenisedText
 from gapcoref.model import Model
 from gapcoref.resolving.mentions import Cluster
@@ -101,7 +102,7 @@ def _lone_names(chains: Sequence[Chain], analysis: Analysis) -> Iterator[TaggedM
 
 
 def _labels(document: Document, analysis: Analysis, lexicon: Lexicon) -> Iterator[tuple[str, str]]:
-    """Yields each label that is a role or a person, and not "Note" or "Q", with the words that it gives.
+    """Yields each label that is a role or a person, and not "Note", "Q" or "Me", with the words it gives.
 
     The tagger reads the labels of a transcript. Those of given turns are not in the text, so only a common
     word in lower case, such as "tool", is known not to be a name.
@@ -112,7 +113,7 @@ def _labels(document: Document, analysis: Analysis, lexicon: Lexicon) -> Iterato
             types[document.speakers[span[0]]].append(mention.type)
     for label in set(document.speakers or ()):
         words, own = " ".join(label.split()), types[label]
-        if len(words) > _LONGEST_LABEL or sum(map(str.isalpha, words)) < 2:
+        if len(words) > _LONGEST_LABEL or sum(map(str.isalpha, words)) < 2 or words.lower() in PERSONAL:
             continue
         is_common = words.isalpha() and lexicon.is_common(words.capitalize())
         if is_common and lexicon.is_role(words):

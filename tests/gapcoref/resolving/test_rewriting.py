@@ -283,7 +283,7 @@ def test_the_speaker_of_a_quotation_or_a_transcript_is_named(open_resolver):
 
 
 def test_a_label_that_is_markup_or_no_name_is_not_put_in(marked):
-    for label in ("<b>Ann", "*", "7", "", "Q", "tool"):
+    for label in ("<b>Ann", "*", "7", "", "Q", "tool", "Me", "THEM"):
         result = marked("I won.", given=[{"speaker": label, "text": "I won."}])
         assert result.rewrite(speakers=True) == "I won."
 
@@ -392,3 +392,9 @@ def test_a_transcripts_label_is_put_in_only_for_a_person_or_a_role(open_resolver
     text = "Ada: I have tickets.\nNurse: I need one.\nWeather: I sold them.\nAda: Good."
     turns = open_resolver.resolve(text, text_format="transcript").rewritten_turns(speakers=True, threshold=1)
     assert turns[:3] == ("Ada: Ada has tickets.", "Nurse: The nurse needs one.", "Weather: I sold them.")
+
+
+def test_a_label_that_is_a_pronoun_opens_a_turn_and_is_not_put_in(open_resolver):
+    result = open_resolver.resolve("Ada: I have tickets.\nMe: I lost my hat.\nYou: I see.\nAda: Good.")
+    turns = result.rewritten_turns(speakers=True)
+    assert turns[:3] == ("Ada: Ada has tickets.", "Me: I lost my hat.", "You: I see.")
