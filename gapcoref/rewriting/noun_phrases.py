@@ -18,6 +18,7 @@ _AMOUNTS = word_set(
 )
 """These nouns only count or classify the noun that follows "of"."""
 _NAMING = ("called", "named", "nicknamed", "dubbed", "titled", "entitled", "known as", "the name of")
+_JOINED_TO_A_NAME = ("DT", "PRP$", "POS", "HYPH", "CC")
 _WITHIN_A_MODIFIER = (*NOUNS, "IN", "DT", "JJ", "JJR", "JJS", "CD", "POS", "PRP$", "HYPH", "CC")
 
 
@@ -63,6 +64,8 @@ def noun_phrase_of(
         if one_person or not _is_simple(range(end + 1, last + 1), text, also=","):
             return None
         return NounPhrase(first, head, last, last, text.xpos[head] in PROPER, is_list=True)
+    if entity_type == "person" and "CC" in text.xpos[head:end]:  # "Tom & Mary" are not one person.
+        return None if one_person else NounPhrase(first, head, end, last, is_name=True, is_list=True)
     if name := _name_within(first, head, end, last, text, person=entity_type == "person"):
         return NounPhrase(name[0], name[0], name[1], name[1], is_name=True)
     is_name = text.xpos[end] in PROPER or (text.xpos[head] in PROPER and not text.words[end].islower())
@@ -212,8 +215,8 @@ def _name_within(
     start = end + 1
     while start > first and text.xpos[start - 1] in PROPER:
         start -= 1
-    # "The river Thames" and "the young Republic" need their articles.
-    follows_a_description = first < start <= end and text.xpos[start - 1] not in ("DT", "PRP$", "POS", "HYPH")
+    # "The river Thames" and "the young Republic" need their articles, and "Mary &" describes nobody.
+    follows_a_description = first < start <= end and text.xpos[start - 1] not in _JOINED_TO_A_NAME
     is_an_apposition = text.xpos[start - 1] == "NN" and text.words[start - 1].islower()
     is_alone = text.lower[first] not in DETERMINERS and "POS" not in text.xpos[first:start]
     if person and follows_a_description and text.number[end] != "plural":

@@ -398,3 +398,9 @@ def test_a_label_that_is_a_pronoun_opens_a_turn_and_is_not_put_in(open_resolver)
     result = open_resolver.resolve("Ada: I have tickets.\nMe: I lost my hat.\nYou: I see.\nAda: Good.")
     turns = result.rewritten_turns(speakers=True)
     assert turns[:3] == ("Ada: Ada has tickets.", "Me: I lost my hat.", "You: I see.")
+
+
+@pytest.mark.parametrize("name", ["Mary & Co", "Simon & Garfunkel", "Tom & Mary"])
+def test_names_that_an_ampersand_joins_stay_together(marked, name):
+    result = marked(f"⟦1 {name}⟧ built a robot. ⟦1 They⟧ are rich.")
+    assert result.rewrite(**EVERY) == f"{name} built a robot. {name} are rich."
