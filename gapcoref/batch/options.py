@@ -1,6 +1,6 @@
 """A job is the inputs, the output and the options of one `gapcoref resolve` command."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from e2e_coref.mentions.aliases import Groups
 from e2e_coref.precision import Precision
 from gapcoref.data_prep.text.blocks import TextFormat
+from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.resolving.limits import MAX_CHARACTERS
 from gapcoref.resolving.resolver import Mentions
 
@@ -51,6 +52,13 @@ class JobOptions:
     @property
     def for_json(self) -> dict[str, Any]:
         return self.for_rewrite | {"rewrite": self.rewrite, "chunks": self.chunks}
+
+    def refuse_idle(self, spelt: Callable[[str], str]) -> None:
+        """Refuses an option of rewriting that would have no effect. `spelt` gives a name as it is typed."""
+        for name, value in self.for_rewrite.items():
+            needed = ("rewrite", "chunks") if name in ("threshold", "speakers") else ("rewrite",)
+            if value is not None and value is not False and not any(getattr(self, own) for own in needed):
+                raise InputError(f"{spelt(name)} goes with {' or '.join(map(spelt, needed))}")
 
 
 @dataclass(frozen=True)

@@ -116,12 +116,8 @@ def resolve(
     fields pass through. In a batch, bad records are set aside, the rest are resolved, and the exit code is
     2. A batch from files to a file resumes where it stopped when you run it again.
     """
-    if threshold is not None and not ((rewrite or chunks) and 0 <= threshold <= 1):
-        raise InputError("--threshold is a number from 0 to 1, and goes with --rewrite or --chunks")
-    if ((phrases or every) and not rewrite) or (speakers and not (rewrite or chunks)):
-        raise InputError(
-            "each of --phrases and --every goes with --rewrite, and --speakers with --rewrite or --chunks"
-        )
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise InputError("--threshold is a number from 0 to 1")
     if engine == "local" and ray_address is not None:
         raise InputError("--ray-address goes with --engine ray")
     given = _given(text or [], inputs or [])
@@ -151,6 +147,7 @@ def resolve(
         precision=asked_precision(),
         second_reading=wants_second_reading(),
     )
+    asked.refuse_idle(lambda name: f"--{name}")
     read_manifest(model)
     parallel = _engine(workers, ray_address) if workers or engine == "ray" else None
     run_job(

@@ -39,10 +39,7 @@ def with_query(options: JobOptions, query: Mapping[str, Any]) -> JobOptions:
     groups = (filter(str.strip, names.split("|")) for names in query.get("aliases", ()))
     aliases = checked_aliases(map(str.strip, names) for names in groups)
     asked = replace(options, **{**query, "aliases": aliases})
-    for name, value in asked.for_rewrite.items():
-        serves_chunks = name in ("threshold", "speakers")
-        if value != options.for_rewrite[name] and not (asked.rewrite or (asked.chunks and serves_chunks)):
-            raise InputError(f"{name} goes with rewrite=true" + " or chunks" * serves_chunks)
+    asked.refuse_idle(lambda name: "rewrite=true" if name == "rewrite" else name)
     return asked
 
 

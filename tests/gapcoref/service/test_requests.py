@@ -83,6 +83,7 @@ def test_choose_gives_the_resolvers_answer(server, tiny_model):
         ("/resolve?chunks=0", "{}", "chunks: input should be"),
         ("/resolve?threshold=0.1", "{}", "threshold goes with rewrite=true or chunks"),
         ("/resolve?phrases=true&chunks=9", "{}", "phrases goes with rewrite=true"),
+        ("/resolve?every=true&chunks=9", "{}", "every goes with rewrite=true"),
         ("/resolve?aliases=Al|Bo&aliases=Bo", "{}", "'Bo' is given for two entities"),
         ("/choose", '{"text": "He won.", "pronoun": "He"}', "candidates: field required"),
         ("/choose", '{"text": "He won.", "pronoun": 0, "candidates": []}', "pronoun: give words of the text"),
