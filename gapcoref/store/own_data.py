@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from e2e_coref.settings import Corpus
@@ -21,6 +21,8 @@ class OwnData:
     """By file name, one for each text."""
     corpora: tuple[Corpus, ...] = ()
     """With whole paths, so that fine-tuning can replay them."""
+    confidence_dev: str = ""
+    """The checksum of the documents that the confidence of rewriting was fitted on."""
 
 
 def is_public(dataset: str) -> bool:
@@ -44,6 +46,14 @@ def read_own_data(model: Path) -> OwnData:
 
 def write_own_data(model: Path, trained_on: Mapping[str, Sequence[str]], corpora: Sequence[Corpus]) -> None:
     """Keeps the entries of `trained_on` that a manifest may not hold."""
-    data = OwnData({name: own for name, own in trained_on.items() if not is_public(name)}, tuple(corpora))
-    if (path := _path_for(model)) and (data.fingerprints or data.corpora or path.exists()):
+    fingerprints = {name: own for name, own in trained_on.items() if not is_public(name)}
+    _write(model, OwnData(fingerprints, tuple(corpora)))
+
+
+def note_confidence_dev(model: Path, checksum: str) -> None:
+    _write(model, replace(read_own_data(model), confidence_dev=checksum))
+
+
+def _write(model: Path, data: OwnData) -> None:
+    if (path := _path_for(model)) and (data != OwnData() or path.exists()):
         write_text(path, json.dumps(asdict(data)) + "\n")

@@ -24,6 +24,7 @@ from gapcoref.rewriting.rewriter import Change, MentionIndex, Rewriter
 from gapcoref.rewriting.selection import chosen_changes
 from gapcoref.store.fingerprints import summary, warn_if_trained_on
 from gapcoref.store.manifest import read_manifest, write_manifest
+from gapcoref.store.own_data import is_public, note_confidence_dev, read_own_data
 from gapcoref.training.data import locate, warn_of_test_splits
 from gapcoref.training.experiments import Experiment
 
@@ -48,8 +49,11 @@ def fit_confidence(experiment: Experiment, model: Path) -> None:
             "Rewriting keeps its confidence, as a fit needs dev data with %d pronouns.", _FEWEST_PRONOUNS
         )
         return
-    fitted_on = f"{manifest.weights_mark}, {summary(keys)}, precision {settings.precision}"
-    if manifest.fields["tuned"].get("rewriting", {}).get("fitted_on") == fitted_on:
+    # The checksum of a user's own files lies beside the model, which may be shared.
+    public, private = (summary(keys), "") if is_public(source) else ("own documents", summary(keys))
+    fitted_on = f"{manifest.weights_mark}, {public}, precision {settings.precision}"
+    stored = manifest.fields["tuned"].get("rewriting", {}).get("fitted_on")
+    if stored == fitted_on and read_own_data(model).confidence_dev == private:
         return
     warn_if_trained_on(manifest.trained_on, keys, "the confidence of its edits will be too high")
     log.info("Fitting the confidence of rewriting on %s.", source)
@@ -57,6 +61,7 @@ def fit_confidence(experiment: Experiment, model: Path) -> None:
     log.info("Its default threshold is %.2f.", calibration.threshold)
     tuned = manifest.fields["tuned"] | {"rewriting": asdict(replace(calibration, fitted_on=fitted_on))}
     write_manifest(manifest.folder, manifest.fields | {"tuned": tuned})
+    note_confidence_dev(model, private)
 
 
 def resolved(keys: Sequence[Document], model: str | Path) -> list[HeldOut]:

@@ -42,12 +42,18 @@ def test_a_model_gets_its_own_fit_once_and_keeps_it(marked, tmp_path, monkeypatc
     experiment = load_experiment("fast", overrides=[f"rewriting.dev={tmp_path / 'dev.jsonl'}"])
     fit_confidence(experiment, folder)
     fitted = load_model(folder).edit_calibration
-    assert "100 documents" in fitted.fitted_on
+    assert "own documents" in fitted.fitted_on
+    assert "checksum" not in (folder / "manifest.json").read_text()
+    assert "100 documents, checksum" in (tmp_path / "own-data.json").read_text()
     assert gapcoref.load(folder).resolve("Mary ran. She won.").rewrite() == "Mary ran. Mary won."
     monkeypatch.delattr(confidence, "resolved")
     fit_confidence(experiment, folder)
     save_model(load_model(folder), tmp_path / "again")
     assert load_model(tmp_path / "again").edit_calibration == fitted
+    write_documents(tmp_path / "dev.jsonl", [replace(document, name=f"d{n}") for n in range(101)])
+    monkeypatch.setattr(confidence, "resolved", lambda *_: [], raising=False)
+    fit_confidence(experiment, folder)
+    assert load_model(folder).edit_calibration != fitted
 
 
 def test_with_too_little_dev_data_a_model_borrows_the_fit(tiny, tiny_model, tmp_path):
