@@ -42,7 +42,7 @@ class Judged(NamedTuple):
     is_needed: bool
 
 
-class Key:
+class GoldText:
     """The annotators' clusters, tags and trees. It shares no rule with the rewriter."""
 
     def __init__(self, gold: TaggedDocument):
@@ -112,7 +112,7 @@ def plain_words(text: str) -> str:
     return "".join(text.lower().translate(str.maketrans("’‘", "''", '"“”')).split())
 
 
-def judged(key: Key, rewriter: Rewriter, least: float, kind: str) -> Iterator[Judged]:
+def judged(key: GoldText, rewriter: Rewriter, least: float, kind: str) -> Iterator[Judged]:
     """The edits of one row of the table."""
     for index, change in chosen_changes(
         rewriter, least, phrases=kind == "--phrases", every=kind == "--every"
@@ -123,7 +123,7 @@ def judged(key: Key, rewriter: Rewriter, least: float, kind: str) -> Iterator[Ju
             yield Judged(change.confidence, key.is_right(index.span, change), is_needed)
 
 
-def report(pairs: list[tuple[Key, Rewriter]], thresholds: list[float]) -> None:
+def report(pairs: list[tuple[GoldText, Rewriter]], thresholds: list[float]) -> None:
     defaults = [rewriter.annotations.calibration.threshold for _, rewriter in pairs]
     print(f"The default threshold is {min(defaults)} to {max(defaults)}.")
     print("Precision / recall in percent, and the number of edits.")
@@ -186,7 +186,7 @@ def main() -> None:
         calibrated([own for at, own in enumerate(documents) if at % FOLDS != n], 0.96) for n in range(FOLDS)
     ]
     rewriters = (rewriter_of(own.result, folds[at % FOLDS]) for at, own in enumerate(documents))
-    report(list(zip(map(Key, golds), rewriters, strict=True)), arguments.thresholds)
+    report(list(zip(map(GoldText, golds), rewriters, strict=True)), arguments.thresholds)
 
 
 if __name__ == "__main__":

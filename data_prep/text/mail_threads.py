@@ -7,7 +7,7 @@ from itertools import count, pairwise
 from typing import NamedTuple
 
 from gapcoref.data_prep.core.gap import TextSpan
-from gapcoref.data_prep.text.marks import LINE, SPACE, Break, Marks, Voice, with_line_feeds
+from gapcoref.data_prep.text.marks import LINE, SPACE, Break, Marks, TurnStart, with_line_feeds
 
 _SIGN_OF_MAIL = re.compile(r"from:|wrote:", re.IGNORECASE)
 _QUOTING = re.compile(r"^(?:[ \t]{0,3}+>)*+", re.MULTILINE)
@@ -75,7 +75,7 @@ def mark_thread(marks: Marks, author: str, *, is_sure: bool) -> None:
         if opening:
             authors[depth:] = [_author(marks, text, opening.author, known)]
         authors[depth] = authors[depth] or f"#{next(numbers)}"
-        voices.append(Voice(line.start(), authors[depth]))
+        voices.append(TurnStart(line.start(), authors[depth]))
     marks.add_voices(voices)
 
 

@@ -29,7 +29,7 @@ class Break(NamedTuple):
     level: int = 0
 
 
-class Voice(NamedTuple):
+class TurnStart(NamedTuple):
     """From here on, these are the words of this speaker, or of an unknown one if that is ""."""
 
     at: int
@@ -47,7 +47,7 @@ class Marks:
         self.inline: list[TextSpan] = []
         self.link_labels: list[TextSpan] = []
         self.rows: list[int] = []
-        self.voices: list[Voice] = []
+        self.voices: list[TurnStart] = []
         self.speaker_names: list[TextSpan] = []
         self.cues = 0
 
@@ -65,10 +65,10 @@ class Marks:
             if len(decoded := html.unescape(found[0])) == 1:
                 self.references[found.start()] = found.end(), decoded
 
-    def add_voices(self, voices: Iterable[Voice]) -> None:
+    def add_voices(self, voices: Iterable[TurnStart]) -> None:
         """Keeps those that say something, and that are not the voice before. Each begins a block."""
         speaker = ""
-        for voice, (end, _) in pairwise([*voices, Voice(len(self.text), "")]):
+        for voice, (end, _) in pairwise([*voices, TurnStart(len(self.text), "")]):
             said = (self.text[at] for at in range(voice.at, end) if self.roles[at] == PROSE)
             if voice.speaker != speaker and not all(map(str.isspace, said)):
                 speaker = voice.speaker
@@ -81,7 +81,7 @@ class Marks:
         self.breaks += [Break(at, "paragraph"), *(mark._replace(at=mark.at + at) for mark in part.breaks)]
         self.references |= {start + at: (end + at, own) for start, (end, own) in part.references.items()}
         self.rows += [start + at for start in part.rows]
-        self.voices += [Voice(start + at, speaker) for start, speaker in part.voices]
+        self.voices += [TurnStart(start + at, speaker) for start, speaker in part.voices]
         for name in ("code", "inline", "link_labels", "speaker_names"):
             getattr(self, name).extend(TextSpan(start + at, end + at) for start, end in getattr(part, name))
 

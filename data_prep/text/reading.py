@@ -12,7 +12,7 @@ from gapcoref.data_prep.text.blocks import BlockKind, Layout, TextBlock, TextFor
 from gapcoref.data_prep.text.html_tags import mark_html
 from gapcoref.data_prep.text.mail_threads import mark_thread
 from gapcoref.data_prep.text.markdown import mark_markdown
-from gapcoref.data_prep.text.marks import PROSE, SPACE, Break, Marks, Voice
+from gapcoref.data_prep.text.marks import PROSE, SPACE, Break, Marks, TurnStart
 from gapcoref.data_prep.text.prose import Prose
 from gapcoref.data_prep.text.subtitles import is_subtitles, mark_subtitles
 from gapcoref.data_prep.text.tokenising import TokenisedText, tokenise
@@ -51,7 +51,7 @@ def read_turns(
     """
     whole, turns, start = Marks("\n".join(texts)), [], 0
     for speaker, text in zip(speakers, texts, strict=True):
-        whole.voices.append(Voice(start, speaker))
+        whole.voices.append(TurnStart(start, speaker))
         whole.include(_marks_of(text, text_format, speaker), start)
         turns.append(Turn(speaker, start, start + len(text)))
         start += len(text) + 1
@@ -132,9 +132,9 @@ def _mark_labels(marks: Marks, prose: Prose, labels: Sequence[Label]) -> None:
         last_break = breaks[bisect_right(breaks, line_end.end) - 1]
         return last_break if last_break >= line_end.start else line_end.end
 
-    marks.voices += [Voice(mark.at, "") for mark in marks.breaks if mark.kind == "heading"]
+    marks.voices += [TurnStart(mark.at, "") for mark in marks.breaks if mark.kind == "heading"]
     for label in labels:
-        marks.voices.append(Voice(start := start_of(label), label.speaker))
+        marks.voices.append(TurnStart(start := start_of(label), label.speaker))
         marks.speaker_names.append(prose.in_text(*label.name))
         marks.breaks.append(Break(start))
         if "alone" in label.place:

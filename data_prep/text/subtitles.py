@@ -6,7 +6,7 @@ Subtitle libraries give no offsets, and drop a cue that is out of shape. Here, w
 import html
 import re
 
-from gapcoref.data_prep.text.marks import LINE, SILENT, Break, Marks, Voice, with_line_feeds
+from gapcoref.data_prep.text.marks import LINE, SILENT, Break, Marks, TurnStart, with_line_feeds
 
 _TIME = r"(?:\d++:)?\d\d?:\d\d?(?:[.,]\d++)?"
 _TIMING = rf"[ \t]*+{_TIME}[ \t]*+-->[ \t]*+{_TIME}(?:[ \t]++\w++:\S++)*+[ \t]*+$"
@@ -34,16 +34,16 @@ def mark_subtitles(marks: Marks) -> None:
     """A sentence runs on from cue to cue, unless another voice takes over."""
     # The spaces of a blank line move to the line before, so that "\n\n" ends every cue.
     text = re.sub(r"\n([ \t]++)\n", lambda gap: gap[1] + "\n\n", with_line_feeds(marks.text))
-    voices: list[Voice] = []
+    voices: list[TurnStart] = []
     for found in _MARKUP.finditer(text):
         marks.hide(*found.span(), LINE if found["cue"] else SILENT)
         marks.cues += bool(found["cue"])
         if found["voice"]:
-            voices.append(Voice(found.start(), " ".join(html.unescape(found["voice"]).split())))
+            voices.append(TurnStart(found.start(), " ".join(html.unescape(found["voice"]).split())))
         elif voices and (found["cue"] or found[0] == "</v>"):
-            voices.append(Voice(found.start() if found["cue"] else found.end(), ""))
+            voices.append(TurnStart(found.start() if found["cue"] else found.end(), ""))
         elif found["dash"] and not voices:  # Someone else speaks, who is not named.
-            marks.voices.append(Voice(found.start(), ""))
+            marks.voices.append(TurnStart(found.start(), ""))
             marks.breaks.append(Break(found.start()))
     for found in _OF_WEBVTT.finditer(text) if text.lstrip().startswith("WEBVTT") else ():
         marks.hide(*found.span(), LINE)

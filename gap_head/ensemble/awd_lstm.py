@@ -90,7 +90,7 @@ class AwdLstm(Network):
         return self.chooser(self.dropout(pairs, training), batch.measures, training)
 
 
-class Text(NamedTuple):
+class WordInput(NamedTuple):
     static: np.ndarray  # [words, D]
     ids: np.ndarray  # [words]
 
@@ -104,7 +104,7 @@ class LanguageModel(Block):
         start = keras.initializers.Constant(np.log(counts / counts.sum()).astype(np.float32))
         self.bias = self.add_weight(shape=counts.shape, initializer=start, name="bias")
 
-    def call(self, layout: Packing, text: Text, training: bool) -> tuple[Tensor, Tensor, Tensor]:
+    def call(self, layout: Packing, text: WordInput, training: bool) -> tuple[Tensor, Tensor, Tensor]:
         """The summed loss, the number of predictions, and the penalty on large or jumpy states."""
         projection, rows = self.backbone.words, layout.rows
         outputs = projection(self._table, None, training=False)
@@ -143,13 +143,13 @@ class LanguageModelTask:
         self.network = LanguageModel(backbone, table, seen + 1)
         self._measure = compiled(lambda batch: self.network(*batch, training=False)[:2])
 
-    def _texts(self, readings: Sequence[Reading]) -> list[Text]:
+    def _texts(self, readings: Sequence[Reading]) -> list[WordInput]:
         """Rows may share a text, which counts once. A long one is cut into equal parts."""
-        texts: list[Text] = []
+        texts: list[WordInput] = []
         for reading in {reading.passage.example.text: reading for reading in readings}.values():
             ids = np.array([self._ids.get(word, 0) for word in reading.passage.text.document.words])
             parts = -(-len(ids) // _LONGEST_SEQUENCE)
-            texts += map(Text, np.array_split(reading.static, parts), np.array_split(ids, parts))
+            texts += map(WordInput, np.array_split(reading.static, parts), np.array_split(ids, parts))
         return texts
 
     def epoch(self, random: np.random.Generator) -> list[Step]:
@@ -158,7 +158,7 @@ class LanguageModelTask:
             lengths, self._batch_rows, lambda chosen: _batch([self._train[i] for i in chosen]), random
         )
 
-    def loss(self, batch: tuple[Packing, Text]) -> Tensor:
+    def loss(self, batch: tuple[Packing, WordInput]) -> Tensor:
         total, count, penalty = self.network(*batch, training=True)
         return total / count + penalty
 
@@ -170,5 +170,7 @@ class LanguageModelTask:
         return Verdict(-total / count, {"dev/loss": total / count})
 
 
-def _batch(texts: Sequence[Text]) -> tuple[Packing, Text]:
-    return layout_of([len(text.ids) for text in texts]), Text(*map(np.concatenate, zip(*texts, strict=True)))
+def _batch(texts: Sequence[WordInput]) -> tuple[Packing, WordInput]:
+    return layout_of([len(text.ids) for text in texts]), WordInput(
+        *map(np.concatenate, zip(*texts, strict=True))
+    )
