@@ -30,6 +30,7 @@ class Choice:
     Attributes:
         candidates: Each candidate with its probability, in the order given.
         none: The probability that the pronoun refers to none of them.
+        unresolved: Why the text was left unresolved, as one that is not English is. Otherwise None.
 
     Example:
         >>> choice = gapcoref.load().choose("Tom met Mary after she won.", "she", ["Tom", "Mary"])
@@ -39,6 +40,7 @@ class Choice:
 
     candidates: tuple[Candidate, ...]
     none: float
+    unresolved: str | None = None
 
     @property
     def probabilities(self) -> tuple[float, ...]:
@@ -52,7 +54,8 @@ class Choice:
         return best if best and best.probability >= self.none else None
 
     def to_json(self) -> dict[str, Any]:
-        return {"candidates": [candidate._asdict() for candidate in self.candidates], "none": self.none}
+        data = {"candidates": [candidate._asdict() for candidate in self.candidates], "none": self.none}
+        return data | ({"unresolved": self.unresolved} if self.unresolved else {})
 
 
 def locate_pronoun(passage: Passage, pronoun: SpanArgument) -> TextSpan:

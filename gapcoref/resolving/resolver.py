@@ -98,12 +98,13 @@ def _are_given(mentions: str) -> bool:
     return mentions == "given"
 
 
-def _is_foreign(passage: Passage) -> bool:
-    """Warns of a text that is not English, naming its record but quoting none of it."""
-    if language := foreign_language(passage.tokenised.document):
-        name = "the text" if passage.fields.get("id") is None else f"{passage.fields['id']!s:.200}"
-        warn(f"{name} is not English, and is left unresolved; it looks like {language}")
-    return bool(language)
+def _why_unresolved(passage: Passage) -> str | None:
+    """Also warns of a text that is not English, naming its record but quoting none of it."""
+    if not (language := foreign_language(passage.tokenised.document)):
+        return None
+    name = "the text" if passage.fields.get("id") is None else f"{passage.fields['id']!s:.200}"
+    warn(f"{name} is not English, and is left unresolved; it looks like {language}")
+    return f"not English; it looks like {language}"
 
 
 def _request(passage: Passage, *, given: bool, is_foreign: bool) -> Request:
@@ -235,8 +236,9 @@ class Resolver:
         spans = [locate_candidate(passage, candidate, asked) for candidate in candidates]
         if len(set(spans)) < len(spans):
             raise InputError("two candidates are the same span; tell them apart by their offsets")
-        if not spans or _is_foreign(passage):
-            return Choice(tuple(Candidate(a, b, passage.text[a:b], 0.0) for a, b in spans), 1.0)
+        unresolved = _why_unresolved(passage)
+        if unresolved or not spans:
+            return Choice(tuple(Candidate(a, b, passage.text[a:b], 0.0) for a, b in spans), 1.0, unresolved)
         question = ask(self._model.ranker, passage.tokenised, asked, spans)
         *shares, none = self._model.choose(question, self.scheme).tolist()
         weighed = zip(spans, shares, strict=True)
@@ -269,19 +271,19 @@ class Resolver:
             raise failures[0]
 
     def _resolve(self, passages: Iterable[Passage], aliases: Aliases, *, given: bool) -> Iterator[Resolution]:
-        for_model, for_results = tee((passage, _is_foreign(passage)) for passage in passages)
+        for_model, for_results = tee((passage, _why_unresolved(passage)) for passage in passages)
         requests = (
-            _request(passage, given=given, is_foreign=is_foreign) for passage, is_foreign in for_model
+            _request(passage, given=given, is_foreign=bool(unresolved)) for passage, unresolved in for_model
         )
         threshold = 0 if given else self._model.ranker.threshold_in(self.scheme)
-        for analysis, (passage, is_foreign) in zip(
+        for analysis, (passage, unresolved) in zip(
             self._model.analyse(requests, self.scheme, aliases), for_results, strict=True
         ):
-            if is_foreign:  # Tagged as foreign words, none is a pronoun for rewriting to replace.
+            if unresolved:  # Tagged as foreign words, none is a pronoun for rewriting to replace.
                 analysis = replace(
                     analysis, tags=replace(analysis.tags, xpos=("FW",) * len(analysis.tags.xpos))
                 )
-            yield self._result(passage, analysis, threshold)
+            yield replace(self._result(passage, analysis, threshold), unresolved=unresolved)
 
     def _result(self, passage: Passage, analysis: Analysis, singleton_threshold: float | None) -> Resolution:
         clustering = analysis.clustering

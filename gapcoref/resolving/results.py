@@ -30,6 +30,7 @@ class Resolution:
         text: The text, which all offsets count in code points.
         clusters: The entities, in the order of their first mentions.
         quotes: The quotations, in the order of their opening marks. One may lie inside another.
+        unresolved: Why the text was left unresolved, as one that is not English is. Otherwise None.
 
     Example:
         >>> result = gapcoref.load().resolve("Mary lost her keys.")
@@ -43,6 +44,7 @@ class Resolution:
     _annotations: Annotations = field(default_factory=Annotations, repr=False, compare=False)
     """What rewriting reads. Its mentions are equal only to themselves, so results do not compare it."""
     quotes: tuple[Quote, ...] = ()
+    unresolved: str | None = None
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -225,7 +227,7 @@ class Resolution:
             chunks: Also give `chunks`, of up to this many words each.
 
         Returns:
-            A dict with the record's own fields, `text`, `clusters` and `quotes`.
+            A dict with the record's own fields, `text`, `clusters` and `quotes`, and any `unresolved`.
 
         Example:
             >>> gapcoref.load().resolve("Mary is late. She lost her keys.").to_json(rewrite=True)["rewritten"]
@@ -233,6 +235,8 @@ class Resolution:
         """
         data: dict[str, Any] = {"text": self.text, "clusters": [c.to_json() for c in self.clusters]}
         data["quotes"] = [quote.to_json() for quote in self.quotes]
+        if self.unresolved:
+            data["unresolved"] = self.unresolved
         edits = (
             self.edits(threshold=threshold, phrases=phrases, speakers=speakers, every=every)
             if rewrite

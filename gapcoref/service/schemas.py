@@ -15,6 +15,7 @@ from gapcoref.rewriting.edits import Edit
 
 _MOST_CANDIDATES = 100
 _RANGES: dict[str, Any] = {"threshold": {"ge": 0, "le": 1}, "chunks": {"ge": 1}}
+_UNRESOLVED = "Only if the text was left unresolved, as one that is not English is: the cause."
 _EXAMPLE = "Mary met John before he left."
 
 
@@ -90,6 +91,7 @@ class ResolutionJson(BaseModel, extra="allow"):
     text: str
     clusters: list[ClusterJson]
     quotes: list[QuoteJson]
+    unresolved: str = Field(default_factory=str, description=_UNRESOLVED)
     rewritten: str = Field(default_factory=str, description="With `rewrite`.")
     edits: list[Edit] = Field(default_factory=list, description="With `rewrite`.")
     chunks: list[Chunk] = Field(default_factory=list, description="With `chunks`.")
@@ -102,6 +104,7 @@ CandidateJson: Any = create_model("CandidateJson", **_CANDIDATE_FIELDS)
 class ChoiceJson(BaseModel, extra="forbid"):
     candidates: list[CandidateJson]
     none: float = Field(description="The probability that the pronoun refers to none of them.")
+    unresolved: str = Field(default_factory=str, description=_UNRESOLVED)
 
 
 class HealthJson(BaseModel):

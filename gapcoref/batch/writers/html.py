@@ -35,9 +35,8 @@ def write(parts: Iterable[OutputPart], job: Job) -> None:
 def render(record: InputRecord, result: Resolution, _: JobOptions) -> bytes:
     entities = sorted(_entities(result), key=lambda entity: -len(entity[1]))
     template = _TEMPLATES.get_template("section.html")
-    return _encoded(
-        template.render(name=record.name, blocks=_blocks(result), entities=entities, hue=display.hue_of)
-    )
+    shown = {"name": record.name, "unresolved": result.unresolved, "entities": entities}
+    return _encoded(template.render(shown, blocks=_blocks(result), hue=display.hue_of))
 
 
 def _encoded(markup: str) -> bytes:

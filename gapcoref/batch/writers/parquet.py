@@ -44,7 +44,10 @@ def render(_: InputRecord, result: Resolution, options: JobOptions) -> bytes:
         added = ("text_start", *["rewritten"] * options.rewrite)
         turn_results = [{key: turn[key] for key in added} for turn in row[name]]
         row[name] = result.fields[name]
-    row = with_results(row, {"turn_results": turn_results})
+    # JSON has `unresolved` only where it is set, so elsewhere a user's field of that name is still in place.
+    row = with_results(
+        row, {"turn_results": turn_results} | ({} if result.unresolved else {"unresolved": None})
+    )
     return f"{json.dumps(row)}\n".encode()  # Unlike `json_line`, this keeps NaN, which Parquet can hold.
 
 
@@ -82,6 +85,7 @@ def _result_schema(options: JobOptions) -> pa.Schema:
         | ({"edits": pa.list_(_EDIT)} if options.rewrite else {})
         | ({"chunks": pa.list_(_CHUNK)} if options.chunks else {})
         | {"turn_results": pa.list_(pa.struct({"text_start": pa.int64()} | rewritten))}
+        | {"unresolved": pa.string()}
     )
 
 

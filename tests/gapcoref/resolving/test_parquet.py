@@ -51,7 +51,8 @@ def test_columns_keep_their_types_and_bad_rows_go(resolve, rows_a_group):
     pq.write_table(TABLE, "in.parquet", row_group_size=rows_a_group)
     assert resolve("-i", "in.parquet", "-o", "out.parquet").code == 2
     before, out = pq.read_table("in.parquet").drop_columns("text"), pq.read_table("out.parquet")
-    assert out.schema.names == [*before.schema.names, "text", "clusters", "quotes", "turn_results"]
+    results = ["text", "clusters", "quotes", "turn_results", "unresolved"]
+    assert out.schema.names == [*before.schema.names, *results]
     assert out.select(before.schema.names).schema == before.schema
     assert out["seen"].cast(pa.int64()).to_pylist() == [1_000_000_001, None]
     others = [name for name in before.schema.names if name != "seen"]
@@ -91,6 +92,7 @@ def test_the_results_have_one_schema(resolve, records):
         "quotes": "list<element: struct<start: int64, end: int64, text: string, "
         f"speaker: {MENTION}, cluster: int64, confidence: double>>",
         "turn_results": "list<element: struct<text_start: int64>>",
+        "unresolved": "string",
     }
 
 
@@ -99,7 +101,7 @@ def test_parquet_holds_what_json_does(resolve):
     for out in ("out.parquet", "out.jsonl"):
         assert resolve("-i", "in.jsonl", "-o", out, "--rewrite", "--threshold", "0").code == 0
     (prose, talk), lines = pq.read_table("out.parquet").to_pylist(), lines_of("out.jsonl")
-    assert prose == lines[0] | {"turns": None, "turn_results": None}
+    assert prose == lines[0] | {"turns": None, "turn_results": None, "unresolved": None}
     assert talk["turns"] == TURNS
     assert [turn | added for turn, added in zip(TURNS, talk["turn_results"], strict=True)] == lines[1][
         "turns"
@@ -221,3 +223,12 @@ def test_nulls_in_lists_and_structs_and_the_user_s_clusters_are_kept(resolve):
     assert resolve("-i", "in.parquet", "-o", "out.parquet").code == 0
     for result in (pq.read_table("out.parquet").to_pylist()[0], json.loads(resolve("-i", "in.parquet").out)):
         assert result | row == result
+
+
+def test_a_foreign_row_says_why_it_has_no_clusters(resolve):
+    write_lines(*({"text": own, "unresolved": 7} for own in (TEXT, "Maria ging nach Hause. Sie war müde.")))
+    assert resolve("-i", "in.jsonl", "-o", "out.parquet").code == 0
+    assert pq.read_table("out.parquet", columns=["unresolved", "input_unresolved"]).to_pydict() == {
+        "unresolved": [None, "not English; it looks like German"],
+        "input_unresolved": [7, 7],
+    }

@@ -104,6 +104,8 @@ def test_a_batch_names_its_foreign_record_once(resolve):
     write_records({"id": "en", "text": TEXT}, {"id": "de-7", "text": "Maria ging nach Hause. Sie war müde."})
     code, _, err = resolve("-i", "in.jsonl", "-o", "out.jsonl")
     assert (code, err.count("not English"), "de-7 is not English" in err) == (0, 1, True)
+    english, german = map(json.loads, Path("out.jsonl").read_text().splitlines())
+    assert ("unresolved" in english, german["unresolved"]) == (False, "not English; it looks like German")
 
 
 def test_an_e_mail_is_decoded_and_its_offsets_count_the_result(resolver):

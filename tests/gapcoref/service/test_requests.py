@@ -58,6 +58,15 @@ def test_an_empty_list_and_a_list_of_messages(server):
     assert chat["text"] == "A\nB"
 
 
+def test_a_foreign_text_comes_back_with_the_cause(server):
+    record, cause = {"text": "Maria ging nach Hause. Sie war müde."}, "not English; it looks like German"
+    question = record | {"pronoun": "Sie", "candidates": ["Maria"]}
+    assert server.post("/resolve", json=record).json()["unresolved"] == cause
+    assert server.post("/choose", json=question).json()["unresolved"] == cause
+    assert cause in server.post("/", data=record).text
+    assert "unresolved" not in server.post("/", data={"text": "Mary lost her keys."}).text
+
+
 def test_choose_gives_the_resolvers_answer(server, tiny_model):
     text = "Tom met Mary after she won."
     expected = gapcoref.load(tiny_model).choose(text, "she", ["Tom", (8, 12)]).to_json()
