@@ -50,6 +50,7 @@ class MentionTable:
         """By the span that the ranker scored."""
         self.head_weights: dict[TaggedMention, np.ndarray] = {}
         self.neopronouns = frozenset(neopronouns(text.document))
+        self._speaker_names = frozenset(text.document.speaker_names)
         self._aliases, self._titles = aliases, aliases.titles_in(text)
         self._stated: dict[Span, tuple[str | None, int | None]] = {}
         """The speaker and the alias of each span of the latest segment whose entity the input states."""
@@ -95,11 +96,11 @@ class MentionTable:
         known = {
             own: self.by_span[span]
             for own, span in zip(scores.spans, spans, strict=True)
-            if span in self.by_span
+            if span in self.by_span and not self._repeats_a_label(span)
         }
         links = links_among(scores, known)
         for row in rows:
-            odds = links[mention := self.by_span[spans[row]]]
+            odds = links.get(mention := self.by_span[spans[row]], {})
             if mention.kind == "phrase":  # Most spans are, and no constraint speaks for their links.
                 odds = {other: value for other, value in odds.items() if value > _NEGLIGIBLE_ODDS}
             self.links[mention], self.head_weights[mention] = odds, scores.head_weights[row]
@@ -126,12 +127,17 @@ class MentionTable:
         """What is stated of "Emma" goes to the likeliest of "Emma", "poor Emma" and "Emma's"."""
         if not self._stated:
             return {}
+        likeliest = {self._core(span): span for span in sorted(scores, key=scores.__getitem__)}
+        cores = {self._core(span): own for span, own in self._stated.items()}
+        return {likeliest[core]: own for core, own in cores.items() if core in likeliest}
 
-        def core(span: Span) -> Span:
-            return name_in(span, self.text) or trimmed(self.text.words, span)
+    def _core(self, span: Span) -> Span:
+        return name_in(span, self.text) or trimmed(self.text.words, span)
 
-        likeliest = {core(span): span for span in sorted(scores, key=scores.__getitem__)}
-        return {likeliest[core(span)]: own for span, own in self._stated.items() if core(span) in likeliest}
+    def _repeats_a_label(self, span: Span) -> bool:
+        """Whether it is a turn's label with or without its emoji, and another span stands for that label."""
+        names = self._speaker_names
+        return bool(names) and self.by_span[span].speaker is None and trimmed(self.text.words, span) in names
 
     def _label_at(self, word: int) -> TaggedMention | None:
         speakers = self.text.document.speakers

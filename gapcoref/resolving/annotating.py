@@ -119,4 +119,4 @@ def _labels(document: Document, analysis: Analysis, lexicon: Lexicon) -> Iterato
         if is_common and lexicon.is_role(words):
             yield label, f"the {words.lower()}"
         elif 2 * own.count("person") >= len(own) and not (is_common and words.islower()):
-            yield label, words
+            yield label, words.title() if words.islower() and " " in words else words

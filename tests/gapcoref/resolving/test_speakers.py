@@ -141,3 +141,17 @@ def test_any_quotation_marks_give_the_same_edit(resolver, marks):
     opening, closing = marks
     rewritten = resolver.resolve(f"{opening}I won,{closing} said Bob.").rewrite(speakers=True)
     assert rewritten == f"{opening}Bob won,{closing} said Bob."
+
+
+def test_a_label_with_an_emoji_joins_no_other_speaker(resolver):
+    turns = [
+        "Ann: I am at home.",
+        "Bob: I will come.",
+        "Dad ❤️: I paid my bill.",
+        "Ann: I see.",
+        "li wei: I lost my keys.",
+    ]
+    result = resolver.resolve("".join(f"[1/2/23, 10:3{at}:01] {turn}\n" for at, turn in enumerate(turns)))
+    labels = [{own.text.split()[0] for own in cluster} - {"I", "my"} for cluster in result.clusters]
+    assert labels == [{"Ann"}, {"Bob"}, {"Dad"}, {"li"}]
+    assert "Li Wei lost Li Wei's keys." in result.rewrite(speakers=True)
