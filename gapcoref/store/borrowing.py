@@ -33,12 +33,12 @@ def model_of(ranker: Ranker, side_heads: dict[str, SideHead]) -> Model:
 
 
 def edit_calibration_of(manifest: Manifest) -> EditCalibration:
-    """The model's own, or else that of the first lender."""
-    with blaming_manifest(manifest.folder):
-        own = manifest.fields["tuned"].get("rewriting")
-        return validated(
-            EditCalibration, own or read_manifest(_LENDERS[0]).fields["tuned"]["rewriting"], "rewriting"
-        )
+    """The model's own, or else that of the first lender, which counts as unfitted and so is never stored."""
+    if own := manifest.fields["tuned"].get("rewriting"):
+        with blaming_manifest(manifest.folder):
+            return validated(EditCalibration, own, "rewriting")
+    lent = read_manifest(_LENDERS[0]).fields["tuned"]["rewriting"]
+    return validated(EditCalibration, lent | {"fitted_on": ""})
 
 
 def _borrowed(name: str, ranker: Ranker) -> SideHead:

@@ -60,7 +60,8 @@ def test_with_too_little_dev_data_a_model_borrows_the_fit(tiny, tiny_model, tmp_
     folder = shutil.copytree(tiny_model, tmp_path / "model")
     fit_confidence(tiny(), folder)
     assert "rewriting" not in read_manifest(folder).fields["tuned"]
-    assert load_model(folder).edit_calibration == load_model("base_open").edit_calibration
+    lent = load_model("base_open").edit_calibration
+    assert load_model(folder).edit_calibration == replace(lent, fitted_on="")
 
 
 def test_a_damaged_fit_is_named(tiny_model, tmp_path):
