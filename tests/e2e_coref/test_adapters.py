@@ -125,9 +125,11 @@ def test_adapters_are_added_to_a_model_and_a_stopped_run_resumes(stage, tiny_mod
 
 
 def test_finetuning_leaves_adapters_or_tunes_them_but_never_drops_them(stage, tmp_path):
-    assert stage("finetune", FORMAT_2, "left").code == 0
+    no_dev = '--set=gap.dev=""'  # With one, the start is kept unless it is beaten.
+    assert stage("finetune", FORMAT_2, "left", no_dev).code == 0
     assert np.array_equal(adapters_in(tmp_path / "left/model"), adapters_in(FORMAT_2))
-    assert stage("finetune", FORMAT_2, "tuned", "--set=gap.ranker.adapter_learning_rate=0.005").code == 0
+    learning = "--set=gap.ranker.adapter_learning_rate=0.005"
+    assert stage("finetune", FORMAT_2, "tuned", no_dev, learning).code == 0
     assert 0.5 < np.corrcoef(adapters_in(tmp_path / "tuned/model"), adapters_in(FORMAT_2))[0, 1] < 0.9999
     dropped = stage("train", FORMAT_2, "dropped", "--set=encoder.adapter_rank=0")
     assert dropped.code == 2 and "has adapters, whose layers and rank cannot change" in dropped.err

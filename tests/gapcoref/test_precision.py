@@ -27,7 +27,8 @@ def test_scoring_is_in_int8_only_if_asked_and_training_never(cli, tiny_model, tm
     quickly = ("--set", "training.schedule.epochs=1", "--out", tmp_path / "run")
     monkeypatch.setenv("GAPCOREF_HOME", str(tmp_path))
     assert cli("train", "demo", "--from", tiny_model, *quickly).code == 0
-    assert features_folder().exists() and not converted_folder().exists()
+    exact = load_model(tiny_model, precision="float32", cache=True).ranker.reader.encoder
+    assert list(features_folder().iterdir()) == [exact.cache.folder]
 
 
 def test_an_unknown_precision_is_named(cli, tiny_model, samples, monkeypatch):
