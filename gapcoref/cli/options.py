@@ -115,6 +115,7 @@ DevFile = Annotated[
 ModelName = Annotated[
     str, typer.Option("--model", metavar="M", help="A shipped model's name, or a model folder.")
 ]
+MaxCharacters = Annotated[int, typer.Option(min=1, metavar="N", help="Refuse a longer text.")]
 SpansOption = Annotated[
     Literal["given", "detected"] | None,
     typer.Option(

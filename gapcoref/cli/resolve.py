@@ -90,9 +90,7 @@ def resolve(
         Path | None,
         typer.Option(metavar="FILE", help="Where a batch's bad records go. [default: OUT.rejects.jsonl]"),
     ] = None,
-    max_characters: Annotated[
-        int, typer.Option(min=1, metavar="N", help="Refuse a longer text.")
-    ] = MAX_CHARACTERS,
+    max_characters: options.MaxCharacters = MAX_CHARACTERS,
     restart: Annotated[
         bool, typer.Option("--restart", help="Discard what a stopped batch has done, and begin again.")
     ] = False,

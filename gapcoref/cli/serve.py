@@ -21,9 +21,7 @@ def serve(
         Path | None,
         typer.Option(metavar="FILE", help="Holds the token that requests need. [default: $GAPCOREF_TOKEN]"),
     ] = None,
-    max_characters: Annotated[
-        int, typer.Option(min=1, metavar="N", help="Refuse a longer text.")
-    ] = MAX_CHARACTERS,
+    max_characters: options.MaxCharacters = MAX_CHARACTERS,
     max_bytes: Annotated[int, typer.Option(min=1, metavar="N", help="Refuse a larger body.")] = 10_000_000,
     queue: Annotated[
         int, typer.Option(min=1, metavar="N", help="Hold this many short requests, and as many long ones.")
