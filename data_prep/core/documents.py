@@ -49,7 +49,7 @@ class Document:
     def words(self) -> tuple[str, ...]:
         return tuple(chain.from_iterable(self.sentences))
 
-    @property
+    @cached_property
     def has_words(self) -> bool:
         """False if the file has no word column, or masks every word."""
         return any(word not in ("", "_", "-", "[WORD]") for word in self.words)

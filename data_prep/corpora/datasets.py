@@ -35,10 +35,10 @@ _SHARED_WORDS = 12
 DATASETS = tuple(f"{corpus}:{split}" for corpus, splits in _SPLITS.items() for split in splits)
 
 
-def load(name_or_path: FilePath, *, allow_empty: bool = False, need_clusters: bool = True) -> Contents:
+def load(name_or_path: FilePath, *, need_clusters: bool = True) -> Contents:
     """A dataset by name, or whatever a file or folder holds."""
     if not is_dataset_name(name_or_path):
-        return read(name_or_path, allow_empty=allow_empty, need_clusters=need_clusters)
+        return read(name_or_path, need_clusters=need_clusters)
     name = os.fspath(name_or_path)
     return load_examples(name) if _parse_name(name)[0] == "gap" else load_documents(name)
 

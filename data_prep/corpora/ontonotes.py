@@ -15,7 +15,7 @@ from gapcoref.data_prep.corpora.download import corpus_folder
 from gapcoref.data_prep.formats.conll import format_conll, parse_conll
 from gapcoref.data_prep.formats.reading import files_below, read_documents
 from gapcoref.data_prep.utilities.atomic import atomic_folder
-from gapcoref.data_prep.utilities.errors import InputError, warn
+from gapcoref.data_prep.utilities.errors import InputError, blaming, warn
 from gapcoref.data_prep.utilities.progress import progress_bar
 from gapcoref.data_prep.utilities.text_files import read_text, split_lines
 
@@ -129,7 +129,8 @@ def _documents(path: Path, parses: dict[tuple[str, ...], Path] | None) -> Iterat
         text = _fill_skeleton(path, parse)
     else:
         raise InputError(f"the release has no {'/'.join(_document_path(path))}.parse for this skeleton", path)
-    documents = parse_conll(text, path)
+    with blaming(path):
+        documents = parse_conll(text, path)
     if not documents:
         raise InputError("this file is empty", path)
     for document in documents:

@@ -13,7 +13,6 @@ from gapcoref.data_prep.core.tags import ENTITY_TYPES, RELATIONS, EntityType, Nu
 from gapcoref.data_prep.corpora.datasets import is_dataset_name, load_documents, require_words
 from gapcoref.data_prep.corpora.download import fetch
 from gapcoref.data_prep.english.heads import known_head
-from gapcoref.data_prep.formats.brackets import parse_brackets
 from gapcoref.data_prep.formats.conllu import ConlluSource, split_row
 from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.data_prep.utilities.text_files import read_text
@@ -51,28 +50,24 @@ def load_tagged(name: str) -> list[TaggedDocument]:
         return [TaggedDocument(own, Tags((), (), (), types=_litbank_types(own, folder))) for own in documents]
     if not all(isinstance(document.source, ConlluSource) for document in documents):
         raise InputError("a tagger learns from CoNLL-U, or from the datasets ontogum and litbank", name)
-    if corpus:
-        folder = fetch("gum" if split == "train" else "entity_types") / "coref/gum/conll"
-        return [_from_conllu(own, _gum_types(folder / f"{own.name}.conll")) for own in documents]
-    return [_from_conllu(own, _types_in(_items(own, 9, "Entity"))) for own in documents]
+    if not corpus:
+        return [_from_conllu(own, _types_in(own)) for own in documents]
+    folder = fetch("gum" if split == "train" else "entity_types") / "coref/gum/conll"
+    return [_from_conllu(own, _types_in(*load_documents(folder / f"{own.name}.conll"))) for own in documents]
 
 
 def _column(document: Document, column: int) -> tuple[str, ...]:
-    return tuple(split_row(f"{document.source.lines[at]}\t_")[column] for at in document.source.word_lines)
-
-
-def _items(document: Document, column: int, key: str) -> list[str]:
-    """Each word's value for `key`, in a column of `key=value|key=value`."""
-    return [f"|{cell}".partition(f"|{key}=")[2].partition("|")[0] for cell in _column(document, column)]
+    return tuple(split_row(document.source.lines[at])[column] for at in document.source.word_lines)
 
 
 def _from_conllu(document: Document, types: dict[Span, EntityType]) -> TaggedDocument:
     heads = {span: known_head(span, document) for span in chain(types, *document.clusters)}
-    has_features = set(_column(document, 5)) != {"_"}
+    features = _column(document, 5)
+    numbers = (f"|{cell}".partition("|Number=")[2].partition("|")[0] for cell in features)
     tags = Tags(
         upos=_column(document, 3),
         xpos=_column(document, 4),
-        number=tuple(_NUMBERS.get(own, "") for own in _items(document, 5, "Number")) if has_features else (),
+        number=tuple(_NUMBERS.get(own, "") for own in numbers) if set(features) != {"_"} else (),
         heads={span: head for span, head in heads.items() if head is not None},
         types=types,
         relations=tuple(map(_relation, _column(document, 7))),
@@ -85,25 +80,10 @@ def _relation(name: str) -> str:
     return next(own for own in (name, name.partition(":")[0], "dep") if own in RELATIONS)
 
 
-def _gum_types(path: Path) -> dict[Span, EntityType]:
-    rows = (line.split("\t") for line in read_text(path).split("\n"))
-    return _types_in((row[2] for row in rows if len(row) == 3), type_first=True)
-
-
-def _types_in(cells: Iterable[str], *, type_first: bool = False) -> dict[Span, EntityType]:
-    """One cell a word. GUM's own files write `(person-3 person-3)`, and CorefUD `(e3-person e3)`."""
-    types, opened = {}, dict[str, list[tuple[int, str]]]()
-    for word, cell in enumerate(cells):
-        for label, opens, closes in parse_brackets(cell) or ():
-            first, second, *_ = [*label.split("-"), ""]
-            entity, kind = (second, first) if type_first else (first, second)
-            if opens:
-                opened.setdefault(entity, []).append((word, kind))
-            if closes and opened.get(entity):
-                start, kind = opened[entity].pop()
-                if kind in _TYPES:
-                    types[start, word] = _TYPES[kind]
-    return types
+def _types_in(document: Document) -> dict[Span, EntityType]:
+    """GUM's own files open a mention with `(person-3`, and CorefUD with `(e3-person`."""
+    fields = ((own.span, field) for own in document.source.mentions for field in own.label.split("-")[:2])
+    return {span: _TYPES[field] for span, field in fields if field in _TYPES}
 
 
 def _litbank_types(document: Document, folder: Path) -> dict[Span, EntityType]:

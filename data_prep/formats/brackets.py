@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import count
 from typing import NamedTuple
 
 from gapcoref.data_prep.core.documents import Document, Span, SpanCluster
 from gapcoref.data_prep.utilities.errors import InputError
-from gapcoref.data_prep.utilities.text_files import FilePath
 
 _BRACKET = re.compile(r"\|?(?:\(([^()|]+)(\))?|([^()|]+)\))")
 _UNDERSCORE = re.compile(r"(?<=\d)_(?=\()|(?<=\))_(?=[\d(])")
@@ -32,31 +32,48 @@ def parse_brackets(cell: str) -> tuple[Bracket, ...] | None:
     return tuple(brackets) if brackets and cell[position:] in ("", "|") else None
 
 
-class BracketMatcher:
-    """Pairs one document's brackets in the order written. A closing bracket ends the latest open mention."""
+class Bracketed(NamedTuple):
+    """A mention that a pair of brackets marks."""
 
-    def __init__(self, path: FilePath):
-        self._path = path
-        self._open: dict[str, list[tuple[int, int]]] = defaultdict(list)
-        self.spans: dict[str, list[Span]] = {}
+    order: int
+    """Mentions sort in the order of their opening brackets."""
+    entity: str
+    span: Span
+    label: str
+    """All that the opening bracket says, such as "e1-person-2"."""
 
-    def add(self, bracket: Bracket, word: int, line: int) -> None:
-        label = bracket.label
-        if bracket.opens:
-            self.spans.setdefault(label, [])
-            self._open[label].append((word, line))
-        if bracket.closes:
-            if not self._open[label]:
-                raise InputError(f"'{label})' closes a mention that was never opened", self._path, line)
-            self.spans[label].append((self._open[label].pop()[0], word))
 
-    def finish(self) -> dict[str, SpanCluster]:
-        """Returns the clusters by label, in order of first appearance."""
-        unclosed = [(line, label) for label, starts in self._open.items() for _, line in starts]
-        if unclosed:
-            line, label = min(unclosed)
-            raise InputError(f"the bracket '({label}' is never closed", self._path, line)
-        return {label: tuple(sorted(spans)) for label, spans in self.spans.items()}
+def pair_brackets(
+    cells: Iterable[tuple[int, int, tuple[Bracket, ...]]], entity_of: Callable[[str], str] = str
+) -> list[Bracketed]:
+    """Pairs one document's brackets as written. A closing bracket ends its entity's latest open mention.
+
+    Each cell is a line number, a word's position and its brackets. `entity_of` finds the id in a label.
+    """
+    opened: dict[str, list[tuple[int, int, int, str]]] = defaultdict(list)
+    mentions, orders = [], count()
+    for line, word, brackets in cells:
+        for label, opens, closes in brackets:
+            entity = entity_of(label)
+            if opens:
+                opened[entity].append((next(orders), line, word, label))
+            if closes:
+                if not opened[entity]:
+                    raise InputError(f"'{entity})' closes a mention that was never opened", line=line)
+                order, _, start, label = opened[entity].pop()
+                mentions.append(Bracketed(order, entity, (start, word), label))
+    if unclosed := [(line, entity) for entity, own in opened.items() for _, line, _, _ in own]:
+        line, entity = min(unclosed)
+        raise InputError(f"the bracket '({entity}' is never closed", line=line)
+    return mentions
+
+
+def clusters_of(mentions: Iterable[Bracketed]) -> tuple[SpanCluster, ...]:
+    """Returns the clusters in order of first appearance."""
+    clusters = defaultdict(list)
+    for mention in sorted(mentions):
+        clusters[mention.entity].append(mention.span)
+    return tuple(tuple(sorted(spans)) for spans in clusters.values())
 
 
 def bracket_cells(

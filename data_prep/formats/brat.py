@@ -1,14 +1,15 @@
 """Reads and writes brat's standoff files: NAME.txt holds a text, and NAME.ann its mentions and links."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from gapcoref.data_prep.core.documents import Document
 from gapcoref.data_prep.core.gap import TextSpan
-from gapcoref.data_prep.formats.raw_text import TextClusters
+from gapcoref.data_prep.formats.raw_text import TextClusters, as_text
 from gapcoref.data_prep.utilities.errors import InputError, warn
 from gapcoref.data_prep.utilities.messages import counted, listed
 from gapcoref.data_prep.utilities.text_files import FilePath, split_lines
@@ -87,32 +88,26 @@ def parse_standoff(name: str, text: str, annotation: str, path: FilePath) -> Sta
         elif found := _EVENT.fullmatch(line):
             triggers[found[1]] = found[2]
         elif line.strip() and not _REMARK.match(line):
-            cause = (
-                f"expected a mention, as in 'T1<tab>Mention 0 4<tab>Nora', or a link, but found {line[:60]!r}"
-            )
-            raise InputError(cause, path, number)
-    for number, _, *ends in links:
-        if lost := [end for end in ends if triggers.get(end, end) not in mentions]:
+            cause = "expected a mention, as in 'T1<tab>Mention 0 4<tab>Nora', or a link"
+            raise InputError(f"{cause}, but found {line[:60]!r}", path, number)
+    joins = [(kind, triggers.get(a, a), triggers.get(b, b)) for _, kind, a, b in links]
+    for (number, *_), (_, *ends) in zip(links, joins, strict=True):
+        if lost := [end for end in ends if end not in mentions]:
             raise InputError(f"this links {lost[0]}, and there is no such mention", path, number)
     text = _as_annotated(text, list(mentions.values()), path)
     if pieced := sum(_has_gaps(mention, text) for mention in mentions.values()):
         warn(f"{path}: {pieced} discontinuous mention(s) are read as running from first word to last")
-    return Standoff(
-        name, text, mentions, [(kind, triggers.get(a, a), triggers.get(b, b)) for _, kind, a, b in links]
-    )
+    return Standoff(name, text, mentions, joins)
 
 
 def _as_annotated(text: str, mentions: Sequence[_BratMention], path: FilePath) -> str:
     """Restores the line ends and byte order mark that the offsets count, which editors may change."""
     lines = split_lines(text)
-    variants = [
-        mark + body for mark in ("", "\ufeff") for body in (text, "\n".join(lines), "\r\n".join(lines))
-    ]
-    for variant in variants:
-        if all(_fits(mention, variant) for mention in mentions):
-            return variant
+    bodies = dict.fromkeys((text, "\n".join(lines), "\r\n".join(lines)))
+    variants = [mark + body for mark in ("", "\ufeff") for body in bodies]
     best = max(variants, key=lambda variant: sum(_fits(mention, variant) for mention in mentions))
-    wrong = next(mention for mention in mentions if not _fits(mention, best))
+    if not (wrong := next((mention for mention in mentions if not _fits(mention, best)), None)):
+        return best
     start, end = wrong.span
     raise InputError(
         f"the mention at {start} {end} is {(wrong.quote or '')[:60]!r}, but the text there is "
@@ -147,10 +142,7 @@ def linked(project: Sequence[Standoff], path: FilePath) -> list[TextClusters]:
     if others := [kind for kind in kinds if kind not in identity]:
         how_many = counted(sum(kinds[kind] for kind in others), "link")
         warn(f"{path}: passed over {how_many} of other kinds than coreference: {listed(others)}")
-    return [
-        TextClusters(standoff.name, standoff.text, _clusters(standoff, identity, by_label))
-        for standoff in project
-    ]
+    return [TextClusters(own.name, own.text, _clusters(own, identity, by_label)) for own in project]
 
 
 def _labels_name_entities(standoff: Standoff) -> bool:
@@ -161,34 +153,27 @@ def _labels_name_entities(standoff: Standoff) -> bool:
 
 
 def _clusters(standoff: Standoff, identity: set[str], by_label: bool) -> tuple[tuple[TextSpan, ...], ...]:
-    first_of: dict[str, str] = {}
-    joins = [(one, other) for kind, one, other in standoff.links if kind in identity]
+    from scipy.cluster.hierarchy import DisjointSet
+
+    entities, first_of = DisjointSet(standoff.mentions), dict[str, str]()
+    for kind, one, other in standoff.links:
+        if kind in identity:
+            entities.merge(one, other)
     for id, mention in standoff.mentions.items():
-        is_name = by_label and _ENTITY_LABEL.fullmatch(mention.label)
-        joins.append((id, first_of.setdefault(mention.label, id) if is_name else id))
-    groups = {tuple(sorted({standoff.mentions[id].span for id in group})) for group in _connected(joins)}
+        if by_label and _ENTITY_LABEL.fullmatch(mention.label):
+            entities.merge(id, first_of.setdefault(mention.label, id))
+    groups = {tuple(sorted({standoff.mentions[id].span for id in group})) for group in entities.subsets()}
     # A span may be listed again with another type, and is then no singleton as well.
     in_links = {span for group in groups if group[1:] for span in group}
     return tuple(sorted(group for group in groups if group[1:] or group[0] not in in_links))
 
 
-def _connected(joins: Iterable[tuple[str, str]]) -> Iterator[list[str]]:
-    neighbours = defaultdict(list)
-    for one, other in joins:
-        neighbours[one].append(other)
-        neighbours[other].append(one)
-    while neighbours:
-        id, waiting = neighbours.popitem()
-        group = [id]
-        while waiting:
-            if (id := waiting.pop()) in neighbours:
-                group.append(id)
-                waiting += neighbours.pop(id)
-        yield group
-
-
-def format_annotation(record: TextClusters) -> str:
-    """Returns the text of an .ann file, in which each mention is linked to the one before it."""
+def format_standoff(document: Document) -> tuple[str, str]:
+    """Returns a document's text, and its annotation, in which each mention is linked to the one before it."""
+    if document.words and not document.has_words:
+        raise InputError(f"brat needs a text, and the document {document.key!r} has no words")
+    if "\0" in (record := as_text(document)).text:
+        raise InputError(f"a text file cannot hold the NUL character in document {document.key!r}")
     mentions = sorted({(span, number) for number, cluster in enumerate(record.clusters) for span in cluster})
     lines, links, latest = [], [], dict[int, int]()
     for id, ((start, end), cluster) in enumerate(mentions, 1):
@@ -200,7 +185,7 @@ def format_annotation(record: TextClusters) -> str:
         if cluster in latest:
             links.append(f"Coreference Arg1:T{id} Arg2:T{latest[cluster]}")
         latest[cluster] = id
-    return "".join([*lines, *(f"R{number}\t{link}\t\n" for number, link in enumerate(links, 1))])
+    return record.text, "".join([*lines, *(f"R{number}\t{link}\t\n" for number, link in enumerate(links, 1))])
 
 
 def file_stem(name: str) -> str:

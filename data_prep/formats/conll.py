@@ -3,11 +3,17 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, groupby, islice
-from typing import NamedTuple
+from itertools import chain, islice, pairwise
 
 from gapcoref.data_prep.core.documents import Document
-from gapcoref.data_prep.formats.brackets import BracketMatcher, bracket_cells, parse_brackets
+from gapcoref.data_prep.formats.brackets import (
+    Bracket,
+    Bracketed,
+    bracket_cells,
+    clusters_of,
+    pair_brackets,
+    parse_brackets,
+)
 from gapcoref.data_prep.formats.conll_columns import (
     NO_MENTION,
     Cells,
@@ -15,7 +21,6 @@ from gapcoref.data_prep.formats.conll_columns import (
     coreference_columns,
     find_layout,
     is_coreference,
-    speaker_columns,
 )
 from gapcoref.data_prep.formats.conventions import genre_of, known_speakers, name_from_path, unescape
 from gapcoref.data_prep.utilities.errors import InputError, warn
@@ -38,12 +43,7 @@ class ConllSource:
     layout: ColumnLayout
     word_lines: list[int]
     coreference_columns: list[int]
-
-
-class _DocumentLines(NamedTuple):
-    header: str | None
-    first_line: int
-    lines: list[str]
+    mentions: list[Bracketed]
 
 
 def looks_like_conll(lines: list[str]) -> bool:
@@ -55,64 +55,73 @@ def looks_like_conll(lines: list[str]) -> bool:
 
 
 def parse_conll(text: str, path: FilePath) -> list[Document]:
-    documents = [_parse_document(block, path) for block in _blocks(split_lines(text), path)]
+    documents = [_parse_document(*block, path) for block in _blocks(split_lines(text), path)]
     if named := _SPEAKER_COLUMN.search(text):
         column = int(named[1]) - 1 if named[1].isdecimal() else None
-    elif any(document.speakers for document in documents):
+    elif any(document.speakers for document in documents) or not (likely := _speaker_columns(documents)):
         return documents
     else:
-        likely = speaker_columns([_rows_of(document) for document in documents])
-        if not likely:
-            return documents
         column, numbers = likely[0] if len(likely) == 1 else None, " or ".join(str(n + 1) for n in likely)
         warn(
             f"{path}: column {numbers} seems to hold speakers, and {'none is' if likely[1:] else 'is'} "
             f"read so; to choose, add the line '# speaker column = {likely[0] + 1}', or '= none'"
         )
-    return [_with_speakers(document, column) for document in documents]
+    return [
+        replace(own, speakers=None if column is None else known_speakers(_column(own.source, column)))
+        for own in documents
+    ]
 
 
-def _rows_of(document: Document) -> list[tuple[ColumnLayout, list[str]]]:
-    source = document.source
-    lines = (source.lines[number] for number in source.word_lines)
-    return [(source.layout, list(islice(lines, len(words)))) for words in document.sentences]
+def _column(source: ConllSource, column: int) -> Iterator[str]:
+    """Yields each word's cell, or "" where the coreference comes first."""
+    for number, last in zip(source.word_lines, source.coreference_columns, strict=True):
+        yield "".join(source.layout.split(source.lines[number])[:last][column : column + 1])
 
 
-def _with_speakers(document: Document, column: int | None) -> Document:
-    source = document.source
-    rows = zip(source.word_lines, source.coreference_columns, strict=True)
-    cells = (source.layout.split(source.lines[number])[:last] for number, last in rows)
-    speakers = (row[column] if column is not None and column < len(row) else "" for row in cells)
-    return replace(document, speakers=known_speakers(speakers))
+def _speaker_columns(documents: list[Document]) -> list[int]:
+    """Returns the columns that hold a name for each whole sentence, but not the same name for all."""
+
+    def holds_speakers(column: int) -> bool:
+        has_names = False
+        for document in documents:
+            cells, names = _column(document.source, column), []
+            for words in document.sentences:
+                name, *others = set(islice(cells, len(words)))
+                if others:
+                    return False
+                names.append(name)
+            are_ids = len(set(names)) == len(names) > 2 and all(name[-1:].isdigit() for name in names)
+            has_names |= len(set(names)) > 1 and any(name[:1].isalpha() for name in names) and not are_ids
+        return has_names
+
+    first = next((own.source for own in documents if len(own.words) > len(own.sentences)), None)
+    if first is None or first.layout.word is None:
+        return []
+    return list(filter(holds_speakers, range(first.layout.word + 1, min(first.coreference_columns))))
 
 
-def _blocks(lines: list[str], path: FilePath) -> Iterator[_DocumentLines]:
+def _blocks(lines: list[str], path: FilePath) -> Iterator[tuple[str | None, list[str], int]]:
+    """Yields each document's header, its other lines, and the number of the first of these."""
     boundaries = [i for i, line in enumerate(lines) if "#" in line and (BEGIN.match(line) or END.match(line))]
     has_headers = any(BEGIN.match(lines[boundary]) for boundary in boundaries)
     strays: list[int] = []
-    for boundary, stop in zip([-1, *boundaries], [*boundaries, len(lines)], strict=True):
-        body = lines[boundary + 1 : stop]
+    for boundary, stop in pairwise([-1, *boundaries, len(lines)]):
+        body = range(boundary + 1, stop)
         if boundary >= 0 and BEGIN.match(lines[boundary]):
-            yield _DocumentLines(lines[boundary].lstrip(" \t\ufeff"), boundary + 2, body)
+            yield lines[boundary].lstrip(" \t\ufeff"), lines[body.start : stop], body.start + 1
         elif has_headers:
-            strays += [boundary + 1 + i for i, line in enumerate(body) if _is_row(line)]
-        elif any(map(_is_row, body)):
-            yield from _unheaded_blocks(body, boundary + 2)
+            strays += [i for i in body if _is_row(lines[i])]
+        elif rows := [i for i in body if _is_row(lines[i])]:
+            # With no headers, only CoNLL-2012's first two columns can tell documents apart.
+            layout = find_layout([lines[i] for i in rows], "")
+            names = [layout.split(lines[i])[:2] if layout.is_2012 else None for i in rows]
+            starts = [i for i, (a, b) in zip(rows[1:], pairwise(names), strict=True) if a != b]
+            yield from ((None, lines[a:b], a + 1) for a, b in pairwise([body.start, *starts, stop]))
     if strays:
         warn(
             f"{path}, line {strays[0] + 1}: passed over {counted(len(strays), 'line')} outside any "
             f"'#begin document', beginning {lines[strays[0]][:60]!r}"
         )
-
-
-def _unheaded_blocks(lines: list[str], first_line: int) -> Iterator[_DocumentLines]:
-    """Splits a file with no headers into documents, which only CoNLL-2012's first two columns can do."""
-    rows = [i for i, line in enumerate(lines) if _is_row(line)]
-    layout = find_layout([lines[i] for i in rows], "")
-    groups = groupby(rows, lambda i: layout.split(lines[i])[:2] if layout.is_2012 else None)
-    starts = [0, *[next(group) for _, group in groups][1:]]
-    for start, stop in zip(starts, [*starts[1:], len(lines)], strict=True):
-        yield _DocumentLines(None, first_line + start, lines[start:stop])
 
 
 def _is_row(line: str) -> bool:
@@ -123,80 +132,72 @@ def _parse_header(header: str) -> tuple[str, int]:
     title = BEGIN.sub(r"\1", header, count=1).strip(" \t;:")
     part = _PART.search(title)
     name = (title[: part.start()] if part else title).strip(" \t;,")
-    return name[1:-1].strip() if name.startswith("(") and name.endswith(")") else name, int(
-        part[1]
-    ) if part else 0
+    name = name[1:-1].strip() if name.startswith("(") and name.endswith(")") else name
+    return name, int(part[1]) if part else 0
 
 
-def _parse_document(block: _DocumentLines, path: FilePath) -> Document:
-    name, part = _parse_header(block.header) if block.header else ("", 0)
-    lines = _with_words_only(block, path)
+def _parse_document(header: str | None, given: list[str], first_line: int, path: FilePath) -> Document:
+    name, part = _parse_header(header) if header else ("", 0)
+    lines = _with_words_only(given, first_line, path)
     layout = find_layout([line for line in lines[:1000] if _is_row(line)], name)
     word_lines, sentences = _sentences(lines, layout)
     rows = list(chain.from_iterable(sentences))
-    if block.header is None and layout.is_2012:
+    if header is None and layout.is_2012:
         name, part = rows[0][0], int(rows[0][1][:9]) if rows[0][1].isdecimal() else 0
     is_named, name = bool(name), name or name_from_path(path)
     columns = coreference_columns(sentences, layout)
+    mentions = pair_brackets(_brackets(rows, columns, [first_line + at for at in word_lines], layout))
+    pieces = [mention for mention in mentions if not mention.entity.isdecimal()]
+    if pieces and all(_NUMBERED_CLUSTER.fullmatch(mention.entity) for mention in mentions):
+        raise InputError(
+            f"'({pieces[0].entity}' is a piece of a discontinuous mention, as in CRAFT, which cannot be "
+            "read; mark the mention from its first word to its last, or leave it out",
+            line=first_line + word_lines[pieces[0].span[0]],
+        )
     word, speaker = layout.word, layout.speaker
-    matcher = BracketMatcher(path)
-    for index, (row, column) in enumerate(zip(rows, columns, strict=True)):
-        if column < len(row):
-            if row[column] not in NO_MENTION:
-                _add_mentions(matcher, row[column], index, block.first_line + word_lines[index], path)
-        elif word is not None and (len(row) <= word or _has_lost_its_word(row, layout)):
-            cause = f"too few columns: the word should be in column {word + 1}"
-            raise InputError(cause, path, block.first_line + word_lines[index])
-    if all(map(_NUMBERED_CLUSTER.fullmatch, matcher.spans)):
-        for label, spans in matcher.spans.items():
-            if spans and not label.isdecimal():
-                cause = (
-                    f"'({label}' is a piece of a discontinuous mention, as in CRAFT, which cannot be "
-                    "read; mark the mention from its first word to its last, or leave it out"
-                )
-                raise InputError(cause, path, block.first_line + word_lines[spans[0][0]])
+    speakers = (row[speaker] if speaker and c > speaker else "" for row, c in zip(rows, columns, strict=True))
     return Document(
         name=name,
         part=part,
         genre=genre_of(name),
         sentences=tuple(unescape(["" if word is None else row[word] for row in s]) for s in sentences),
-        clusters=tuple(matcher.finish().values()),
-        speakers=None
-        if speaker is None
-        else known_speakers(
-            [row[speaker] if c > speaker else "" for row, c in zip(rows, columns, strict=True)]
-        ),
-        source=ConllSource(block.header, block.lines, layout, word_lines, columns),
+        clusters=clusters_of(mentions),
+        speakers=known_speakers(speakers) if speaker else None,
+        source=ConllSource(header, given, layout, word_lines, columns, mentions),
         is_named=is_named,
     )
 
 
-def _with_words_only(block: _DocumentLines, path: FilePath) -> list[str]:
+def _with_words_only(given: list[str], first_line: int, path: FilePath) -> list[str]:
     """Where rows begin with a word's number, "2-3" and "8.1" are no words, as in CoNLL-U."""
-    numbers = (_WORD_NUMBER.match(line) for line in block.lines if _is_row(line))
-    if not all(numbers):
-        return block.lines
-    lines = list(block.lines)
+    if not all(_WORD_NUMBER.match(line) for line in given if _is_row(line)):
+        return given
+    lines = list(given)
     for index, line in enumerate(lines):
         if (number := _WORD_NUMBER.match(line)) and number[1]:
             lines[index] = "#"
             if parse_brackets(line.split()[-1]):
-                warn(f"{path}, line {block.first_line + index}: left out a mention of no word")
-    return lines if any(map(_is_row, lines)) else block.lines
+                warn(f"{path}, line {first_line + index}: left out a mention of no word")
+    return lines if any(map(_is_row, lines)) else given
 
 
-def _has_lost_its_word(row: Cells, layout: ColumnLayout) -> bool:
-    """Tells whether the coreference cell has slipped into the word's column."""
-    return layout.trimmed_width is None and len(row) - 1 == layout.word and is_coreference(row[-1])
-
-
-def _add_mentions(matcher: BracketMatcher, cell: str, word: int, line: int, path: FilePath) -> None:
-    brackets = parse_brackets(cell) if "*" not in cell else None
-    if brackets is None:
-        cause = f"the last column holds {cell[:60]!r}, not coreference such as (1), (1, 1) or -"
-        raise InputError(cause, path, line)
-    for bracket in brackets:
-        matcher.add(bracket, word, line)
+def _brackets(
+    rows: list[Cells], columns: list[int], lines: list[int], layout: ColumnLayout
+) -> Iterator[tuple[int, int, tuple[Bracket, ...]]]:
+    """Yields the line, the position and the brackets of each word that has any."""
+    for index, (row, column, line) in enumerate(zip(rows, columns, lines, strict=True)):
+        if column >= len(row):
+            # Where no cell is trimmed, a last cell in the word's column has slipped there.
+            width = len(row) - (layout.trimmed_width is None and is_coreference(row[-1]))
+            if layout.word is not None and width <= layout.word:
+                raise InputError(
+                    f"too few columns: the word should be in column {layout.word + 1}", line=line
+                )
+        elif (cell := row[column]) not in NO_MENTION:
+            if not is_coreference(cell):
+                cause = f"the last column holds {cell[:60]!r}, not coreference such as (1), (1, 1) or -"
+                raise InputError(cause, line=line)
+            yield line, index, parse_brackets(cell) or ()
 
 
 def _sentences(lines: list[str], layout: ColumnLayout) -> tuple[list[int], list[list[Cells]]]:

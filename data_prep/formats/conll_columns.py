@@ -52,31 +52,6 @@ def find_layout(lines: Sequence[str], name: str) -> ColumnLayout:
     return layout._replace(word=word, trimmed_width=max(trimmed) if 4 * len(trimmed) > len(rows) else None)
 
 
-def speaker_columns(documents: Sequence[Sequence[tuple[ColumnLayout, Sequence[str]]]]) -> list[int]:
-    """Returns the columns that hold a name for each whole sentence, but not the same name for all."""
-
-    def has_names(column: int, sentences: Sequence[tuple[ColumnLayout, Sequence[str]]]) -> bool:
-        names = [cell for layout, lines in sentences for cell in layout.split(lines[0])[column : column + 1]]
-        are_ids = len(set(names)) == len(names) > 2 and all(name[-1:].isdigit() for name in names)
-        return len(set(names)) > 1 and any(name[:1].isalpha() for name in names) and not are_ids
-
-    sentences = [sentence for document in documents for sentence in document]
-    if not any(lines[1:] for _, lines in sentences):
-        return []
-    layout, lines = sentences[0]
-    if layout.word is None:
-        return []
-    return [
-        column
-        for column in range(layout.word + 1, len(layout.split(lines[0])) - 1)
-        if all(
-            len({tuple(own.split(line)[column : column + 1]) for line in lines}) == 1
-            for own, lines in sentences
-        )
-        and any(has_names(column, document) for document in documents)
-    ]
-
-
 def is_coreference(cell: str) -> bool:
     """Recognises a coreference cell. Parse trees and named entities have brackets too, but with a star."""
     return cell in NO_MENTION or ("*" not in cell and parse_brackets(cell) is not None)

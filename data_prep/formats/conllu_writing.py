@@ -95,7 +95,7 @@ def _new_source(document: Document) -> ConlluSource:
             if speaker != speakers[0]:
                 misc.append("Speaker=" + re.sub(r"[%|\s]", lambda found: quote(found[0]), speaker))
             word_lines.append(len(lines))
-            form = re.sub("[\t\r\n]", " ", word) if document.has_words or word else "_"
+            form = re.sub("[\t\r\n]", " ", word) if word or document.has_words else "_"
             lines.append("\t".join([str(number), form, *_UNPARSED, "|".join(misc) or "_"]))
         lines.append("")
-    return ConlluSource(lines, word_lines)
+    return ConlluSource(lines, word_lines, [])

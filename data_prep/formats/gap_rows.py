@@ -4,12 +4,10 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from gapcoref.data_prep.core.gap import GapAnswer, GapExample, TextSpan
-from gapcoref.data_prep.formats.tables import format_table, unguard_formula
+from gapcoref.data_prep.formats.tables import TableRow, format_table, unguard_formula
 from gapcoref.data_prep.utilities.errors import InputError, warn
-from gapcoref.data_prep.utilities.text_files import FilePath
 
 EXAMPLE_HEADER = (
     *("ID", "Text", "Pronoun", "Pronoun-offset"),
@@ -53,18 +51,22 @@ def parse_number(cell: str) -> float | None:
         return None
 
 
-class GapRecord(NamedTuple):
-    """One row of a GAP table, whose cells are read by column name."""
+class GapRecord:
+    """One row of a GAP table, whose cells are read by the standard `names` of the header's columns."""
 
-    path: FilePath
-    line: int
-    standard: dict[str, str]
-    """These are the cells of GAP's own columns, by standard name."""
-    columns: dict[str, str]
-    """These are all the cells, by their headers as the file spells them."""
+    def __init__(self, row: TableRow, header: Sequence[str], names: Sequence[str | None]):
+        self.line = row.line
+        if any(map(str.strip, row.cells[len(header) :])):
+            raise self.error(
+                f"this row has {len(row.cells)} cells where {len(header)} are expected; "
+                "a cell that holds the separator must be quoted"
+            )
+        cells = row.cells + [""] * (len(header) - len(row.cells))
+        self.standard = {name: cell for name, cell in zip(names, cells, strict=False) if name}
+        self.columns = {name: unguard_formula(own) for name, own in zip(header, cells, strict=False) if name}
 
     def error(self, cause: str) -> InputError:
-        return InputError(cause, self.path, self.line)
+        return InputError(cause, line=self.line)
 
     def required(self, column: str) -> str:
         if not (cell := unguard_formula(self.standard[column].strip())):
@@ -102,9 +104,7 @@ def parse_answer(record: GapRecord) -> GapAnswer:
     if record.standard.keys() >= set(PROBABILITY_HEADER):
         probabilities = (record.probability("A"), record.probability("B"), record.probability("NEITHER"))
         if not 0 < sum(probabilities) < math.inf:
-            raise record.error(
-                f"A, B and NEITHER add up to {sum(probabilities):g}, so they are no probabilities"
-            )
+            raise record.error(f"A, B and NEITHER add up to {sum(probabilities):g}, and are no probabilities")
     if "A-coref" in record.standard:
         return GapAnswer(id, (record.label("A-coref"), record.label("B-coref")), probabilities)
     if probabilities:
@@ -156,8 +156,7 @@ def parse_examples(records: Sequence[GapRecord]) -> list[GapExample]:
         more = f"\n  and lines {', '.join(rest[:200])}{', ...' if rest[200:] else ''}" if rest else ""
         raise InputError(
             f"offsets cannot be inferred in {len(ambiguous):,} of {len(records):,} rows; "
-            f"give them in the columns Pronoun-offset, A-offset and B-offset:{listed}{more}",
-            records[0].path,
+            f"give them in the columns Pronoun-offset, A-offset and B-offset:{listed}{more}"
         )
     return examples
 

@@ -16,14 +16,7 @@ from gapcoref.data_prep.formats.gap_rows import (
     parse_number,
     standard_name,
 )
-from gapcoref.data_prep.formats.tables import (
-    DELIMITERS,
-    TableRow,
-    candidate_parses,
-    split_line,
-    unguard_formula,
-    worksheets,
-)
+from gapcoref.data_prep.formats.tables import DELIMITERS, TableRow, candidate_parses, split_line, worksheets
 from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.data_prep.utilities.text_files import FilePath
 
@@ -33,7 +26,7 @@ _MOST_LINES_ABOVE_HEADER = 50
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
 
 
-def parse_table(text: str, path: FilePath) -> GapTable | None:
+def parse_table(text: str) -> GapTable | None:
     """Reads GAP rows or answers from delimited text, and returns None if the text is no such table."""
     lines = list(islice(_LINE.finditer(text), _MOST_LINES_ABOVE_HEADER))
     for delimiter in DELIMITERS + " ":
@@ -44,9 +37,9 @@ def parse_table(text: str, path: FilePath) -> GapTable | None:
         return None
     first, implied = start
     errors = []
-    for rows in candidate_parses(text[lines[first].start() :], delimiter, path, first_line=first + 1):
+    for rows in candidate_parses(text[lines[first].start() :], delimiter, first_line=first + 1):
         try:
-            return _parse_rows(rows, implied, path)
+            return _parse_rows(rows, implied)
         except InputError as error:
             errors.append(error)
     # The parse that came furthest is the right one, and its error the true fault.
@@ -61,13 +54,11 @@ def parse_workbook(data: bytes, path: FilePath) -> GapTable:
         if (start := _find_start([row.cells for row in rows[:_MOST_LINES_ABOVE_HEADER]]))
     }
     if not starts:
-        raise InputError("no sheet has GAP's columns, such as ID, Text, Pronoun, A and B", path)
+        raise InputError("no sheet has GAP's columns, such as ID, Text, Pronoun, A and B")
     if len(starts) > 1:
-        raise InputError(
-            f"several sheets have GAP's columns ({', '.join(starts)}); keep one in the file", path
-        )
+        raise InputError(f"several sheets have GAP's columns ({', '.join(starts)}); keep one in the file")
     ((title, (first, implied)),) = starts.items()
-    return _parse_rows(sheets[title][first:], implied, path)
+    return _parse_rows(sheets[title][first:], implied)
 
 
 def _find_start(rows: Sequence[list[str]], *, strict: bool = False) -> tuple[int, Sequence[str]] | None:
@@ -94,42 +85,24 @@ def _implied_header(cells: list[str]) -> Sequence[str] | None:
     return None
 
 
-def _parse_rows(rows: list[TableRow], implied_header: Sequence[str], path: FilePath) -> GapTable:
+def _parse_rows(rows: list[TableRow], implied_header: Sequence[str]) -> GapTable:
     if not rows:
         return []
     header = [cell.strip() for cell in implied_header or rows[0].cells]
     names = [standard_name(cell) for cell in header]
-    has_examples = "Text" in names or "Pronoun" in names
-    _check_header(names, has_examples, path, rows[0].line)
-    records = [
-        _record(row, header, names, path)
-        for row in rows[0 if implied_header else 1 :]
-        if [cell.strip("\ufeff ") for cell in row.cells] != header  # Joined files repeat it.
-    ]
-    return parse_examples(records) if has_examples else [*map(parse_answer, records)]
-
-
-def _check_header(names: list[str | None], has_examples: bool, path: FilePath, line: int) -> None:
     if twice := next((name for name in names if name and names.count(name) > 1), None):
-        raise InputError(f"the header has two columns named {twice}", path, line)
+        raise InputError(f"the header has two columns named {twice}", line=rows[0].line)
+    has_examples = "Text" in names or "Pronoun" in names
     needed = ["Text", "Pronoun", "A", "B"] if has_examples else ["ID"]
     if "A-coref" in names or "B-coref" in names:
         needed += ["A-coref", "B-coref"]
     elif not has_examples:
         needed += ["A", "B"]
     if missing := [name for name in needed if name not in names]:
-        raise InputError(f"the header has no column {' or '.join(missing)}", path, line)
-
-
-def _record(row: TableRow, header: list[str], names: list[str | None], path: FilePath) -> GapRecord:
-    if any(map(str.strip, row.cells[len(header) :])):
-        raise InputError(
-            f"this row has {len(row.cells)} cells where {len(header)} are expected; "
-            "a cell that holds the separator must be quoted",
-            path,
-            row.line,
-        )
-    cells = row.cells + [""] * (len(header) - len(row.cells))
-    standard = {name: cell for name, cell in zip(names, cells, strict=False) if name}
-    columns = {name: unguard_formula(cell) for name, cell in zip(header, cells, strict=False) if name}
-    return GapRecord(path, row.line, standard, columns)
+        raise InputError(f"the header has no column {' or '.join(missing)}", line=rows[0].line)
+    records = [
+        GapRecord(row, header, names)
+        for row in rows[0 if implied_header else 1 :]
+        if [cell.strip("\ufeff ") for cell in row.cells] != header  # Joined files repeat it.
+    ]
+    return parse_examples(records) if has_examples else [*map(parse_answer, records)]

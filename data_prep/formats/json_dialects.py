@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, chain, groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from gapcoref.data_prep.core.documents import Document, Span, SpanCluster
 from gapcoref.data_prep.formats.conventions import (
@@ -80,8 +80,7 @@ DIALECTS = (
 _SUBWORD_MARKUP = re.compile(r"^(?:##|Ġ|▁)(?=.)|^[Ġ▁]$|^(?:\[CLS\]|\[SEP\]|</?s>)$")
 
 
-@dataclass(frozen=True)
-class JsonSource:
+class JsonSource(NamedTuple):
     fields: Fields
     clusters_key: str
 
@@ -124,6 +123,11 @@ def read_record(fields: Fields, dialect: Dialect, default_name: str) -> Document
 
 
 def _rows(fields: Fields, key: str) -> list[list[str]]:
+    if key not in fields:
+        raise InputError(
+            f'there is no "sentences" or "text" among the keys {shown(list(fields))}, '
+            'nor a list of words in "cased_words", "tokens" or "document"'
+        )
     rows = [fields[key]] if key != "sentences" and is_list_of(fields[key], str) else fields[key]
     if not is_list_of(rows, list) or not all(is_list_of(words, str) for words in rows):
         raise InputError(f'"{key}" must be lists of words, such as [["She", "left", "."]]')
@@ -151,11 +155,7 @@ def _clusters(fields: Fields, dialect: Dialect, lengths: list[int]) -> tuple[Spa
     if not is_list_of(clusters, list):
         raise InputError(f'"{dialect.clusters}" must be lists of mentions, such as [[[0, 1], [5, 5]]]')
     starts = list(accumulate(lengths, initial=0))
-    return tuple(
-        tuple(sorted(_span(mention, dialect, starts) for mention in cluster))
-        for cluster in clusters
-        if cluster
-    )
+    return tuple(tuple(sorted(_span(mention, dialect, starts) for mention in own)) for own in clusters if own)
 
 
 def _span(mention: Any, dialect: Dialect, starts: Sequence[int]) -> Span:

@@ -1,79 +1,57 @@
-"""Reads and writes JSON lines: tokenised documents, or clusters over raw text as `resolve` prints them."""
+"""Reads JSON lines: tokenised documents, or clusters over raw text as `resolve` prints them."""
 
-import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, islice, pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 from gapcoref.data_prep.core.documents import Document
 from gapcoref.data_prep.core.gap import TextSpan
-from gapcoref.data_prep.formats.conventions import (
-    NAME_AND_PART,
-    genre_of,
-    known_speakers,
-    name_and_part,
-    name_from_path,
-    unescape,
-)
+from gapcoref.data_prep.formats.conventions import known_speakers, name_from_path, unescape
 from gapcoref.data_prep.formats.json_dialects import (
-    DIALECTS,
     E2E,
     FASTCOREF,
     NAME_KEYS,
     Dialect,
     Fields,
-    JsonSource,
     dialect_of,
     read_record,
 )
-from gapcoref.data_prep.formats.jsonlines import (
-    identifier,
-    is_list_of,
-    json_line,
-    json_objects,
-    shown,
-    whole_numbers,
-)
+from gapcoref.data_prep.formats.jsonlines import identifier, is_list_of, json_objects, shown, whole_numbers
 from gapcoref.data_prep.formats.raw_text import TextClusters
 from gapcoref.data_prep.formats.turns import dialogue_of
 from gapcoref.data_prep.text.reading import read_turns
 from gapcoref.data_prep.text.tokenising import TokenisedText
-from gapcoref.data_prep.utilities.errors import InputError, warn
+from gapcoref.data_prep.utilities.errors import InputError, blaming, warn
 from gapcoref.data_prep.utilities.text_files import FilePath
 
 _NAMES_CLUSTERS = re.compile("cluster|coref|chain", re.IGNORECASE)
 _NAMES_ANSWERS = re.compile("cluster|coref|chain|pred", re.IGNORECASE)
 
 
-def parse_json(
-    text: str, path: FilePath, *, need_clusters: bool = True
-) -> list[Document] | list[TextClusters]:
+def parse_json(text: str, path: FilePath, *, need_clusters: bool = True) -> list[Any]:
+    """Returns either documents or clusters over raw text."""
     objects = list(json_objects(text, path))
     is_raw = any(_is_over_raw_text(fields) for _, fields in objects)
-    items: list[Any] = []
-    doubts: dict[str, None] = {}
+    items, doubts = [], []
     for number, (line, fields) in enumerate(objects, 1):
-        default_name = name_from_path(path) + (f"-{number}" if len(objects) > 1 else "")
-        try:
-            dialect = FASTCOREF if is_raw else dialect_of(fields) or _refuse_wordless(fields)
-            if is_list_of(clusters := fields.get(dialect.clusters), list) and None in chain(*clusters):
-                fields[dialect.clusters] = [[own for own in c if own is not None] for c in clusters]
-                doubts["has null in place of a mention, as fastcoref may write; leaving it out"] = None
+        name = name_from_path(path) + (f"-{number}" if len(objects) > 1 else "")
+        dialect = FASTCOREF if is_raw else dialect_of(fields) or E2E
+        if is_list_of(clusters := fields.get(dialect.clusters), list) and None in chain(*clusters):
+            fields[dialect.clusters] = [[own for own in c if own is not None] for c in clusters]
+            doubts.append("has null in place of a mention, as fastcoref may write; leaving it out")
+        with blaming(path, line):
             if need_clusters and is_raw:
                 _refuse_word_offsets(fields)
+            item = text_clusters(fields, name) if is_raw else read_record(fields, dialect, name)
             if need_clusters and dialect.clusters not in fields:
                 _refuse_unknown_clusters(fields, dialect, is_raw=is_raw)
-            items.append(
-                text_clusters(fields, default_name) if is_raw else read_record(fields, dialect, default_name)
-            )
-        except InputError as error:
-            raise InputError(error.cause, path, line) from None
-        if need_clusters:
-            doubts |= dict.fromkeys(_doubts(fields, dialect, items[-1]))
-    for doubt in doubts:
-        warn(f"{os.fspath(path)} {doubt}")
+        items.append(item)
+        doubts += _doubts(fields, dialect, item) if need_clusters else ()
+    for doubt in dict.fromkeys(doubts):
+        warn(f"{path} {doubt}")
     return items
 
 
@@ -101,23 +79,10 @@ def _refuse_word_offsets(fields: Fields) -> None:
         )
 
 
-def _refuse_wordless(fields: Fields) -> Dialect:
-    if "sentences" in fields:
-        return E2E  # Its reader says what is wrong with them.
-    others = ", ".join(
-        dict.fromkeys(f'"{d.words}"' for d in DIALECTS if d.words not in ("sentences", "text"))
-    )
-    raise InputError(
-        f'there is no "sentences" or "text" among the keys {shown(list(fields))}, '
-        f"nor a list of words in {others}"
-    )
-
-
 def _refuse_unknown_clusters(fields: Fields, dialect: Dialect, *, is_raw: bool) -> None:
     for key, value in fields.items():
-        if _has_shape_of_clusters(value) or (
-            _NAMES_CLUSTERS.search(key) and value and isinstance(value, list | dict)
-        ):
+        is_named_so = _NAMES_CLUSTERS.search(key) and value and isinstance(value, list | dict)
+        if is_named_so or _has_shape_of_clusters(value):
             unit = "characters" if is_raw else "words"
             ends = "exclusive" if dialect.end_is_exclusive else "inclusive"
             form = "[sentence, start, end]" if dialect.counts_in_sentence else "[start, end]"
@@ -134,31 +99,20 @@ def _has_shape_of_clusters(value: Any) -> bool:
     if not is_list_of(clusters, list) or not any(clusters):
         return False
     first = next(chain(*clusters))
-    return bool(whole_numbers(first, 2) or whole_numbers(first, 3)) or (
-        isinstance(first, dict) and "start" in first
-    )
+    is_object = isinstance(first, dict) and "start" in first
+    return bool(is_object or whole_numbers(first, 2) or whole_numbers(first, 3))
 
 
 def _doubts(fields: Fields, dialect: Dialect, item: Document | TextClusters) -> Iterator[str]:
     """Yields the signs that the clusters which were read are not the ones meant."""
-    for key, value in fields.items():
-        is_other = key not in (dialect.clusters, dialect.same_clusters, dialect.quotes)
-        if (
-            is_other
-            and not key.startswith("input_")
-            and _NAMES_ANSWERS.search(key)
-            and _has_shape_of_clusters(value)
-        ):
+    known = (dialect.clusters, dialect.same_clusters, dialect.quotes)
+    for key in (key for key in fields if key not in known and not key.startswith("input_")):
+        if _NAMES_ANSWERS.search(key) and _has_shape_of_clusters(fields[key]):
             yield f'has both {shown(key)} and "{dialect.clusters}"; reading "{dialect.clusters}"'
     quotes = fields.get(dialect.quotes)
     if is_list_of(quotes, list) and all(is_list_of(cluster, str) for cluster in quotes):
-        spans = list(chain(*item.clusters))
-        read = [
-            item.text_of(span) if isinstance(item, Document) else item.text[slice(*span)] for span in spans
-        ]
-        ours, theirs = (
-            {"".join(unescape(quote.split())) for quote in side} for side in (read, chain(*quotes))
-        )
+        read = map(item.text_of, chain(*item.clusters))
+        ours, theirs = ({"".join(unescape(own.split())) for own in side} for side in (read, chain(*quotes)))
         if not ours <= theirs:
             yield f'has mentions whose offsets do not give their "{dialect.quotes}"; reading the offsets'
 
@@ -172,9 +126,11 @@ def text_clusters(fields: Fields, default_name: str) -> TextClusters:
         raise InputError('each cluster needs a list of "mentions"')
     spans = tuple(tuple(text_span(mention, text) for mention in cluster) for cluster in mentions if cluster)
     id = identifier(fields, "id", "ID", *NAME_KEYS)
-    return TextClusters(
-        id, text, spans, default_name, _given_turns(fields, text) or _given_sentences(fields, text)
-    )
+    for own_words in (_given_turns, _given_sentences):
+        with suppress(InputError):  # Another tool may mean something else by these keys.
+            if tokenised := own_words(fields, text):
+                return TextClusters(id, text, spans, default_name, tokenised)
+    return TextClusters(id, text, spans, default_name)
 
 
 def text_span(mention: Any, text: str) -> TextSpan:
@@ -188,7 +144,7 @@ def text_span(mention: Any, text: str) -> TextSpan:
     if isinstance(mention, dict) and mention.get("text", text[start:end]) != text[start:end]:
         raise InputError(
             f"the mention at {ends} is {shown(mention['text'])}, "
-            f"but the text there is {shown(text[start:end])}"
+            f"but the text there is {shown(text[start:end])}; was it edited, or normalised to NFD?"
         )
     return TextSpan(start, end)
 
@@ -197,10 +153,7 @@ def _given_turns(fields: Fields, text: str) -> TokenisedText | None:
     turns = fields.get("turns", fields.get("messages"))
     if not is_list_of(turns, dict):
         return None
-    try:
-        speakers, texts, results = dialogue_of([{"speaker": None} | turn for turn in turns])
-    except InputError:
-        return None
+    speakers, texts, results = dialogue_of([{"speaker": None} | turn for turn in turns])
     if "\n".join(texts) != text:
         return None
     tokenised, _ = read_turns(speakers, texts, others=results)
@@ -210,12 +163,9 @@ def _given_turns(fields: Fields, text: str) -> TokenisedText | None:
 
 def _given_sentences(fields: Fields, text: str) -> TokenisedText | None:
     """Returns the record's own tokenisation, if its words spell its text."""
-    try:
-        document = read_record({**fields, "clusters": None}, E2E, "") if "sentences" in fields else None
-    except InputError:
+    if "sentences" not in fields:
         return None
-    if document is None:
-        return None
+    document = read_record({**fields, "clusters": None}, E2E, "")
     offsets, end = [], 0
     for word in chain(*fields["sentences"]):
         start = text.find(word, end)
@@ -223,43 +173,5 @@ def _given_sentences(fields: Fields, text: str) -> TokenisedText | None:
             return None
         offsets.append(TextSpan(start, end := start + len(word)))
     spaces = tuple(a.end < b.start for a, b in pairwise([*offsets, TextSpan(end + 1, end + 1)]))
-    return (
-        None if text[end:].strip() else TokenisedText(replace(document, space_after=spaces), tuple(offsets))
-    )
-
-
-def format_json(document: Document) -> str:
-    source = (
-        document.source
-        if isinstance(document.source, JsonSource)
-        else JsonSource(_fields(document), E2E.clusters)
-    )
-    fields = dict(source.fields)
-    if not fields.keys() & set(NAME_KEYS):
-        fields["doc_key"] = document.key
-    fields[source.clusters_key] = [[[int(start), int(end)] for start, end in c] for c in document.clusters]
-    return json_line(fields)
-
-
-def _fields(document: Document) -> dict[str, Any]:
-    def by_sentence(values: Any) -> list[list[Any]]:
-        rest = iter(values)
-        return [list(islice(rest, len(words))) for words in document.sentences]
-
-    with_part = f"{document.name}_{document.part}"
-    key = with_part if NAME_AND_PART.fullmatch(with_part) else document.key
-    fields: dict[str, Any] = {
-        "doc_key": key,
-        "sentences": document.sentences,
-        "speakers": by_sentence(
-            speaker or "-" for speaker in document.speakers or [""] * len(document.words)
-        ),
-        "clusters": [],
-    }
-    if name_and_part(key, None) != (document.name, document.part):
-        fields["part"] = document.part
-    if document.genre != genre_of(document.name):
-        fields["genre"] = document.genre
-    if document.space_after is not None:
-        fields["space_after"] = by_sentence(map(bool, document.space_after))
-    return fields
+    document = replace(document, space_after=spaces)
+    return None if text[end:].strip() else TokenisedText(document, tuple(offsets))

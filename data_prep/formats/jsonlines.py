@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeGuard
 
-from gapcoref.data_prep.utilities.errors import InputError
+from gapcoref.data_prep.utilities.errors import InputError, blaming
 from gapcoref.data_prep.utilities.messages import CONTROLS
 from gapcoref.data_prep.utilities.text_files import FilePath
 
@@ -23,7 +23,7 @@ def json_objects(text: str, path: FilePath) -> Iterator[tuple[int, dict[str, Any
     line, start, end = 1, 0, 0
     while (gap := _BETWEEN_VALUES.match(text, end)) and gap.end() < len(text):
         line, start = line + text.count("\n", start, gap.end()), gap.end()
-        with _explaining_faults(path, line):
+        with blaming(path, line), _explaining_faults(line):
             value, end = _DECODER.raw_decode(text, start)
             objects = [*map(_as_object, value if isinstance(value, list) else [value])]
         yield from ((line, fields) for fields in objects)
@@ -52,19 +52,19 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
 
 
 @contextmanager
-def _explaining_faults(path: FilePath | None = None, line: int | None = None) -> Iterator[None]:
+def _explaining_faults(line: int = 1) -> Iterator[None]:
     try:
         yield
-    except InputError as error:
-        raise InputError(error.cause, path, line) from None
+    except InputError:
+        raise
     except UnicodeDecodeError as error:
         byte = error.object[error.start]
         raise InputError(f"byte 0x{byte:02X} is not valid UTF-8; save the file as UTF-8") from None
     except json.JSONDecodeError as error:
-        where = f"column {error.colno}" + (f" of line {error.lineno}" if error.lineno != (line or 1) else "")
-        raise InputError(f"not valid JSON at {where}: {error.msg.removesuffix(' at')}", path, line) from None
+        where = f"column {error.colno}" + (f" of line {error.lineno}" if error.lineno != line else "")
+        raise InputError(f"not valid JSON at {where}: {error.msg.removesuffix(' at')}") from None
     except (ValueError, RecursionError):
-        raise InputError("the JSON is nested too deeply or holds too long a number", path, line) from None
+        raise InputError("the JSON is nested too deeply or holds too long a number") from None
 
 
 def shown(value: Any) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
-from gapcoref.data_prep.core.documents import Document, SpanCluster, spaces_after
+from gapcoref.data_prep.core.documents import Document, Span, SpanCluster, spaces_after
 from gapcoref.data_prep.core.gap import TextSpan
 from gapcoref.data_prep.formats.conventions import genre_of, name_and_part, unescape
 from gapcoref.data_prep.text.reading import read_text
@@ -35,6 +35,9 @@ class TextClusters:
     def is_named(self) -> bool:
         return self.id is not None
 
+    def text_of(self, span: Span) -> str:
+        return self.text[span[0] : span[1]]
+
 
 class TextSource(NamedTuple):
     text: str
@@ -49,7 +52,7 @@ def as_documents(records: Iterable[TextClusters]) -> list[Document]:
         whole = record.tokenised or _read(record.text, mentions)
         for span in mentions:
             if any(_is_inside_a_word(at, whole) for at in span):
-                inside_words.append(f"{record.text[span.start : span.end][:40]!r} in {record.key}")
+                inside_words.append(f"{record.text_of(span)[:40]!r} in {record.key}")
             elif whole.word_span(span) is None:
                 blank.append(f"{list(span)} in {record.key}")
         documents.append(_document(record, parted_at(mentions, record.text, whole)))

@@ -3,7 +3,7 @@
 import os
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,7 +18,8 @@ from gapcoref.data_prep.formats.json_documents import parse_json
 from gapcoref.data_prep.formats.jsonlines import JSON_START
 from gapcoref.data_prep.formats.raw_text import TextClusters, as_documents
 from gapcoref.data_prep.formats.tables import is_workbook
-from gapcoref.data_prep.utilities.errors import InputError, warn
+from gapcoref.data_prep.utilities.errors import InputError, blaming, warn
+from gapcoref.data_prep.utilities.messages import listed
 from gapcoref.data_prep.utilities.text_files import (
     FilePath,
     NotText,
@@ -54,43 +55,33 @@ class _ForeignKind(_UnknownKind):
     """The file is in another tool's format, which we recognise and do not read."""
 
 
-def read(path: FilePath, *, allow_empty: bool = False, need_clusters: bool = True) -> Contents:
+def read(path: FilePath, *, need_clusters: bool = True) -> Contents:
     """Reads a file, or the files in and below a folder in the order of their names.
 
     With `need_clusters`, a file is refused if its words can be read and its clusters cannot.
     """
     is_folder = os.path.isdir(path)  # noqa: PTH112 (Path("") would be the working folder)
-    files: Iterable[tuple[FilePath, Contents]]
     if is_folder:
-        files = _read_folder(Path(path), allow_empty, need_clusters)
+        files = dict(_read_folder(Path(path), need_clusters))
     elif _is_brat(Path(path)):
-        files = [(path, _read_brat([Path(path)], Path(path).parent, path))]
+        files = {path: _read_brat([Path(path)], Path(path).parent, path)}
     else:
-        files = [(path, _parse(read_bytes(path), path, need_clusters))]
-    items: list[Any] = []
-    first_file = path
+        files = {path: _parse(read_bytes(path), path, need_clusters)}
+    items: list[Any] = [item for contents in files.values() for item in contents]
+    if not items:
+        cause = "this folder has no data files" if is_folder else "this file is empty: it has no rows"
+        raise InputError(cause, path)
     file_of_document: dict[str, FilePath] = {}
-    for file, contents in files:
-        if contents and not items:
-            first_file = file
-        elif contents and type(contents[0]) is not type(items[0]):
-            cause = f"this holds {KINDS[type(contents[0])]}, but {first_file} holds {KINDS[type(items[0])]}"
+    for file, contents in files.items():
+        if (kind := type(contents[0])) is not type(items[0]):
+            cause = f"this holds {KINDS[kind]}, but {next(iter(files))} holds {KINDS[type(items[0])]}"
             raise InputError(cause, file)
         for key in (item.key for item in contents if isinstance(item, Document)):
             if key in file_of_document:
                 where = "twice" if file_of_document[key] == file else f"also in {file_of_document[key]}"
                 raise InputError(f"the document {key!r} occurs {where}", file)
             file_of_document[key] = file
-        items += contents
-    if not items and not allow_empty:
-        raise InputError(
-            "this folder has no data files" if is_folder else "this file is empty: it has no rows", path
-        )
     return items
-
-
-def read_documents(path: FilePath, *, allow_empty: bool = False) -> list[Document]:
-    return _read_as(Document, path, allow_empty)
 
 
 def tokenised(contents: Any) -> Any:
@@ -99,19 +90,20 @@ def tokenised(contents: Any) -> Any:
     return as_documents(contents) if is_raw else contents
 
 
-def read_examples(path: FilePath, *, allow_empty: bool = False) -> list[GapExample]:
-    return _read_as(GapExample, path, allow_empty)
+def read_documents(path: FilePath) -> list[Document]:
+    return _required(Document, tokenised(read(path)), path)
 
 
-def read_answers(path: FilePath, *, allow_empty: bool = False) -> list[GapAnswer]:
-    return _read_as(GapAnswer, path, allow_empty)
+def read_examples(path: FilePath) -> list[GapExample]:
+    return _required(GapExample, read(path), path)
 
 
-def _read_as(kind: type[_Parsed], path: FilePath, allow_empty: bool) -> list[_Parsed]:
-    items: list[Any] = read(path, allow_empty=allow_empty)
-    if kind is Document:
-        items = tokenised(items)
-    if items and not isinstance(items[0], kind):
+def read_answers(path: FilePath) -> list[GapAnswer]:
+    return _required(GapAnswer, read(path), path)
+
+
+def _required(kind: type[_Parsed], items: list[Any], path: FilePath) -> list[_Parsed]:
+    if not isinstance(items[0], kind):
         raise InputError(f"this holds {KINDS[type(items[0])]}, but {KINDS[kind]} are needed here", path)
     return items
 
@@ -144,11 +136,12 @@ def _refuse_folder(error: OSError) -> None:
     raise InputError(f"cannot read this folder: {error.strerror}", error.filename) from error
 
 
-def _read_folder(folder: Path, allow_empty: bool, need_clusters: bool) -> Iterator[tuple[FilePath, Contents]]:
+def _read_folder(folder: Path, need_clusters: bool) -> Iterator[tuple[FilePath, Contents]]:
+    """Yields the files that hold data, and warns of the others."""
     files = [file for file in files_below(folder) if file.suffix != REASONS_SUFFIX]
     check_size(sum(file.stat().st_size for file in files if file.exists()), folder)
     annotations = list(filter(_is_brat, files))
-    of_brat = {*annotations, *(file.with_suffix(".txt") for file in annotations)}
+    of_brat = {*annotations, *map(_text_beside, annotations)}
     size, has_data = 0, False
     passed_over: dict[Path, InputError | None] = {}
     for file in (file for file in files if file not in of_brat):
@@ -161,10 +154,11 @@ def _read_folder(folder: Path, allow_empty: bool, need_clusters: bool) -> Iterat
                 raise
             passed_over[file] = error if isinstance(error, _ForeignKind) else None
             continue
-        if not contents and not allow_empty:
+        if contents:
+            has_data = True
+            yield file, contents
+        else:
             warn(f"{file} is empty")
-        has_data |= bool(contents)
-        yield file, contents
     # A corpus may ship its brat files or another tool's beside the same documents in CoNLL.
     if has_data:
         passed_over |= dict.fromkeys(sorted(of_brat))
@@ -174,19 +168,23 @@ def _read_folder(folder: Path, allow_empty: bool, need_clusters: bool) -> Iterat
     elif foreign := next(filter(None, passed_over.values()), None):
         raise foreign
     if names := [str(file.relative_to(folder)) for file in passed_over]:
-        more = f" and {len(names) - 5} more" if names[5:] else ""
         kind = "of another kind or in no known format" if has_data and annotations else "in no known format"
-        warn(f"{folder}: passed over files {kind}: {', '.join(names[:5])}{more}")
+        warn(f"{folder}: passed over files {kind}: {listed(names)}")
 
 
 def _is_brat(file: Path) -> bool:
-    return file.suffix.lower() == ".ann" and file.with_suffix(".txt").is_file()
+    return file.suffix.lower() == ".ann" and _text_beside(file).is_file()
+
+
+def _text_beside(annotation: Path) -> Path:
+    text = annotation.with_suffix(".txt")
+    return text if text.exists() else annotation.with_suffix(".TXT")
 
 
 def _read_brat(annotations: Sequence[Path], folder: Path, project: FilePath) -> list[TextClusters]:
     standoffs, size = [], 0
     for file in annotations:
-        annotation, text = read_text(file), read_text(file.with_suffix(".txt"))
+        annotation, text = read_text(file), read_text(_text_beside(file))
         check_size(size := size + len(annotation) + len(text), project)
         if not brat.looks_like_brat(annotation):
             _refuse_foreign(annotation, file, need_clusters=True)
@@ -202,23 +200,24 @@ def _refuse_foreign(text: str, path: FilePath, *, need_clusters: bool) -> None:
 
 
 def _parse(data: bytes, path: FilePath, need_clusters: bool) -> Contents:
-    if is_workbook(data):
-        return parse_workbook(data, path)
-    text = decode(data, path)
-    if not text or text.isspace():
-        return []
-    _refuse_foreign(text, path, need_clusters=need_clusters)
-    if JSON_START.match(text):
-        return parse_json(text, path, need_clusters=need_clusters)
-    head = split_lines(text[:_CHARACTERS_TO_JUDGE_BY])
-    if any(map(BEGIN.match, head)):
-        return parse_conll(text, path)
-    if looks_like_conllu(head):
-        return parse_conllu(text, path)
-    if (table := parse_table(text, path)) is not None:
-        return table
-    if looks_like_conll(head):
-        return parse_conll(text, path)
+    with blaming(path):
+        if is_workbook(data):
+            return parse_workbook(data, path)
+        text = decode(data, path)
+        if not text or text.isspace():
+            return []
+        _refuse_foreign(text, path, need_clusters=need_clusters)
+        if JSON_START.match(text):
+            return parse_json(text, path, need_clusters=need_clusters)
+        head = split_lines(text[:_CHARACTERS_TO_JUDGE_BY])
+        if any(map(BEGIN.match, head)):
+            return parse_conll(text, path)
+        if looks_like_conllu(head):
+            return parse_conllu(text, path)
+        if (table := parse_table(text)) is not None:
+            return table
+        if looks_like_conll(head):
+            return parse_conll(text, path)
     number, line = next(((n, line) for n, line in enumerate(head, 1) if line.strip()), (1, ""))
     raise _UnknownKind(
         "this is not CoNLL, CoNLL-U, JSON lines, brat, a GAP table (ID, Text, Pronoun, A, B) or GAP answers "

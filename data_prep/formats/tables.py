@@ -31,35 +31,28 @@ def split_line(line: str, delimiter: str) -> list[str]:
     return [cell.strip().strip('"') for cell in cells]
 
 
-def candidate_parses(
-    text: str, delimiter: str, path: FilePath, *, first_line: int
-) -> Iterator[list[TableRow]]:
+def candidate_parses(text: str, delimiter: str, *, first_line: int) -> Iterator[list[TableRow]]:
     """Yields the rows with and without CSV quoting, the likelier first.
 
     GAP's own files have no quoting although texts begin with quote marks; pandas and spreadsheets quote.
     """
-    literal = _without_blanks(
-        [
-            TableRow(n, line.split(delimiter.strip(" ") or None))
-            for n, line in enumerate(split_lines(text), first_line)
-        ]
-    )
-    quoted_cells = [
-        cell.strip(" ") for row in literal for cell in row.cells if cell.lstrip(" ").startswith('"')
-    ]
+    lines = enumerate(split_lines(text), first_line)
+    literal = _without_blanks([TableRow(n, line.split(delimiter.strip(" ") or None)) for n, line in lines])
+    cells = (cell.strip(" ") for row in literal for cell in row.cells)
+    quoted_cells = [cell for cell in cells if cell.startswith('"')]
     widths = [len(row.cells) for row in literal]
     # A line break in a quoted cell leaves a piece of at most half a row; a trimmed empty cell takes less.
     is_regular = delimiter == "\t" and all(widths[0] + 1 < 2 * width <= 2 * widths[0] for width in widths)
     if quoted_cells and (not is_regular or all(map(_QUOTED_CELL.fullmatch, quoted_cells))):
         try:
-            yield _without_blanks(_quoted_rows(text, delimiter, path, first_line))
+            yield _without_blanks(_quoted_rows(text, delimiter, first_line))
         except InputError:
             if delimiter != "\t":
                 raise
     yield literal
 
 
-def _quoted_rows(text: str, delimiter: str, path: FilePath, first_line: int) -> list[TableRow]:
+def _quoted_rows(text: str, delimiter: str, first_line: int) -> list[TableRow]:
     padded = f'{delimiter} "' in text and f'{delimiter}"' not in text.replace(f'{delimiter}""', "")
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=delimiter, strict=True, skipinitialspace=padded
@@ -72,7 +65,7 @@ def _quoted_rows(text: str, delimiter: str, path: FilePath, first_line: int) -> 
             line = first_line + reader.line_num
     except csv.Error as error:
         cause = f"a quoted cell is not closed, or holds a quote mark that is not doubled ({error})"
-        raise InputError(cause, path, line) from error
+        raise InputError(cause, line=line) from error
     finally:
         csv.field_size_limit(usual_limit)
     return rows

@@ -2,6 +2,8 @@
 
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 
 
@@ -18,6 +20,17 @@ class InputError(GapcorefError, ValueError):
         if line is not None:
             place.append(f"line {line}")
         super().__init__(f"{', '.join(place)}: {cause}" if place else cause)
+
+
+@contextmanager
+def blaming(path: str | os.PathLike[str] | None = None, line: int | None = None) -> Iterator[None]:
+    """Gives a file and a line to an InputError that lacks them, so that a parser need not know its file."""
+    try:
+        yield
+    except InputError as error:
+        if error.path is not None:
+            raise
+        raise type(error)(error.cause, path, error.line or line) from None
 
 
 class SettingError(GapcorefError, ValueError):

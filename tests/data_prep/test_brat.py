@@ -88,6 +88,15 @@ def test_faults_are_named(project, annotation, message):
         read(project(annotation))
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("annotation", ["A.ANN", "A.ann"])
+def test_suffixes_may_be_in_capitals(saved, annotation):
+    saved(TEXT, "project/A.TXT")
+    path = saved(MENTIONS + LINKS, f"project/{annotation}")
+    assert read(path) == [TextClusters("A", TEXT, CLUSTERS)]
+    assert read(path.parent) == read(path)
+
+
 def test_an_annotation_needs_its_text(saved):
     with pytest.raises(InputError, match="beside its text"):
         read(saved(MENTIONS, "a.ann"))

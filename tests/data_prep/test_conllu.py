@@ -70,6 +70,12 @@ def test_mentions_that_are_no_run_of_words_are_warned_of(parsed):
     assert "1 mention(s) on empty nodes" in str(caught[1].message)
 
 
+@pytest.mark.parametrize(("piece", "lacking"), [("1/2", "last"), ("2/2", "first")])
+def test_a_mention_that_lacks_a_piece_is_refused(parsed, piece, lacking):
+    with pytest.raises(InputError, match=f"input, line 2: a mention of e1 lacks its {lacking} piece"):
+        parsed(conllu(("1", "a", "_"), ("2", "b", f"Entity=(e1[{piece}])")))
+
+
 def test_new_clusters_change_nothing_else(parsed, tmp_path):
     write_documents(tmp_path / "out.conllu", [parsed(SAMPLE)[0].with_clusters((((1, 1), (2, 3)),))])
     expected = (

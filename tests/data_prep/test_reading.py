@@ -56,10 +56,9 @@ def test_damaged_files_give_a_sound_result_or_our_error(parsed, sample, edits, t
 
 
 @pytest.mark.parametrize("text", ["", " \r\n", "[]", "ID,A,B,NEITHER\n"])
-def test_an_empty_file_is_an_error_unless_allowed(saved, text):
+def test_an_empty_file_is_an_error(saved, text):
     with pytest.raises(InputError, match="empty"):
         read(saved(text))
-    assert read(saved(text), allow_empty=True) == []
 
 
 @pytest.mark.parametrize(

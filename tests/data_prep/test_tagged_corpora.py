@@ -37,8 +37,15 @@ def test_conllu_gives_classes_heads_and_types():
     }
 
 
-@pytest.mark.parametrize("change", [lambda text: "\ufeff" + text, lambda text: text.replace("\n", "\r\n")])
-def test_a_file_from_windows_reads_the_same(tmp_path, change):
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: "\ufeff" + text,
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\t", "  "),
+    ],
+)
+def test_a_file_that_an_editor_saved_reads_the_same(tmp_path, change):
     (path := tmp_path / "story.conllu").write_bytes(change(FILE.read_text()).encode())
     assert load_tagged(str(path)) == [STORY]
 

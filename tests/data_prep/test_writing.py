@@ -1,3 +1,4 @@
+import time
 from dataclasses import replace
 
 import pytest
@@ -71,6 +72,13 @@ def test_genre_and_spacing_round_trip(tmp_path, suffix):
     document = replace(PLAIN, genre="law", space_after=(True, False, True, True, False))
     write_documents(tmp_path / f"out{suffix}", [document])
     assert read(tmp_path / f"out{suffix}") == [document]
+
+
+def test_a_long_document_with_no_words_is_written_in_linear_time(tmp_path):
+    document, start = Document("d", (("",) * 20,) * 1000, (((0, 1), (19_999, 19_999)),)), time.process_time()
+    write_documents(tmp_path / "out.conllu", [document])
+    assert time.process_time() - start < 5
+    assert read(tmp_path / "out.conllu")[0].clusters == document.clusters
 
 
 def test_conll_keeps_its_columns_alignment_and_escapes(parsed, tmp_path):
