@@ -29,7 +29,7 @@ def read_prose(path: Path) -> list[Document]:
     if others := [file.name for file in files if suffix_of(file.name) not in TEXT_FORMATS]:
         warn(f"{path}: passed over what is no known format of text: {listed(others)}")
     texts = [file for file in files if suffix_of(file.name) in TEXT_FORMATS]
-    check_size(sum(file.stat().st_size for file in texts), path)
+    check_size(sum(file.stat().st_size for file in texts if file.exists()), path)
     if not (documents := passages_of(texts, path if path.is_dir() else path.parent)):
         raise InputError("there is no word of prose here", path)
     return documents

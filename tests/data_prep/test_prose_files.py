@@ -67,6 +67,12 @@ def test_passages_lose_no_word_and_cut_only_a_paragraph_that_is_too_long(tmp_pat
         assert sum(len(own.paragraph_starts) for own in passages) == len(whole.paragraph_starts)
 
 
+def test_a_broken_link_among_prose_is_named(tmp_path):
+    (tmp_path / "notes.md").symlink_to(tmp_path / "moved.md")
+    with pytest.raises(InputError, match=r"notes\.md: no such file"):
+        read_prose(tmp_path)
+
+
 def test_a_split_of_prose_needs_the_corpora_that_it_is_checked_against():
     assert needed_by("prose:news") == ("news", "ontogum", "litbank", "gap")
     assert needed_by("prose")[:4] == ("news", "blog", "textbooks", "novels")
