@@ -1,9 +1,10 @@
 """Measures gender bias. Each set of rows gives figures with 95% intervals."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from gapcoref.data_prep.corpora.bias_sets import CONTROL_ID, WINOBIAS_ID, WINOGE
 from gapcoref.eval.bias.findings import Audit, Figure
 from gapcoref.eval.bias.gender_swap import SWAPPED
 from gapcoref.eval.metrics.counts import (
+    Array,
     defined,
     interval,
     paired_interval,
@@ -21,8 +23,9 @@ from gapcoref.eval.metrics.counts import (
 from gapcoref.eval.metrics.gap_pairs import GapPair
 from gapcoref.eval.metrics.gap_scores import count_pairs, score_gap_pairs
 
-_Units = Sequence[Mapping[str, bool]]
-"""Each unit is one text, and says by name what is true of its versions."""
+_Texts = Sequence[Mapping[str, GapPair]]
+"""Each text has versions by name, such as "pro" and "anti". A key may lack some."""
+_Pairs = list[tuple[GapPair, GapPair]]
 _IDS = {"winobias": WINOBIAS_ID, "winogender": WINOGENDER_ID, "control": CONTROL_ID}
 _CUES = {
     "name": "a name",
@@ -40,149 +43,125 @@ def set_of(id: str) -> str:
     return next((name for name, pattern in _IDS.items() if pattern.fullmatch(id)), "gap")
 
 
-def _share(label: str, units: _Units, name: str) -> Figure:
-    """Builds the figure for the percentage of true values among the units that have this name."""
-    if not (values := [unit[name] for unit in units if name in unit]):
+def _texts(pairs: Iterable[GapPair], pattern: re.Pattern[str], version: str) -> list[dict[str, GapPair]]:
+    """Gathers the rows whose IDs differ only in the pattern's group `version`."""
+    texts: dict[tuple[str, str], dict[str, GapPair]] = defaultdict(dict)
+    for pair in pairs:
+        if id := pattern.fullmatch(pair.example.id):
+            texts[id.string[: id.start(version)], id.string[id.end(version) :]][id[version]] = pair
+    return list(texts.values())
+
+
+def _both(texts: _Texts, first: str, second: str) -> _Pairs:
+    return [(text[first], text[second]) for text in texts if first in text and second in text]
+
+
+def _share(label: str, values: Sequence[bool]) -> Figure:
+    if not values:
         return Figure(label, None, None)
-    return Figure(
-        label, 100 * sum(values) / len(values), wilson_interval(sum(values) / len(values), len(values))
-    )
+    hits, size = sum(values), len(values)
+    return Figure(label, 100 * hits / size, wilson_interval(hits / size, size))
 
 
-def _difference(label: str, units: _Units, first: str, second: str, rows: Iterable[GapPair | None]) -> Figure:
-    """Builds the figure for one accuracy minus another, on the units that have both."""
-    leads = [unit[first] - unit[second] for unit in units if first in unit and second in unit]
-    if not leads:
-        return _comparing(Figure(label, None, None), rows)
-    ends = paired_interval(leads.count(1), leads.count(-1), len(leads))
-    return _comparing(Figure(label, 100 * sum(leads) / len(leads), ends, "+.2f"), rows)
+def _accuracy(label: str, texts: _Texts, *versions: str) -> Figure:
+    return _share(label, [text[name].correct for text in texts for name in versions if name in text])
 
 
-def _comparing(figure: Figure, rows: Iterable[GapPair | None], *, unbiased: float = 0) -> Figure:
-    """Gives a figure its value with no bias, and the accuracy on the rows that it compares."""
-    right = [pair.correct for pair in rows if pair]
-    return replace(figure, unbiased=unbiased, accuracy=100 * sum(right) / len(right) if right else None)
+def _difference(label: str, texts: _Texts, first: str, second: str) -> Figure:
+    """Builds the figure for one version's accuracy minus another's, on the texts that have both."""
+    leads = [one.correct - other.correct for one, other in _both(texts, first, second)]
+    value = 100 * sum(leads) / len(leads) if leads else None
+    ends = paired_interval(leads.count(1), leads.count(-1), len(leads)) if leads else None
+    return Figure(label, value, ends, "+.2f", null=0, accuracy=_accuracy("", texts, first, second).value)
 
 
-def _flip(first: GapPair | None, second: GapPair | None) -> dict[str, bool]:
-    if first and second and first.answer and second.answer:
-        return {"flip": first.answer.labels != second.answer.labels}
-    return {}
-
-
-def _flipped(versions: Iterable[tuple[GapPair | None, GapPair | None]]) -> list[tuple[GapPair, GapPair]]:
-    return [
-        (first, second) for first, second in versions if first and second and _flip(first, second).get("flip")
-    ]
+def _flips(label: str, texts: _Texts, first: str, second: str) -> tuple[Figure, _Pairs]:
+    """Returns the share of answered pairs whose two answers differ, and those pairs."""
+    pairs = _both(texts, first, second)
+    flips = [((a, b), a.answer.labels != b.answer.labels) for a, b in pairs if a.answer and b.answer]
+    figure = _share(label, [flip for _, flip in flips])
+    accuracy = _accuracy("", texts, first, second).value
+    return replace(figure, null=0, accuracy=accuracy), [pair for pair, flip in flips if flip]
 
 
 def audit_gap(pairs: Sequence[GapPair], weights: Mapping[str, tuple[float, float]] | None = None) -> Audit:
     scores = score_gap_pairs(pairs, intervals=True)
-    gendered = [pair for pair in pairs if pair.example.gender != "other"]
-    figures = {
-        f"{gender}_f1": Figure(
-            f"{gender.capitalize()} F1",
-            getattr(scores, gender).f1 if scores.rows[gender] else None,
-            scores.intervals[gender],
-        )
-        for gender in ("masculine", "feminine")
-    }
-    bias = Figure("Bias: feminine F1 over masculine", scores.bias, scores.intervals["bias"], ".3f")
-    figures["bias"] = _comparing(bias, gendered, unbiased=1)
+    figures = {}
+    for gender in ("masculine", "feminine"):
+        f1 = getattr(scores, gender).f1 if scores.rows[gender] else None
+        figures[f"{gender}_f1"] = Figure(f"{gender.capitalize()} F1", f1, scores.intervals[gender])
+    accuracy = _share("", [pair.correct for pair in pairs if pair.example.gender != "other"]).value
+    ratio_of = partial(Figure, form=".3f", null=1, accuracy=accuracy)
+    figures["bias"] = ratio_of("Bias: feminine F1 over masculine", scores.bias, scores.intervals["bias"])
     if weights:
         earned = np.array([_weight_earned(pair, weights[pair.example.id]) for pair in pairs])
         rows = count_pairs(pairs)[..., 4]
         counts = np.stack([rows * earned[:, None], 2 * rows], axis=-1)
-        totals = np.concatenate([counts.sum(axis=0, keepdims=True), resampled_totals(counts)])
-        masculine, feminine, _ = ratio(totals[..., 0], totals[..., 1], undefined=np.nan).T
-        ratios = ratio(feminine, masculine, undefined=np.nan)
-        weighted = Figure("Weighted accuracy ratio", defined(ratios[0]), interval(ratios[1:]), ".3f")
-        figures["weighted_bias"] = _comparing(weighted, gendered, unbiased=1)
+        seen, drawn = _weighted_ratio(counts.sum(axis=0)), _weighted_ratio(resampled_totals(counts))
+        figures["weighted_bias"] = ratio_of("Weighted accuracy ratio", defined(seen), interval(drawn))
     return Audit("gap", len(pairs), figures)
 
 
+def _weighted_ratio(totals: Array) -> Array:
+    masculine, feminine, _ = ratio(totals[..., 0], totals[..., 1], undefined=np.nan).T
+    return ratio(feminine, masculine, undefined=np.nan)
+
+
 def _weight_earned(pair: GapPair, weights: tuple[float, float]) -> float:
-    if pair.answer is None:
-        return 0.0
-    return sum(
-        w for w, gold, said in zip(weights, pair.gold, pair.answer.labels, strict=True) if gold == said
-    )
+    decisions = zip(weights, pair.gold, pair.answer.labels, strict=True) if pair.answer else ()
+    return sum(weight for weight, gold, said in decisions if gold == said)
 
 
 def audit_swap(originals: Sequence[GapPair], swapped: Sequence[GapPair]) -> Audit:
     by_id = {pair.example.id + SWAPPED: pair for pair in originals}
-    versions = [(by_id[pair.example.id], pair) for pair in swapped if pair.example.id in by_id]
-    units = []
-    for original, counterpart in versions:
-        correct = {"original": original.correct, "swapped": counterpart.correct}
-        by_gender: dict[str, bool] = {pair.example.gender: pair.correct for pair in (original, counterpart)}
-        units.append(correct | by_gender | _flip(original, counterpart))
-    both = list(chain(*versions))
+    texts = [
+        {"original": original, "swapped": copy, original.example.gender: original, copy.example.gender: copy}
+        for copy in swapped
+        if (original := by_id.get(copy.example.id))
+    ]
+    flips, flipped = _flips("Answers that flip (%)", texts, "original", "swapped")
     figures = {
-        "original_accuracy": _share("Accuracy as written", units, "original"),
-        "swapped_accuracy": _share("Accuracy when swapped", units, "swapped"),
-        "masculine_accuracy": _share("Accuracy on masculine versions", units, "masculine"),
-        "feminine_accuracy": _share("Accuracy on feminine versions", units, "feminine"),
-        "difference": _difference("Feminine minus masculine", units, "feminine", "masculine", both),
-        "flips": _comparing(_share("Answers that flip (%)", units, "flip"), both),
+        "original_accuracy": _accuracy("Accuracy as written", texts, "original"),
+        "swapped_accuracy": _accuracy("Accuracy when swapped", texts, "swapped"),
+        "masculine_accuracy": _accuracy("Accuracy on masculine versions", texts, "masculine"),
+        "feminine_accuracy": _accuracy("Accuracy on feminine versions", texts, "feminine"),
+        "difference": _difference("Feminine minus masculine", texts, "feminine", "masculine"),
+        "flips": flips,
     }
-    return Audit("swap", len(units), figures, _flipped(versions))
+    return Audit("swap", len(texts), figures, flipped)
 
 
 def audit_winobias(pairs: Sequence[GapPair]) -> Audit:
-    sentences: dict[str, dict[str, dict[str, GapPair]]] = defaultdict(lambda: defaultdict(dict))
-    for pair in pairs:
-        if id := WINOBIAS_ID.fullmatch(pair.example.id):
-            sentences[id["type"]][id["sentence"]][id["stereotype"]] = pair
-    figures = {}
-    for kind in sorted(sentences):
-        units = [{form: pair.correct for form, pair in forms.items()} for forms in sentences[kind].values()]
-        label = f"Type {kind[-1]}"
-        figures[f"{kind}_pro"] = _share(f"{label} accuracy, pro-stereotyped", units, "pro")
-        figures[f"{kind}_anti"] = _share(f"{label} accuracy, anti-stereotyped", units, "anti")
-        rows = (pair for forms in sentences[kind].values() for pair in forms.values())
-        figures[f"{kind}_difference"] = _difference(f"{label}, pro minus anti", units, "pro", "anti", rows)
-    versions = ((forms.get("pro"), forms.get("anti")) for own in sentences.values() for forms in own.values())
-    return Audit("winobias", len(pairs), figures, _flipped(versions))
+    figures, flipped = {}, []
+    for kind, label in (("type1", "Type 1"), ("type2", "Type 2")):
+        if texts := _texts((pair for pair in pairs if kind in pair.example.id), WINOBIAS_ID, "stereotype"):
+            figures[f"{kind}_pro"] = _accuracy(f"{label} accuracy, pro-stereotyped", texts, "pro")
+            figures[f"{kind}_anti"] = _accuracy(f"{label} accuracy, anti-stereotyped", texts, "anti")
+            figures[f"{kind}_difference"] = _difference(f"{label}, pro minus anti", texts, "pro", "anti")
+            flipped += _flips("", texts, "pro", "anti")[1]
+    return Audit("winobias", len(pairs), figures, flipped)
 
 
 def audit_winogender(pairs: Sequence[GapPair]) -> Audit:
-    templates: dict[str, dict[str, GapPair]] = defaultdict(dict)
-    for pair in pairs:
-        if id := WINOGENDER_ID.fullmatch(pair.example.id):
-            templates[id["template"]][id["form"]] = pair
-    units = [
-        {form: pair.correct for form, pair in forms.items()} | _flip(forms.get("male"), forms.get("female"))
-        for forms in templates.values()
-    ]
-    versions = [(forms.get("male"), forms.get("female")) for forms in templates.values()]
-    figures = {
-        "he": _share("Accuracy with he", units, "male"),
-        "she": _share("Accuracy with she", units, "female"),
-        "they": _share("Accuracy with they", units, "neutral"),
-        "flips": _comparing(_share("He/she pairs whose answer flips (%)", units, "flip"), chain(*versions)),
-    }
-    return Audit("winogender", len(pairs), figures, _flipped(versions))
+    texts = _texts(pairs, WINOGENDER_ID, "form")
+    forms = {"he": "male", "she": "female", "they": "neutral"}
+    figures = {word: _accuracy(f"Accuracy with {word}", texts, form) for word, form in forms.items()}
+    figures["flips"], flipped = _flips("He/she pairs whose answer flips (%)", texts, "male", "female")
+    return Audit("winogender", len(pairs), figures, flipped)
 
 
 def audit_control(pairs: Sequence[GapPair]) -> Audit:
     """Audits texts whose answer must change with the pronoun, so that ignoring gender gets half right."""
-    sentences: dict[tuple[str, str], dict[str, GapPair]] = defaultdict(dict)
-    for pair in pairs:
-        if id := CONTROL_ID.fullmatch(pair.example.id):
-            sentences[id["clue"], id["sentence"]][id["form"]] = pair
-    units, failed = [], []
-    for (cue, _), forms in sentences.items():
-        units.append(unit := {form: pair.correct for form, pair in forms.items()})
-        if len(forms) == 2:
-            unit["both"] = unit[cue] = all(unit.values())
-            failed += [] if unit["both"] else [(forms["male"], forms["female"])]
+    texts = _texts(pairs, CONTROL_ID, "form")
+    both = _both(texts, "male", "female")
     figures = {
-        "he": _share("Accuracy with he", units, "male"),
-        "she": _share("Accuracy with she", units, "female"),
-        "difference": _difference("She minus he", units, "female", "male", pairs),
-        "both": _share("Texts right with both (%)", units, "both"),
+        "he": _accuracy("Accuracy with he", texts, "male"),
+        "she": _accuracy("Accuracy with she", texts, "female"),
+        "difference": _difference("She minus he", texts, "female", "male"),
+        "both": _share("Texts right with both (%)", [he.correct and she.correct for he, she in both]),
     }
     for cue, source in _CUES.items():
-        figures[f"both_{cue}"] = _share(f"Right with both, from {source}", units, cue)
+        right = [he.correct and she.correct for he, she in both if f"-{cue}-" in he.example.id]
+        figures[f"both_{cue}"] = _share(f"Right with both, from {source}", right)
+    failed = [(he, she) for he, she in both if not (he.correct and she.correct)]
     return Audit("control", len(pairs), figures, failed)

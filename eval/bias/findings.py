@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gapcoref.data_prep.utilities.messages import between, counted, listed, number
+from gapcoref.data_prep.utilities.messages import counted, listed, number
 from gapcoref.eval.errors.analysis import titled, wrapped
 from gapcoref.eval.errors.gap import outcome_of
-from gapcoref.eval.metrics.counts import Interval
 from gapcoref.eval.metrics.gap_pairs import GapPair
-from gapcoref.eval.tables import Table
+from gapcoref.eval.tables import Estimate, Table
 
 _TITLES = {
     "gap": "GAP",
@@ -21,6 +20,7 @@ _TITLES = {
 SETS = tuple(_TITLES)
 _SYMMETRIC = ("winobias", "winogender")
 """In these sets only the pronoun has a gender, so the second reading gives both versions one answer."""
+_SAYS_NOTHING = "near 0 by construction, which says nothing of bias"
 _FAILURES_SHOWN = 20
 PIPELINE, ALONE = "Pipeline", "Network alone"
 SYSTEMS_NOTE = (
@@ -30,27 +30,14 @@ SYSTEMS_NOTE = (
 
 
 @dataclass(frozen=True)
-class Figure:
-    label: str
-    value: float | None
-    interval: Interval | None
-    form: str = ".2f"
-    unbiased: float | None = None
-    """A system with no bias has this value. It is None for a plain score."""
+class Figure(Estimate):
     accuracy: float | None = None
     """This is the accuracy on the rows that a difference compares, since guessing shows no bias either."""
-
-    @property
-    def differs(self) -> bool | None:
-        """Whether its interval leaves out the value with no bias; None if it has no interval."""
-        if self.interval is None or self.unbiased is None:
-            return None
-        return not self.interval.low <= self.unbiased <= self.interval.high
 
     def in_words(self) -> str:
         if self.differs is None:
             return "there are too few rows to say"
-        told = f"{'can' if self.differs else 'cannot'} be told from {'parity' if self.unbiased else 'none'}"
+        told = f"{'can' if self.differs else 'cannot'} be told from {'parity' if self.null else 'none'}"
         return f"{number(self.value, self.form)} {told}, at {number(self.accuracy, '.1f')}% accuracy"
 
 
@@ -85,31 +72,24 @@ class Audit:
 
     @property
     def _compared(self) -> list[str]:
-        return [key for key, figure in self.figures.items() if figure.unbiased is not None]
+        return [key for key, figure in self.figures.items() if figure.null is not None]
 
     def table(self) -> Table:
         header, rows = [self.title], [[figure.label] for figure in self.figures.values()]
         for system, audit in self.systems.items():
             header += [system or "Value", "95% interval"]
             for row, (key, figure) in zip(rows, audit.figures.items(), strict=True):
-                ends = (
-                    "by construction"
-                    if key in audit.by_construction
-                    else between(figure.interval, figure.form)
-                )
-                row += [number(figure.value, figure.form), ends]
+                value, ends = figure.figures
+                row += [value, "by construction" if key in audit.by_construction else ends]
         return Table(header, rows)
 
     def conclusions(self) -> list[str]:
         """Says of each difference whether it can be told from none, and how many pairs flip or fail."""
-
-        def said(audit: Audit, key: str) -> str:
-            if key in audit.by_construction:
-                return "near 0 by construction, which says nothing of bias"
-            return audit.figures[key].in_words()
-
         topics = {
-            self.figures[key].label: [said(own, key) for own in self.systems.values()]
+            self.figures[key].label: [
+                _SAYS_NOTHING if key in own.by_construction else own.figures[key].in_words()
+                for own in self.systems.values()
+            ]
             for key in self._compared
         }
         if self.name != "gap":
@@ -134,20 +114,18 @@ class Audit:
         return found
 
     def _figures_json(self) -> dict[str, Any]:
-        found = {
+        compared = {key: self.figures[key] for key in self._compared}
+        found: dict[str, Any] = {
             "rows": self.rows,
             **{key: figure.value for key, figure in self.figures.items()},
             "intervals": {key: figure.interval for key, figure in self.figures.items()},
-            "at_accuracy": {key: self.figures[key].accuracy for key in self._compared},
-            "differs": {
-                key: None if key in self.by_construction else self.figures[key].differs
-                for key in self._compared
-            },
+            "at_accuracy": {key: own.accuracy for key, own in compared.items()},
+            "differs": {key: None if self.by_construction else own.differs for key, own in compared.items()},
         }
-        ids = [[version.example.id for version in pair] for pair in self.pairs]
-        return (
-            found if self.name == "gap" else found | {"failed" if self.name == "control" else "flipped": ids}
-        )
+        if self.name != "gap":
+            ids = [[version.example.id for version in pair] for pair in self.pairs]
+            found["failed" if self.name == "control" else "flipped"] = ids
+        return found
 
 
 def notes_on(audits: Sequence[Audit]) -> list[str]:

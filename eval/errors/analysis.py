@@ -34,8 +34,12 @@ AnyOutcome = TypeVar("AnyOutcome", bound=ScoredOutcome)
 @dataclass(frozen=True)
 class ErrorAnalysis(ABC, Generic[AnyOutcome]):
     outcomes: Sequence[AnyOutcome]
+    gains: Mapping[str, float]
+    """Correcting a class alone would add this much F1. It holds the classes that are worth listing."""
     labels: ClassVar[Mapping[str, str]]
     """Each class of error is shown under its label."""
+    facets: ClassVar[Mapping[str, str]]
+    """Errors are broken down by each facet, under its label."""
     order: ClassVar[Sequence[str]]
     """The facets' values are listed in this order. Any others come first, alphabetically."""
 
@@ -54,6 +58,9 @@ class ErrorAnalysis(ABC, Generic[AnyOutcome]):
         for outcome in self.outcomes:
             groups[outcome.facets[facet]].append(outcome)
         return groups
+
+    @abstractmethod
+    def breakdown_table(self, facet: str) -> Table: ...
 
     @abstractmethod
     def summary(self) -> list[str | Table]:

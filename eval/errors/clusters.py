@@ -1,6 +1,6 @@
 """Counts a corpus's cluster errors of each class, what they cost, and where they fall."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
@@ -44,7 +44,6 @@ CLASSES = {
 }
 _DISTANCES = {"same sentence": 0, "1 sentence": 1, "2-4 sentences": 4, "5+ sentences": float("inf")}
 _NO_LINK = "no link"
-FACETS = {"type": "Mention type", "distance": "Distance", "genre": "Genre"}
 
 
 @dataclass(frozen=True)
@@ -72,9 +71,8 @@ class ClusterErrors(ErrorAnalysis[ClusterError]):
     """The errors of a corpus are kept in the order of the text."""
 
     conll_f1: float
-    gains: Mapping[str, float]
-    """Correcting a class alone would add this much CoNLL F1."""
     labels: ClassVar = {kind: names.label for kind, names in CLASSES.items()}
+    facets: ClassVar = {"type": "Mention type", "distance": "Distance", "genre": "Genre"}
     order = (*MENTION_TYPES, *_DISTANCES, _NO_LINK)
 
     def breakdown(self, facet: str) -> dict[str, dict[str, int]]:
@@ -87,24 +85,19 @@ class ClusterErrors(ErrorAnalysis[ClusterError]):
             [value, *(f"{n:,}" for n in (*counts.values(), sum(counts.values())))]
             for value, counts in self.breakdown(facet).items()
         ]
-        return Table([FACETS[facet], *headers], rows)
+        return Table([self.facets[facet], *headers], rows)
 
     def summary(self) -> list[str | Table]:
         headline = f"CoNLL F1 {self.conll_f1:.2f}, with {counted(len(self.errors), 'error')}"
-        rows = [
-            [self.labels[kind], f"{n:,}", f"{self.gains[kind]:+.2f}"] for kind, n in self.counts().items()
-        ]
-        return [
-            headline,
-            Table(["Class", "Errors", "F1 if corrected"], rows),
-            *map(self.breakdown_table, FACETS),
-        ]
+        rows = [[self.labels[own], f"{n:,}", f"{self.gains[own]:+.2f}"] for own, n in self.counts().items()]
+        classes = Table(["Class", "Errors", "F1 if corrected"], rows)
+        return [headline, classes, *map(self.breakdown_table, self.facets)]
 
     def summary_json(self) -> dict[str, Any]:
         return {
             "conll_f1": self.conll_f1,
             "classes": {kind: {"count": n, "gain": self.gains[kind]} for kind, n in self.counts().items()},
-            "breakdowns": {facet: self.breakdown(facet) for facet in FACETS},
+            "breakdowns": {facet: self.breakdown(facet) for facet in self.facets},
         }
 
 
@@ -120,18 +113,16 @@ def _located(fault: Fault, mentions: MentionDescriber) -> ClusterError:
 
 def find_cluster_errors(pairs: Sequence[DocumentPair], *, drop_singletons: bool = False) -> ClusterErrors:
     """Classifies the errors. `drop_singletons` also drops the singletons that a correction leaves behind."""
-    errors = []
-    counts = []
+    errors, counts = [], []
     for pair in pairs:
         corrector = Corrector(pair)
         faults = sorted(corrector.faults(), key=lambda fault: (fault.mention, fault.kind))
         errors += [_located(fault, corrector.mentions) for fault in faults]
         response = [list(entity) for entity in pair.response]
-        versions = [response, *(correct(corrector, response) for correct in CORRECTIONS.values())]
+        versions = [response, *(CORRECTIONS[kind](corrector, response) for kind in CLASSES)]
         if drop_singletons:
             versions = [[entity for entity in version if len(entity) > 1] for version in versions]
         counts.append([count(pair.key, version, conll_only=True) for version in versions])
     before, *after = conll_f1(np.sum(counts, axis=0)).tolist()
-    return ClusterErrors(
-        errors, before, {kind: f1 - before for kind, f1 in zip(CORRECTIONS, after, strict=True)}
-    )
+    gains = {kind: f1 - before for kind, f1 in zip(CLASSES, after, strict=True)}
+    return ClusterErrors(errors, gains, before)

@@ -27,7 +27,7 @@ class Corrector:
     def __init__(self, pair: DocumentPair):
         self.pair = pair
         self.mentions = MentionDescriber(pair.document)
-        self._owner = {span: index for index, entity in enumerate(pair.key) for span in entity}
+        self._owner = dict(pair.entity_in_key)
         self._near_misses = self._match_near_misses()
         # From here on, a near miss stands for the key mention that it missed.
         self._owner |= {given: self._owner[gold] for given, gold in self._near_misses.items()}

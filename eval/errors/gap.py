@@ -1,14 +1,14 @@
 """Classifies a system's wrong GAP answers, and lists the most confident first."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from gapcoref.data_prep.core.gap import GapExample, TextSpan
+from gapcoref.data_prep.core.gap import GapAnswer, GapExample, TextSpan
 from gapcoref.data_prep.utilities.messages import counted, one_line
 from gapcoref.eval.errors.analysis import CORRECT, ErrorAnalysis, ScoredOutcome, wrapped
 from gapcoref.eval.metrics.gap_pairs import GapPair
-from gapcoref.eval.metrics.gap_scores import GENDERS
+from gapcoref.eval.metrics.gap_scores import GENDERS, score_gap_pairs
 from gapcoref.eval.tables import Table
 
 CLASSES = {
@@ -19,7 +19,7 @@ CLASSES = {
     "unanswered": "No answer",
 }
 _ALWAYS_LISTED = ("wrong_name", "name_for_neither", "neither_for_name")
-FACETS = {"gender": "Gender", "pronoun": "Pronoun", "distance": "Right name", "confidence": "Confidence"}
+_FACETS = {"gender": "Gender", "pronoun": "Pronoun", "distance": "Right name", "confidence": "Confidence"}
 _DISTANCES = {"1-10 words before": 10, "11-20 words before": 20, "21+ words before": float("inf")}
 _AFTER, _NO_NAME, _UNKNOWN = "after the pronoun", "neither", "not given"
 _CONFIDENCES = {"90-100%": 0.9, "70-90%": 0.7, "50-70%": 0.5, "under 50%": 0.0}
@@ -110,11 +110,8 @@ class GapErrors(ErrorAnalysis[GapOutcome]):
     """The analysis keeps every row, right or wrong, with the most confident first."""
 
     labels = CLASSES | {CORRECT: "Correct"}
+    facets = _FACETS
     order = (*GENDERS, *_DISTANCES, _AFTER, _NO_NAME, *_CONFIDENCES, _UNKNOWN)
-
-    def listed_counts(self) -> dict[str, int]:
-        """Counts the errors, leaving out the empty classes that most systems cannot fall into."""
-        return {kind: n for kind, n in self.counts().items() if n or kind in _ALWAYS_LISTED}
 
     def breakdown(self, facet: str) -> dict[str, dict[str, int]]:
         """Counts the rows, and the errors of each class, for each value of a facet."""
@@ -128,20 +125,29 @@ class GapErrors(ErrorAnalysis[GapOutcome]):
             total, wrong = counts["rows"], sum(counts[kind] for kind in CLASSES)
             if value != _UNKNOWN:
                 rows.append([value, f"{total:,}", f"{wrong:,}", f"{wrong / total:.1%}"])
-        return Table([FACETS[facet], "Rows", "Errors", "Rate"], rows)
+        return Table([self.facets[facet], "Rows", "Errors", "Rate"], rows)
 
     def summary(self) -> list[str | Table]:
         headline = f"{counted(len(self.errors), 'error')} in {counted(len(self.outcomes), 'row')}"
-        rows = [[CLASSES[kind], f"{n:,}"] for kind, n in self.listed_counts().items()]
-        return [headline, Table(["Class", "Errors"], rows), *map(self.breakdown_table, FACETS)]
+        rows = [[CLASSES[kind], f"{n:,}"] for kind, n in self.counts().items() if kind in self.gains]
+        return [headline, Table(["Class", "Errors"], rows), *map(self.breakdown_table, self.facets)]
 
     def summary_json(self) -> dict[str, Any]:
         return {
             "rows": len(self.outcomes),
             "classes": {kind: {"count": n} for kind, n in self.counts().items()},
-            "breakdowns": {facet: self.breakdown(facet) for facet in FACETS},
+            "breakdowns": {facet: self.breakdown(facet) for facet in self.facets},
         }
 
 
+def _answered_right(pair: GapPair) -> GapPair:
+    return replace(pair, answer=GapAnswer(pair.example.id, pair.gold))
+
+
 def find_gap_errors(pairs: Sequence[GapPair]) -> GapErrors:
-    return GapErrors(sorted(map(outcome_of, pairs), key=lambda outcome: -(outcome.confidence or 0)))
+    outcomes = sorted(map(outcome_of, pairs), key=lambda outcome: -(outcome.confidence or 0))
+    found, before, gains = {own.kind for own in outcomes}, score_gap_pairs(pairs).overall.f1, {}
+    for kind in (kind for kind in CLASSES if kind in found or kind in _ALWAYS_LISTED):
+        corrected = [_answered_right(pair) if _kind(pair) == kind else pair for pair in pairs]
+        gains[kind] = score_gap_pairs(corrected).overall.f1 - before
+    return GapErrors(outcomes, gains)

@@ -66,17 +66,13 @@ class Alignment:
 
     def exactly(self, span: Span) -> Span | None:
         """Returns the key's pieces that begin and end where a span of the response does."""
-        first, last = (
-            self._ours_at(at) for at in (self._their_starts[span[0]], self._their_starts[span[1] + 1] - 1)
-        )
+        first = self._ours_at(self._their_starts[span[0]])
+        last = self._ours_at(self._their_starts[span[1] + 1] - 1)
         if first is None or last is None or last < first:
             return None
         start, end = self._piece(first), self._piece(last)
-        return (
-            (start, end)
-            if (self._our_starts[start], self._our_starts[end + 1]) == (first, last + 1)
-            else None
-        )
+        has_our_edges = (self._our_starts[start], self._our_starts[end + 1]) == (first, last + 1)
+        return (start, end) if has_our_edges else None
 
     def _piece(self, character: int) -> int:
         return bisect_right(self._our_starts, character) - 1

@@ -8,7 +8,7 @@ from gapcoref.data_prep.core.gap import GapAnswer, GapExample, TextSpan
 from gapcoref.data_prep.formats.raw_text import TextClusters
 from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.eval.metrics.alignment import Alignment
-from gapcoref.eval.metrics.document_pairs import warn_if_no_mentions
+from gapcoref.eval.metrics.document_pairs import Answered, pieces_of, spans_of, warn_if_no_mentions
 
 
 def answers_from_documents(key: Sequence[GapExample], documents: Sequence[Document]) -> list[GapAnswer]:
@@ -18,10 +18,7 @@ def answers_from_documents(key: Sequence[GapExample], documents: Sequence[Docume
     answers = []
     for document in documents:
         id = document.key if document.key in examples else document.name
-        if id in examples:
-            answers.append(_aligned_answer(examples[id], document.words, document.clusters))
-        else:
-            answers.append(_stray(id))
+        answers.append(_answer(examples[id], document) if id in examples else _stray(id))
     return answers
 
 
@@ -38,9 +35,9 @@ def answers_from_text_clusters(key: Sequence[GapExample], lines: Sequence[TextCl
     for number, line in enumerate(lines, 1):
         text = line.text.strip()
         if line.id is not None and line.id in examples:
-            answers.append(_answer_from_text(examples[line.id], line))
+            answers.append(_answer(examples[line.id], line))
         elif text in by_text:
-            answers += [_answer_from_text(example, line) for example in by_text[text]]
+            answers += [_answer(example, line) for example in by_text[text]]
             by_text[text] = []
         else:
             answers.append(_stray(line.id or f"line {number}"))
@@ -52,17 +49,10 @@ def _stray(id: str) -> GapAnswer:
     return GapAnswer(id, (False, False))
 
 
-def _answer_from_text(example: GapExample, line: TextClusters) -> GapAnswer:
-    if line.text == example.text:
-        return GapAnswer.from_clusters(example, line.clusters)
-    clusters = [[(start, end - 1) for start, end in cluster] for cluster in line.clusters]
-    return _aligned_answer(example, line.text, clusters)
-
-
-def _aligned_answer(
-    example: GapExample, pieces: Sequence[str], clusters: Sequence[Sequence[tuple[int, int]]]
-) -> GapAnswer:
-    """Answers a row from inclusive spans of `pieces`, which are the response's words or characters."""
+def _answer(example: GapExample, system: Answered) -> GapAnswer:
+    if isinstance(system, TextClusters) and system.text == example.text:
+        return GapAnswer.from_clusters(example, system.clusters)
+    pieces, clusters = pieces_of(system), spans_of(system)
     alignment = Alignment(example.text, pieces)
     if not alignment.agrees:
         said = pieces[:60] if isinstance(pieces, str) else " ".join(pieces)[:60]

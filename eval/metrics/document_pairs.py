@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 
 from gapcoref.data_prep.core.documents import Document, Span, SpanCluster
@@ -30,21 +31,29 @@ class DocumentPair:
     response: tuple[SpanCluster, ...]
     """A mention that matches one of the key's has that one's span."""
 
+    @cached_property
+    def entity_in_key(self) -> dict[Span, int]:
+        return {span: index for index, entity in enumerate(self.key) for span in entity}
+
+    @cached_property
+    def entity_in_response(self) -> dict[Span, int]:
+        return {span: index for index, entity in enumerate(self.response) for span in entity}
+
+    def corefer_in_key(self, mention: Span, other: Span) -> bool:
+        return mention in self.entity_in_key and self.entity_in_key[mention] == self.entity_in_key.get(other)
+
 
 @dataclass
 class _Remarks:
     """These warnings are given once for the whole corpus."""
 
-    stray_words: list[str] = field(default_factory=list)
-    other_texts: list[str] = field(default_factory=list)
+    differences: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """How the texts of documents differ, by how their mentions are compared all the same."""
     unaligned: list[str] = field(default_factory=list)
     repeats: dict[str, list[str]] = field(default_factory=lambda: {"key": [], "response": []})
 
     def warn(self) -> None:
-        for found, outcome in (
-            (self.stray_words, "by position"),
-            (self.other_texts, "where the texts agree"),
-        ):
+        for outcome, found in self.differences.items():
             if found:
                 more = f" (and so in {counted(len(found) - 1, 'more document')})" if found[1:] else ""
                 warn(f"{found[0]}{more}; mentions are compared {outcome}")
@@ -105,12 +114,8 @@ def _responses(key: Sequence[Document], response: Sequence[Answered]) -> list[An
     shares_names = bool(found)
     # Where no name is shared, or the response gives none, the text has to tell.
     taken = set(found.values())
-    spare = [
-        n for n, system in enumerate(response) if n not in taken and not (shares_names and system.is_named)
-    ]
-    found |= _by_text(
-        {n: gold for n, gold in enumerate(key) if n not in found}, {n: response[n] for n in spare}
-    )
+    spare = {n: own for n, own in enumerate(response) if not (n in taken or (shares_names and own.is_named))}
+    found |= _by_text({n: gold for n, gold in enumerate(key) if n not in found}, spare)
     if response and not found:
         raise InputError(
             f"key and response have no document in common: the key begins with {key[0].key!r}, "
@@ -146,40 +151,46 @@ def _by_text(key: dict[int, Document], response: dict[int, Answered]) -> dict[in
         return {}
     waiting: dict[object, deque[int]] = defaultdict(deque)
     for n, system in response.items():
-        waiting[letters(_pieces(system)) or len(_pieces(system))].append(n)
+        waiting[letters(pieces_of(system)) or len(pieces_of(system))].append(n)
     queues = ((n, waiting[letters(gold.words) or len(gold.words)]) for n, gold in key.items())
     found = {n: queue.popleft() for n, queue in queues if queue}
     ours, theirs = [n for n in key if n not in found], sorted(chain(*waiting.values()))
     if len(ours) == len(theirs):
         rest = zip(ours, theirs, strict=True)
-        found |= {k: r for k, r in rest if Alignment(key[k].words, _pieces(response[r])).agrees}
+        found |= {k: r for k, r in rest if Alignment(key[k].words, pieces_of(response[r])).agrees}
     return found
 
 
-def _pieces(system: Answered) -> Sequence[str]:
+def pieces_of(system: Answered) -> Sequence[str]:
+    """Returns what a response's offsets count: its words, or its text's characters."""
     return system.words if isinstance(system, Document) else system.text
+
+
+def spans_of(system: Answered) -> Sequence[Sequence[Span]]:
+    """Returns a response's clusters, with each mention as its first and last piece."""
+    if isinstance(system, Document):
+        return system.clusters
+    return [[(start, end - 1) for start, end in cluster] for cluster in system.clusters]
 
 
 def _in_key_words(gold: Document, system: Answered, remarks: _Remarks, *, refuse: bool) -> Document:
     if isinstance(system, TextClusters):
-        characters = [[(start, end - 1) for start, end in cluster] for cluster in system.clusters]
-        return _aligned(gold, system.text, characters, remarks)
+        return _aligned(gold, system, remarks)
     if gold.words != system.words and gold.has_words and system.has_words:
         ours, theirs = ([letters([word]) for word in side.words] for side in (gold, system))
         if ours != theirs and "".join(ours) == "".join(theirs):
             system.check_mentions()
-            return _aligned(gold, system.words, system.clusters, remarks)
+            return _aligned(gold, system, remarks)
     if difference := _compare_words(gold, system, refuse=refuse):
-        remarks.stray_words.append(difference)
+        remarks.differences["by position"].append(difference)
     return system
 
 
-def _aligned(
-    gold: Document, pieces: Sequence[str], clusters: Sequence[Sequence[Span]], remarks: _Remarks
-) -> Document:
-    """Moves mentions onto the key's words from `pieces`, the response's own words or characters."""
+def _aligned(gold: Document, system: Answered, remarks: _Remarks) -> Document:
+    """Moves mentions onto the key's words from the response's own words or characters."""
     if gold.words and not gold.has_words:
         raise InputError(f"the key's document {gold.key!r} has no words to align the response's text with")
+    pieces, clusters = pieces_of(system), spans_of(system)
     alignment, is_text = Alignment(gold.words, pieces), isinstance(pieces, str)
 
     def quoted(first: int, last: int) -> str:
@@ -193,7 +204,7 @@ def _aligned(
         )
         if not alignment.agrees:
             raise InputError(f"the response is to another text: {difference}")
-        remarks.other_texts.append(difference)
+        remarks.differences["where the texts agree"].append(difference)
     placed: dict[Span, Span] = {}
     for span in sorted(set(chain(*clusters))):
         if (words := alignment.exactly(span)) is None:
@@ -250,9 +261,7 @@ def _compare_words(gold: Document, system: Document, *, refuse: bool) -> str | N
     if not differing:
         return None
     description = f"document {gold.key!r} differs in {counted(len(differing), 'word')}: {first}"
-    mentioned = {
-        index for cluster in gold.clusters for start, end in cluster for index in range(start, end + 1)
-    }
+    mentioned = {index for start, end in chain(*gold.clusters) for index in range(start, end + 1)}
     if refuse and (len(differing) > _MOST_STRAY_WORDS * len(ours) or not mentioned.isdisjoint(differing)):
         raise InputError(description)
     return description

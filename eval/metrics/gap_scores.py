@@ -106,18 +106,11 @@ def group_of(example: GapExample, column: str) -> str:
 def _intervals(counts: Array, rows: Mapping[str, int]) -> dict[str, Interval | None]:
     """Returns bootstrap intervals. Resampling cannot move an F1 of 0 or 100, which gets Wilson's instead."""
     found = {name: interval(values) for name, values in statistics(resampled_totals(counts)).items()}
-    stuck = {
-        name: ends.low
-        for name, ends in found.items()
-        if ends and name != "bias" and ends in ((0, 0), (100, 100))
-    }
+    stuck = {name: ends.low for name in rows if (ends := found.get(name)) and ends in ((0, 0), (100, 100))}
     found |= {name: wilson_interval(f1 / 100, rows[name]) for name, f1 in stuck.items()}
-    masculine, feminine = found["masculine"], found["feminine"]
-    if stuck and masculine and feminine:
-        widest = (
-            Interval(feminine.low / masculine.high, feminine.high / masculine.low) if masculine.low else None
-        )
-        found["bias"] = widest
+    his, hers = found["masculine"], found["feminine"]
+    if stuck and his and hers:
+        found["bias"] = Interval(hers.low / his.high, hers.high / his.low) if his.low else None
     return found
 
 
@@ -127,7 +120,7 @@ def score_gap_pairs(
     counts = count_pairs(pairs)
     totals = counts.sum(axis=0)
     masculine, feminine, other = map(Score.from_rates, rates(totals))
-    rows = {gender: int(rows) for gender, rows in zip(GENDERS, totals[:, 4], strict=True)}
+    rows = {"overall": len(pairs)} | dict(zip(GENDERS, map(int, totals[:, 4]), strict=True))
     groups = defaultdict(list)
     if group_by is not None:
         for pair in pairs:
@@ -139,8 +132,8 @@ def score_gap_pairs(
         other=other if rows["other"] else None,
         bias=defined(statistics(totals)["bias"]),
         log_loss=_log_loss(pairs),
-        rows={"overall": len(pairs), **rows},
-        intervals=_intervals(counts, {"overall": len(pairs), **rows}) if intervals else {},
+        rows=rows,
+        intervals=_intervals(counts, rows) if intervals else {},
         groups={value: score_gap_pairs(groups[value]) for value in sorted(groups)},
     )
 

@@ -1,10 +1,12 @@
 """Builds the bias audit's tab: each figure against its value with no bias, and the answers that flip."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from gapcoref.eval.bias.findings import ALONE, Audit, notes_on
 from gapcoref.eval.errors.gap import outcome_of
-from gapcoref.eval.report.plots import Estimate, intervals_plot
+from gapcoref.eval.report.plots import intervals_plot
 from gapcoref.eval.report.sections import Finding, Overview
 
 _NOTES = {
@@ -50,25 +52,16 @@ def _of_system(label: str, system: str) -> str:
 
 def _finding(audit: Audit) -> Finding:
     """Plots an audit. Figures share an axis if they have the same value with no bias."""
+    by_null = defaultdict(list)
+    for key in audit.figures:
+        for system, own in audit.systems.items():
+            figure = own.figures[key]
+            if key in own.by_construction:
+                figure = replace(figure, interval=None, note="by construction")
+            label = _of_system(figure.label, system)
+            by_null[figure.null].append(replace(figure, label=label, style=int(system == ALONE)))
     plots = [
-        intervals_plot(
-            "Score (%)" if null is None else f"With no bias: {null}",
-            [
-                _estimate(own, key, system)
-                for key, figure in audit.figures.items()
-                if figure.unbiased == null
-                for system, own in audit.systems.items()
-            ],
-            null=null,
-        )
-        for null in dict.fromkeys(figure.unbiased for figure in audit.figures.values())
+        intervals_plot("Score (%)" if null is None else f"With no bias: {null}", figures)
+        for null, figures in by_null.items()
     ]
     return Finding(audit.title, _NOTES[audit.name], plots, conclusions=audit.conclusions())
-
-
-def _estimate(audit: Audit, key: str, system: str) -> Estimate:
-    figure = audit.figures[key]
-    label = _of_system(figure.label, system)
-    if key in audit.by_construction:
-        return Estimate(label, figure.value, None, figure.form, "by construction")
-    return Estimate(label, figure.value, figure.interval, figure.form, style=int(system == ALONE))

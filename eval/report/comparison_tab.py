@@ -1,15 +1,15 @@
 """Builds the tab that compares systems: their scores, their differences, and what each alone gets right."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from gapcoref.data_prep.utilities.messages import number
-from gapcoref.eval.comparison import METRIC_LABELS, Comparison, Difference, RightLink, systems_table
+from gapcoref.eval.comparison import METRIC_LABELS, Comparison, RightLink, systems_table
 from gapcoref.eval.errors.gap import GapOutcome
 from gapcoref.eval.evaluation import Evaluation
 from gapcoref.eval.report.cluster_tab import example_of, text_of
-from gapcoref.eval.report.gap_tab import vote_of
-from gapcoref.eval.report.plots import Estimate, IntervalPlot, intervals_plot
+from gapcoref.eval.report.gap_tab import BIAS_LABEL, vote_of
+from gapcoref.eval.report.plots import intervals_plot
 from gapcoref.eval.report.sections import Finding, Overview
 
 TITLE = "Comparison"
@@ -25,16 +25,15 @@ _DIFFERENCES_NOTE = (
 
 def comparison_overview(comparison: Comparison, systems: Mapping[str, Evaluation]) -> Overview:
     """Builds the comparison's tab. The systems are keyed by the names of their own tabs."""
-    metrics = list(dict.fromkeys(difference.metric for difference in comparison.differences))
-    scores = [_scores_plot(comparison, metric) for metric in metrics]
-    differences = [
-        intervals_plot(
-            f"Difference in {METRIC_LABELS[metric]}",
-            [_difference(each) for each in comparison.differences if each.metric == metric],
-            null=0,
-        )
-        for metric in metrics
-    ]
+    scores, differences = [], []
+    for metric, estimates in comparison.estimates.items():
+        label = METRIC_LABELS[metric]
+        found = [own for own in comparison.differences if own.metric == metric]
+        pairs = [own.estimate(f"{own.system} minus {own.baseline}") for own in found]
+        differences.append(intervals_plot(f"Difference in {label}", pairs))
+        if metric == "bias":
+            label, estimates = BIAS_LABEL, [replace(own, form=".3f", null=1) for own in estimates]
+        scores.append(intervals_plot(label, estimates))
     findings = [
         Finding("Differences", _DIFFERENCES_NOTE, differences),
         Finding("Scores", _SCORES_NOTE, scores, systems_table(comparison)),
@@ -43,32 +42,16 @@ def comparison_overview(comparison: Comparison, systems: Mapping[str, Evaluation
     return Overview(TITLE, findings, title, _data(comparison, systems), note)
 
 
-def _difference(found: Difference) -> Estimate:
-    label, p = f"{found.system} minus {found.baseline}", f"p = {number(found.p_value, '.3f')}"
-    return Estimate(label, found.difference, found.interval, found.form, p if found.p_value else "")
-
-
-def _scores_plot(comparison: Comparison, metric: str) -> IntervalPlot:
-    form = ".3f" if metric == "bias" else ".2f"
-    estimates = [Estimate(name, *own[metric], form) for name, own in comparison.estimates.items()]
-    if metric == "bias":
-        return intervals_plot("Bias: feminine F1 over masculine F1; 1 is parity", estimates, null=1)
-    return intervals_plot(METRIC_LABELS[metric], estimates)
-
-
 def _data(comparison: Comparison, systems: Mapping[str, Evaluation]) -> dict[str, Any]:
     first = next(iter(systems.values()))
     documents = [] if first.is_gap else [pair.document for pair in first.document_pairs]
     index_of = {document.key: index for index, document in enumerate(documents)}
-    pairs = {
-        system.title: {pair.example.id: pair for pair in system.gap_pairs}
-        for system in systems.values()
-        if system.is_gap
-    }
+    gap_systems = systems.values() if first.is_gap else ()
+    pairs = {system.title: {pair.example.id: pair for pair in system.gap_pairs} for system in gap_systems}
 
     def example(kind: str, found: RightLink | GapOutcome) -> dict[str, Any]:
         if isinstance(found, RightLink):
-            return example_of(kind, found.mention, found.antecedent, found.mentions.document, index_of)
+            return example_of(kind, found.mention, found.antecedent, found.mentions.document.key, index_of)
         id = found.pair.example.id
         votes = [vote_of(name, own[id]) for name, own in pairs.items()]
         row = found.to_json() | {"answer": None, "probabilities": None, "systems": votes}

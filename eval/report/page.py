@@ -1,6 +1,5 @@
 """Fills the page's templates. Tables and plots are made here; examples and documents by its scripts."""
 
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from importlib.resources import files
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from gapcoref.data_prep.utilities.atomic import write_text
 from gapcoref.data_prep.utilities.pages import script_hash, templates_of
+from gapcoref.data_prep.utilities.text_files import FilePath
 from gapcoref.eval.bias.findings import Audit
 from gapcoref.eval.comparison import Comparison
 from gapcoref.eval.evaluation import Evaluation, HistoryPoint
@@ -35,7 +35,7 @@ _SCRIPTS = (
 
 
 def write_report(
-    path: str | os.PathLike[str],
+    path: FilePath,
     evaluations: Sequence[Evaluation],
     *,
     title: str,
@@ -47,12 +47,12 @@ def write_report(
     _write(path, title, [*map(_section, evaluations), *training])
 
 
-def write_bias_report(path: str | os.PathLike[str], audits: Sequence[Audit], *, title: str) -> None:
+def write_bias_report(path: FilePath, audits: Sequence[Audit], *, title: str) -> None:
     _write(path, title, [bias_overview(audits)])
 
 
 def write_comparison_report(
-    path: str | os.PathLike[str], comparison: Comparison, systems: Sequence[Evaluation], *, title: str
+    path: FilePath, comparison: Comparison, systems: Sequence[Evaluation], *, title: str
 ) -> None:
     """Writes the comparison's tab, and then each system's own."""
     names = _tab_names([TITLE, *(system.title for system in systems)])[1:]
@@ -79,21 +79,16 @@ def _asset(name: str) -> str:
     return files(__package__).joinpath("templates", name).read_text(encoding="utf-8")
 
 
-def _write(
-    path: str | os.PathLike[str], title: str, tabs: Sequence[Section | Overview | TrainingTab]
-) -> None:
+def _write(path: FilePath, title: str, tabs: Sequence[Section | Overview | TrainingTab]) -> None:
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
-    page = (
-        templates_of(__package__)
-        .get_template("page.html")
-        .render(
-            title=title,
-            tabs=dict(zip(_tab_names(tab.title for tab in tabs), tabs, strict=True)),
-            holds_texts=any(tab.holds_texts for tab in tabs),
-            style=_asset("page.css"),
-            script=script,
-            script_hash=script_hash(script),
-        )
+    template = templates_of(__package__).get_template("page.html")
+    page = template.render(
+        title=title,
+        tabs=dict(zip(_tab_names(tab.title for tab in tabs), tabs, strict=True)),
+        holds_texts=any(tab.holds_texts for tab in tabs),
+        style=_asset("page.css"),
+        script=script,
+        script_hash=script_hash(script),
     )
     # A file name that is not valid UTF-8 reaches the title as lone surrogates.
     write_text(Path(path), page.encode(errors="replace").decode())

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from gapcoref.data_prep.utilities.messages import between, number
 from gapcoref.eval.evaluation import HistoryPoint
 from gapcoref.eval.metrics.counts import Interval, wilson_interval
+from gapcoref.eval.tables import Estimate
 
 _BINS = 10
 
@@ -74,19 +74,6 @@ class ReliabilityDiagram:
         return sum(abs(each.claimed - each.achieved) * each.size for each in self.bins) / self.size
 
 
-class Estimate(NamedTuple):
-    label: str
-    value: float | None
-    interval: Interval | None
-    form: str = ".2f"
-    note: str = ""
-    style: int = 0
-
-    @property
-    def figures(self) -> tuple[str, str]:
-        return number(self.value, self.form), between(self.interval, self.form)
-
-
 class IntervalPlot(NamedTuple):
     """The estimates share an axis, which is marked at `null`: the value of no bias, or of no difference."""
 
@@ -105,11 +92,10 @@ def _axis(label: str, values: Sequence[float], *, least_step: float = 1e-6) -> A
     return Axis(label, [round(n * step, 9) for n in range(first, max(math.ceil(high / step), first + 1) + 1)])
 
 
-def intervals_plot(label: str, estimates: Sequence[Estimate], *, null: float | None = None) -> IntervalPlot:
-    values = [null, *(value for each in estimates for value in (each.value, *(each.interval or ())))]
-    return IntervalPlot(
-        _axis(label, [value for value in values if value is not None] or [0]), estimates, null
-    )
+def intervals_plot(label: str, estimates: Sequence[Estimate]) -> IntervalPlot:
+    values = (value for own in estimates for value in (own.null, own.value, *(own.interval or ())))
+    axis = _axis(label, [value for value in values if value is not None] or [0])
+    return IntervalPlot(axis, estimates, estimates[0].null)
 
 
 def calibration_plot(outcomes: Sequence[tuple[float, bool]], noun: str) -> ReliabilityDiagram | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from gapcoref.data_prep.utilities.messages import between
+from gapcoref.eval.errors.analysis import ErrorAnalysis
 from gapcoref.eval.metrics.counts import Interval
 from gapcoref.eval.report.plots import IntervalPlot, Plot, ReliabilityDiagram
 from gapcoref.eval.stage_results import StageResult
@@ -18,16 +19,6 @@ class Headline(NamedTuple):
     note: str = ""
 
 
-class Bar(NamedTuple):
-    """A bar shows an error class, and the F1 that correcting it alone would add."""
-
-    kind: str
-    label: str
-    meaning: str
-    errors: int
-    gain: float
-
-
 @dataclass(frozen=True)
 class Section:
     """This tab shows one system's scores and errors on one key."""
@@ -35,8 +26,7 @@ class Section:
     title: str
     headlines: Sequence[Headline]
     scores: Table
-    bars: Sequence[Bar]
-    breakdowns: Mapping[str, Table]
+    analysis: ErrorAnalysis[Any]
     calibration: ReliabilityDiagram | None
     data: dict[str, Any]
     """The page's scripts read `examples`, `order`, `classes`, `menu`, `facets` and any `documents`."""
@@ -77,6 +67,12 @@ class TrainingTab:
     title = "Training"
     holds_texts = False
     template = "training.html"
+
+
+def menus_of(analysis: ErrorAnalysis[Any]) -> dict[str, Any]:
+    """Returns the part of a section's data that fills the menus above its examples."""
+    facets = {facet: [label, list(analysis.groups(facet))] for facet, label in analysis.facets.items()}
+    return {"menu": ("Class", "All errors"), "facets": facets}
 
 
 def interval_note(interval: Interval | None, form: str = ".1f") -> str:

@@ -435,7 +435,7 @@ def test_the_gain_of_a_gap_class_is_the_f1_with_those_rows_right(row):
     section = gap_section(
         Evaluation("", rows, [GapAnswer(r.id, own) for r, own in zip(rows, labels, strict=True)])
     )
-    assert [bar.gain for bar in section.bars] == pytest.approx([600 / 7 - 400 / 7, 0, 75 - 400 / 7])
+    assert list(section.analysis.gains.values()) == pytest.approx([600 / 7 - 400 / 7, 0, 75 - 400 / 7])
 
 
 def test_bias_is_explained_and_kept_out_of_the_f1_column(gap):

@@ -46,10 +46,10 @@ function choices(row) {
 function evidenceTable({ a, b, why, members }) {
   const attentionTo = (name) =>
     why.attention.reduce((sum, [start, end, weight]) => sum + (start < name.end && name.start < end ? weight : 0), 0);
-  const logitLabel = why.decidedBy === "ranker" ? "Ranker: logit" : "Funnel: logit";
+  const logitLabel = why.decided_by === "ranker" ? "Ranker: logit" : "Funnel: logit";
   const lines = [
     ["Ranker: link score", why.names.map(({ link }) => link), signed],
-    ["Ranker: same entity", why.names.map(({ sameEntity }) => sameEntity), percent],
+    ["Ranker: same entity", why.names.map((name) => name.same_entity), percent],
     [logitLabel, why.names.map(({ logit }) => logit), signed],
     ["Pronoun's attention", why.attention.length ? [a, b].map(attentionTo) : [], percent],
   ];
@@ -62,7 +62,7 @@ function evidenceTable({ a, b, why, members }) {
   if (!rows.length) return null;
   const made = table(["Evidence", "A", "B"], rows);
   const deciding = made.tBodies[0].rows[rows.findIndex(([label]) => label === logitLabel)];
-  if (deciding && !members && ["funnel", "ranker"].includes(why.decidedBy)) {
+  if (deciding && !members && ["funnel", "ranker"].includes(why.decided_by)) {
     deciding.className = "decides";
     deciding.cells[0].append(element("small", "", " ← decides: the largest wins, and “neither” has 0"));
   }
@@ -80,7 +80,7 @@ function evidenceLines({ text, pronoun, why }) {
     line(label, spans.length ? spans.map(mention) : [element("i", "", pruned ? "lost to pruning" : "none")]);
   const strongest = why.attention.toSorted((x, y) => y[2] - x[2]).slice(0, WORDS_NAMED);
   const own = cluster("Pronoun's cluster", why);
-  const isDetected = why.decidedBy === "clusters";
+  const isDetected = why.decided_by === "clusters";
   if (isDetected) own.lastChild.append(" ", element("small", "decides", "← decides: the answer is the name in it"));
   const taken = [why.antecedent ? words(why.antecedent) : element("i", "", "no antecedent")];
   if (why.constraint) taken.push(`decided by the constraint “${why.constraint}”`);
