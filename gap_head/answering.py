@@ -121,6 +121,14 @@ def _is_form_of(mention: TaggedMention, candidate: TaggedMention, question: Ques
     return is_alike or stands_for(mention.span, candidate.span, question.text.document.words)
 
 
+def answers_from(examples: Iterable[GapExample], distributions: np.ndarray) -> list[GapAnswer]:
+    """Each row's answer, from the probabilities [rows, 3] of A, B and neither."""
+    return [
+        GapAnswer.from_probabilities(example.id, (a, b, neither))
+        for example, (a, b, neither) in zip(examples, distributions.tolist(), strict=True)
+    ]
+
+
 def detected_answer(example: GapExample, text: TokenisedText, clustering: Clustering) -> GapAnswer:
     return GapAnswer.from_clusters(example, (map(text.text_span, own) for own in clustering.clusters()))
 

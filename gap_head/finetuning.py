@@ -14,14 +14,14 @@ from e2e_coref.ranker import WORDS_A_BATCH
 from e2e_coref.training.ranker_task import Clusterer, RankerTask
 from e2e_coref.training.trainer import Step, Trainer, Verdict, steps_of
 from e2e_coref.weights import Arrays, get_weights, set_weights
-from gap_head.answering import score_questions
+from gap_head.answering import answers_from, score_questions
 from gap_head.calibration import Calibration
 from gap_head.funnel import fit_wide_path
 from gap_head.questions import Row, labels_of
-from gap_head.ranker_tuning import BlendedTuningTask, detected_answers
+from gap_head.ranker_tuning import RankerTuningTask, detected_answers
 from gap_head.scorer import PronounScorer
 from gap_head.settings import GapSettings
-from gapcoref.data_prep.core.gap import GapAnswer
+from gapcoref.data_prep.core.gap import GapAnswer, GapExample
 from gapcoref.data_prep.english.words import FEMININE, MASCULINE, NEUTER, PLURAL
 from gapcoref.data_prep.utilities.grouping import groups_of
 from gapcoref.data_prep.utilities.progress import log
@@ -38,17 +38,17 @@ class RowEvidence(NamedTuple):
     rows: Sequence[Row]
     evidence: np.ndarray  # [rows, 2, size]
 
+    @property
+    def examples(self) -> list[GapExample]:
+        return [row.example for row in self.rows]
+
     def where(self, chosen: np.ndarray) -> "RowEvidence":
         return RowEvidence(
             [self.rows[index] for index in np.flatnonzero(chosen).tolist()], self.evidence[chosen]
         )
 
     def answers(self, scorer: PronounScorer, calibration: Calibration) -> list[GapAnswer]:
-        distributions = calibration.distribution(scorer.logits(self.evidence)).tolist()
-        return [
-            GapAnswer.from_probabilities(row.example.id, (a, b, neither))
-            for row, (a, b, neither) in zip(self.rows, distributions, strict=True)
-        ]
+        return answers_from(self.examples, calibration.distribution(scorer.logits(self.evidence)))
 
 
 class FunnelTask:
@@ -58,7 +58,7 @@ class FunnelTask:
 
     def __init__(self, scorer: PronounScorer, train: RowEvidence, dev: RowEvidence, batch_rows: int):
         self._scorer, self._train, self._dev, self._batch_rows = scorer, train, dev, batch_rows
-        self._labels = labels_of(train.rows).astype(np.float32)
+        self._labels = labels_of(train.examples).astype(np.float32)
         self.network = scorer.funnel
 
     def epoch(self, random: np.random.Generator) -> list[Step]:
@@ -73,14 +73,14 @@ class FunnelTask:
 
     def calibration(self) -> Calibration:
         return self._scorer.calibration.fitted(
-            self._scorer.logits(self._dev.evidence), labels_of(self._dev.rows)
+            self._scorer.logits(self._dev.evidence), labels_of(self._dev.examples)
         )
 
     def evaluate(self) -> Verdict:
         """The calibrated log loss decides, since F1 on a few hundred rows is too noisy."""
         calibration = self.calibration()
         scores = {
-            split: score_answers([row.example for row in data.rows], data.answers(self._scorer, calibration))
+            split: score_answers(data.examples, data.answers(self._scorer, calibration))
             for split, data in (("train", self._train), ("dev", self._dev))
             if data.rows
         }
@@ -161,7 +161,7 @@ class FineTuning:
     def _tune_ranker(self, train: Sequence[Row], dev: Sequence[Row] | None, stage: str) -> list[HistoryPoint]:
         settings = self._settings.ranker
         set_weights(self._conll.network, self._start_ranker)
-        task = BlendedTuningTask(self._conll, train, dev, settings)
+        task = RankerTuningTask(self._conll, train, dev, settings)
         progress = Trainer(
             task,
             settings.schedule,
@@ -188,16 +188,14 @@ class FineTuning:
     def _train_scorer(
         self, train: RowEvidence, dev: RowEvidence, stage: str
     ) -> tuple[PronounScorer, list[HistoryPoint]]:
-        scorer, settings, labels = self._new_scorer(), self._settings, labels_of(train.rows)
+        scorer, settings, labels = self._new_scorer(), self._settings, labels_of(train.examples)
         if start := self._start_scorer:
             set_weights(scorer.funnel, get_weights(start.funnel))
             scorer.calibration, scorer.pronouns = start.calibration, start.pronouns
         else:
             scorer.funnel.adapt(train.evidence, labels, settings.relevance)
         scorer.calibration = scorer.calibration._replace(doubt=settings.doubt)
-        scorer.pronouns |= _pronouns_like(
-            {row.example.text_of(row.example.pronoun).lower() for row in train.rows}
-        )
+        scorer.pronouns |= _pronouns_like({own.text_of(own.pronoun).lower() for own in train.examples})
         task = FunnelTask(scorer, train, dev, settings.batch_rows)
         progress = Trainer(
             task, settings.schedule, folder=self._folder, stage=stage, seed=self._seed, quiet="fold" in stage

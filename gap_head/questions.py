@@ -1,7 +1,7 @@
 """A pronoun and its candidates, as spans of a tokenised document; and a GAP row as such a question."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
@@ -15,7 +15,6 @@ from gapcoref.data_prep.core.documents import Document, Span
 from gapcoref.data_prep.core.gap import GapExample, TextSpan
 from gapcoref.data_prep.text.tokenising import TokenisedText, tokenise
 from gapcoref.data_prep.utilities.errors import InputError
-from gapcoref.eval.bias.gender_swap import swap_genders
 
 
 class Question(NamedTuple):
@@ -79,7 +78,7 @@ class Row(NamedTuple):
     text: TokenisedText
     question: Question
     twin_of: GapExample | None = None
-    """Of a row that was made by swapping another's genders. It is learned from, and never scored."""
+    """Of a row that was made by changing another's genders or names. It is learned from, and never scored."""
 
     def fold(self, folds: int) -> int:
         """Rows that share a text share a fold, and so do their twins."""
@@ -103,12 +102,6 @@ def prepare_rows(ranker: Ranker, examples: Sequence[GapExample], description: st
     return rows
 
 
-def prepare_twins(ranker: Ranker, examples: Sequence[GapExample], description: str) -> list[Row]:
-    """The gender-swapped twin of each row whose pronoun has a gender."""
-    originals = [example for example in examples if example.gender != "other"]
-    twins = prepare_rows(ranker, swap_genders(originals), f"the twins of {description}")
-    return [twin._replace(twin_of=original) for twin, original in zip(twins, originals, strict=True)]
-
-
-def labels_of(rows: Sequence[Row]) -> np.ndarray:
-    return np.array([row.example.labels for row in rows], bool).reshape(-1, 2)
+def labels_of(examples: Iterable[GapExample]) -> np.ndarray:
+    """[rows, 2] whether A and B are right."""
+    return np.array([example.labels for example in examples], bool).reshape(-1, 2)

@@ -56,7 +56,7 @@ def make_partial_labels(batch: Batch, rows: Sequence[Row]) -> PartialLabels:
     return PartialLabels(
         np.repeat(np.array(pronouns, np.int32), 2),
         names.reshape(-1, len(batch.starts)),
-        labels_of(rows).ravel(),
+        labels_of(row.example for row in rows).ravel(),
     )
 
 
@@ -98,6 +98,7 @@ class RankerTuningTask:
         """Without `dev`, as in a fold, nothing is scored."""
         self._conll, self._train, self._dev, self._settings = conll, train, dev, settings
         self.network = conll.network
+        self._start = get_weights(self.network)
 
     def epoch(self, random: np.random.Generator) -> list[Step]:
         limit = self._conll.settings.batch_words
@@ -129,34 +130,24 @@ class RankerTuningTask:
         gap_loss = partial_label_loss(ranking, labels)
         return self._conll.loss_of(ranking, targets) + self._settings.loss_weight * gap_loss
 
+    def blend(self) -> None:
+        """Keeps only the share `blend` of the change to the weights."""
+        if (share := self._settings.blend) < 1:
+            tuned = get_weights(self.network)
+            set_weights(
+                self.network, {key: old + share * (tuned[key] - old) for key, old in self._start.items()}
+            )
+
     def evaluate(self) -> Verdict:
+        """Scores the blended weights, as those are the ones that will be kept."""
         if self._dev is None:
             return Verdict(None, {})
+        tuned = get_weights(self.network)
+        self.blend()
         values = self._conll.evaluate().values
         if examples := [row.example for row in self._dev]:
             answers = detected_answers(self._conll.model, self._dev)
             values["dev/gap"] = score_answers(examples, answers).overall.f1
+        set_weights(self.network, tuned)
         dev_scores = [value for name, value in values.items() if name.startswith("dev/")]
         return Verdict(float(np.mean(dev_scores)) if dev_scores else None, values)
-
-
-class BlendedTuningTask(RankerTuningTask):
-    """Only `blend` of the change to the weights is kept, so it is the blended weights that are scored."""
-
-    def __init__(
-        self, conll: RankerTask, train: Sequence[Row], dev: Sequence[Row] | None, settings: RankerTuning
-    ):
-        super().__init__(conll, train, dev, settings)
-        self._start = get_weights(self.network)
-
-    def blend(self) -> None:
-        tuned, share = get_weights(self.network), self._settings.blend
-        set_weights(self.network, {key: old + share * (tuned[key] - old) for key, old in self._start.items()})
-
-    def evaluate(self) -> Verdict:
-        tuned = get_weights(self.network)
-        self.blend()
-        try:
-            return super().evaluate()
-        finally:
-            set_weights(self.network, tuned)

@@ -11,6 +11,7 @@ from e2e_coref.ops import Tensor
 from e2e_coref.scores import IMPOSSIBLE
 from e2e_coref.training.trainer import Step, Task, Trainer, Verdict
 from e2e_coref.weights import named_variables
+from gap_head.answering import answers_from
 from gap_head.calibration import Calibration, with_none
 from gap_head.ensemble.attention_rnn import AttentionRnn
 from gap_head.ensemble.awd_lstm import AwdLstm, LanguageModelTask
@@ -18,25 +19,13 @@ from gap_head.ensemble.batches import shuffled_steps
 from gap_head.ensemble.cnn import MultiChannelCnn
 from gap_head.ensemble.reading import Reader, Reading
 from gap_head.ensemble.settings import EnsembleSettings, Training
-from gapcoref.data_prep.core.gap import GapAnswer, GapExample
+from gap_head.questions import labels_of
 from gapcoref.data_prep.utilities.grouping import groups_of
 from gapcoref.eval.evaluation import HistoryPoint
 from gapcoref.eval.metrics.gap_scores import score_answers
 
 _NETWORKS = {"attention_rnn": AttentionRnn, "cnn": MultiChannelCnn, "awd_lstm": AwdLstm}
 _WORDS_A_BATCH = 3000
-
-
-def outcomes_of(examples: Sequence[GapExample]) -> np.ndarray:
-    """[R, 3] which of A, B and neither are right. Both names may be."""
-    return with_none(np.array([example.labels for example in examples], bool).reshape(-1, 2))
-
-
-def answers_from(examples: Sequence[GapExample], distributions: np.ndarray) -> list[GapAnswer]:
-    return [
-        GapAnswer.from_probabilities(example.id, (a, b, neither))
-        for example, (a, b, neither) in zip(examples, distributions.tolist(), strict=True)
-    ]
 
 
 class Member:
@@ -93,7 +82,8 @@ class ChoiceTask:
 
     def __init__(self, member: Member, train: Sequence[Reading], dev: Sequence[Reading], batch_rows: int):
         self._member, self._train, self._dev, self._batch_rows = member, train, dev, batch_rows
-        self._outcomes = outcomes_of([reading.passage.example for reading in train])
+        self._outcomes = with_none(labels_of(reading.passage.example for reading in train))
+        self._key = [reading.passage.example for reading in dev]
         self.network = member.network
 
     def epoch(self, random: np.random.Generator) -> list[Step]:
@@ -108,14 +98,13 @@ class ChoiceTask:
 
     def calibrated(self) -> tuple[Calibration, np.ndarray]:
         """The calibration that fits the dev rows, and their distributions under it."""
-        logits, outcomes = self._member.logits(self._dev), outcomes_of([r.passage.example for r in self._dev])
-        calibration = self._member.calibration.fitted(logits, outcomes[:, :2])
+        logits = self._member.logits(self._dev)
+        calibration = self._member.calibration.fitted(logits, labels_of(self._key))
         return calibration, calibration.distribution(logits)
 
     def evaluate(self) -> Verdict:
-        key = [reading.passage.example for reading in self._dev]
-        if not key:
+        if not self._key:
             return Verdict(None, {})
-        scores = score_answers(key, answers_from(key, self.calibrated()[1]))
+        scores = score_answers(self._key, answers_from(self._key, self.calibrated()[1]))
         assert scores.log_loss is not None
         return Verdict(-scores.log_loss, {"dev/loss": scores.log_loss, "dev/gap": scores.overall.f1})

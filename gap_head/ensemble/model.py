@@ -1,12 +1,12 @@
 """The ensemble, ready to use. One network alone is an ensemble of one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from gap_head.answering import Answerer, Explained, Spans
-from gap_head.ensemble.member import Member, answers_from
+from gap_head.answering import Answerer, Explained, Spans, answers_from
+from gap_head.ensemble.member import Member
 from gap_head.ensemble.parsing import parse_groups
 from gap_head.ensemble.reading import Reader
 from gap_head.ensemble.settings import EnsembleSettings
@@ -33,46 +33,33 @@ class Ensemble:
         if self.funnel:
             self.funnel.fill_cache(examples, description)
 
-    def distributions(self, examples: Sequence[GapExample]) -> dict[str, np.ndarray]:
-        """[R, 3] by the names of `weights`."""
-        return self._distributions(examples, self.funnel.answer(examples, "given") if self.funnel else [])
-
-    def _distributions(
-        self, examples: Sequence[GapExample], funnel: Sequence[GapAnswer]
+    def distributions(
+        self, examples: Sequence[GapExample], funnel: Sequence[GapAnswer] = ()
     ) -> dict[str, np.ndarray]:
-        """Rows are read a few at a time."""
+        """[R, 3] of each network by name, and of the funnel if its answers are given."""
         parts = {member.name: [np.zeros((0, 3))] for member in self.members}
         for passages in parse_groups(examples, cached=self.reader.cache):
             readings = self.reader.read(passages)
             for member in self.members:
                 parts[member.name].append(member.distributions(readings))
         found = {name: np.concatenate(own) for name, own in parts.items()}
-        if self.funnel:
-            found["funnel"] = np.array([answer.probabilities for answer in funnel]).reshape(-1, 3)
-        return found
-
-    def average(self, distributions: Mapping[str, np.ndarray]) -> np.ndarray:
-        stacked = [distributions[name] for name in self.weights]
-        return np.average(stacked, axis=0, weights=list(self.weights.values()))
+        return found | ({"funnel": np.array([answer.probabilities for answer in funnel])} if funnel else {})
 
     def answer(self, examples: Sequence[GapExample], spans: Spans) -> list[GapAnswer]:
-        self._require_given(spans)
-        return answers_from(examples, self.average(self.distributions(examples)))
+        return self.explain(examples, spans).answers
 
     def explain(self, examples: Sequence[GapExample], spans: Spans) -> Explained:
-        self._require_given(spans)
-        return self.answers_by_system(examples)[self.system]
-
-    def _require_given(self, spans: Spans) -> None:
         if spans != "given":
             raise InputError(f"the {self.system} model reads A and B, so it has no detected setting")
+        return self.answers_by_system(examples)[self.system]
 
     def answers_by_system(self, examples: Sequence[GapExample]) -> dict[str, Explained]:
         """Its own answers and each member's, from one reading."""
         funnel = self.funnel.explain(examples, "given") if self.funnel else Explained([], {})
-        found = self._distributions(examples, funnel.answers)
+        found = self.distributions(examples, funnel.answers)
+        average = np.average([found[name] for name in self.weights], axis=0, weights=[*self.weights.values()])
         total, rows = sum(self.weights.values()), []
-        for row, answer in enumerate(answers_from(examples, self.average(found))):
+        for row, answer in enumerate(answers_from(examples, average)):
             votes = (
                 Vote(name, w / total, tuple(found[name][row].tolist())) for name, w in self.weights.items()
             )

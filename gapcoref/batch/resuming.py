@@ -29,6 +29,7 @@ from gapcoref.data_prep.utilities.errors import GapcorefError, GapcorefWarning, 
 from gapcoref.data_prep.utilities.grouping import groups_of
 from gapcoref.data_prep.utilities.progress import log, progress_bar
 from gapcoref.resolving.resolver import Resolver
+from gapcoref.store.fingerprints import checksum_of
 from gapcoref.store.manifest import MANIFEST, find_model
 from gapcoref.store.resumable import Recipe, ResumableFolder, differences
 from gapcoref.store.upgrades import names_of
@@ -106,18 +107,15 @@ class ResumableBatch:
         """The folder is locked and checked against this job, and is deleted if the block ends well."""
         folder, options = self._folder, self.job.options
         with folder.locked(temporary=True):
-            is_resumed = folder.saved_work() and not restart
-            version = folder.stored_recipe().get(_VERSION) if is_resumed else __version__
-            # Releases up to 0.2.0 recorded the format of a view as JSON.
-            ignored: tuple[str, ...] = (_VERSION, _FORMAT) if options.output_format in VIEWS else (_VERSION,)
-            stored = folder.stored_recipe() if is_resumed else {}
-            if (
-                "--every" not in stored and stored.get("--threshold") == 0.5
-            ):  # Their default, whatever the model.
-                ignored += ("--threshold",) * (options.threshold is None)
+            stored = folder.stored_recipe() if folder.saved_work() and not restart else self._recipe
+            ignored = [_VERSION]
+            if options.output_format in VIEWS:  # Releases up to 0.2.0 recorded the format of a view as JSON.
+                ignored.append(_FORMAT)
+            if "--every" not in stored and stored.get("--threshold") == 0.5 and options.threshold is None:
+                ignored.append("--threshold")  # That was their default, whatever the model.
             defaults = _settings(JobOptions(options.model))
             replaced = folder.begin(self._recipe, restart=restart, defaults=defaults, ignored=ignored)
-            if replaced or version != __version__:
+            if replaced or stored.get(_VERSION) != __version__:
                 changed = options.model if replaced else "gapcoref"
                 warn(
                     f"{folder.out} was begun with an earlier {changed}. The records that are done stay as "
@@ -227,7 +225,7 @@ def _recipe_of(job: Job) -> Recipe:
     software = software_of(job.options.model)
     shipped = names_of({job.options.model: software["--model"]})
     inputs = {f"input {path}": _checksum(path) for path in job.inputs}
-    order = hashlib.sha256(ascii(list(map(str, job.inputs))).encode()).hexdigest()[:16]
+    order = checksum_of(list(map(str, job.inputs)))
     return software | shipped | _settings(job.options) | inputs | {"the order of the inputs": order}
 
 

@@ -1,8 +1,9 @@
 """Defines `predict`, `evaluate` and `bias`, the commands in which a model answers a dataset."""
 
 import textwrap
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
@@ -34,41 +35,26 @@ def predict(
     ignored, except that --mentions given takes its spans.
     """
     from gapcoref.data_prep.formats import writing
-    from gapcoref.evaluating.prediction import read_request, require_answerable
+    from gapcoref.evaluating.prediction import read_job
     from gapcoref.evaluating.saved_explanations import check_savable, path_beside, save_explanations
-    from gapcoref.store.manifest import read_any_manifest
 
-    request = read_request(source, spans, scheme, mentions=mentions, need_clusters=mentions == "given")
-    writing.check_output(out, "answers" if request.is_gap else "documents")
-    if out.exists() and Path(source).exists() and out.samefile(source):
-        raise InputError("this is the input, whose labels would be lost; name another file", out)
+    job = read_job(source, model, spans, scheme, mentions, need_clusters=mentions == "given")
+    kind: writing.OutputKind = "answers" if job.is_gap else "documents"
+    writing.check_output(out, kind)
     writing.check_apart(out, [source])
     if explain:
         check_savable(out)
-    require_answerable(model, is_gap=request.is_gap, spans=request.spans)
-    if request.is_gap and out.suffix.lower() == ".csv":
-        if read_any_manifest(model).is_rule:
+    if job.is_gap and out.suffix.lower() == ".csv":
+        if job.model.is_rule:
             warn("Kaggle's format holds the rule's probabilities and not its picks; for its F1 write a .tsv")
-        elif request.spans == "detected":
+        elif job.spans == "detected":
             raise InputError("--spans detected gives no probabilities for Kaggle's format; write a .tsv", out)
 
-    from gapcoref.evaluating import prediction
-    from gapcoref.store.models import load_any_model
-
-    predicted = prediction.predict(
-        load_any_model(model, cache=bool(request.cache_as)),
-        request.records,
-        spans=request.spans,
-        scheme=request.scheme,
-        mentions=mentions,
-        cache_as=request.cache_as,
-        explain=explain,
-    )
-    response: Any = predicted.response
-    (writing.write_answers if request.is_gap else writing.write_documents)(out, response)
-    log.info("Wrote %s %s to %s", f"{len(response):,}", "answers" if request.is_gap else "documents", out)
+    predicted: Any = job.run(explain=explain)
+    (writing.write_answers if job.is_gap else writing.write_documents)(out, predicted.response)
+    log.info("Wrote %s %s to %s", f"{len(predicted.response):,}", kind, out)
     if explain:
-        save_explanations(out, request.records, predicted.explanations)
+        save_explanations(out, job.records, predicted.explanations)
         log.info("Wrote the model's reasons to %s", path_beside(out))
 
 
@@ -96,46 +82,27 @@ def evaluate(
     Without --scheme, the model answers in the key's: `litbank` if the key marks singletons.
     """
     from gapcoref.data_prep.corpora.datasets import public_name, scheme_of
-    from gapcoref.evaluating.inputs import load_evaluation, require_fitting_match
-    from gapcoref.evaluating.prediction import read_request, require_answerable, require_labels
-    from gapcoref.evaluating.scoring import require_fitting_breakdown
+    from gapcoref.evaluating.inputs import require_fitting
+    from gapcoref.evaluating.prediction import read_job
     from gapcoref.store.fingerprints import warn_if_trained_on
 
-    request = read_request(dataset, spans, scheme, mentions=mentions)
-    require_labels(request.records, dataset)
-    key: Any = request.records
-    require_fitting_breakdown(key[0], per_document=per_document, group_by=group_by)
-    require_fitting_match(match, is_gap=request.is_gap)
-    chosen = request.scheme or ("ontonotes" if request.is_gap else scheme_of(key))
-    setting = f"spans {request.spans}" if request.is_gap else f"scheme {chosen}"
+    job = read_job(dataset, model, spans, scheme, mentions)
+    key: Any = job.records
+    if not any(record.labels if job.is_gap else record.clusters for record in key):
+        raise InputError("there are no labels to score against; `gapcoref predict` needs none", dataset)
+    require_fitting(
+        key, drop_singletons=drop_singletons, match=match, per_document=per_document, group_by=group_by
+    )
+    job = job if job.is_gap or job.scheme else job._replace(scheme=scheme_of(key))
+    setting = f"spans {job.spans}" if job.is_gap else f"scheme {job.scheme}"
     setting += ", mentions given" * (mentions == "given")
     setting += f", {match} match" * (match != "exact")
     title = f"{Path(model).name} on {public_name(dataset)}, {setting}"
-    require_answerable(model, is_gap=request.is_gap, spans=request.spans)
     log.info("Evaluating %s.", title)
+    warn_if_trained_on(job.model.trained_on, key, "their scores say nothing of new text")
 
-    from gapcoref.evaluating.prediction import predict
-    from gapcoref.store.models import load_any_model
-
-    loaded = load_any_model(model, cache=bool(request.cache_as))
-    warn_if_trained_on(loaded.trained_on, key, "their scores say nothing of new text")
-    prediction = predict(
-        loaded,
-        key,
-        spans=request.spans,
-        scheme=chosen,
-        mentions=mentions,
-        cache_as=request.cache_as,
-        explain=html is not None,
-    )
-    evaluation = load_evaluation(
-        key,
-        prediction.response,
-        title=title,
-        drop_singletons=drop_singletons,
-        match=match,
-        explanations=prediction.explanations,
-    )
+    predicted = job.run(explain=html is not None)
+    evaluation = replace(predicted, title=title, drop_singletons=drop_singletons, match=match)
     show_scores(
         evaluation, html, as_json=as_json, per_document=per_document, intervals=intervals, group_by=group_by
     )
@@ -190,19 +157,19 @@ def bias(
         rows, answers = bias_audit.file_answers(rows, responses, strict=bool(wanted))
         audits = bias_audit.audit(rows, answers)
     else:
-        setting: Literal["given", "detected"] = "detected" if spans == "detected" else "given"
-        system = {"model": model or "base", "spans": setting}
-        audits = bias_audit.audit(rows, *bias_audit.model_answers(rows, system["model"], spans=setting))
+        model, spans = model or "base", spans or "given"
+        system = {"model": model, "spans": spans}
+        audits = bias_audit.audit(rows, *bias_audit.model_answers(rows, model, spans=spans))
     if html:
         from gapcoref.eval.report import write_bias_report
 
         files = listed(Path(response).name for response in responses or ())
-        audited = files or f"{Path(system['model']).name}, spans {system['spans']}"
+        audited = files or f"{Path(system['model']).name}, spans {spans}"
         write_bias_report(html, audits, title=f"Gender bias of {audited}")
         log.info("Wrote the report to %s", html)
     if as_json:
         options.show(json_text(system | {audit.name: audit.to_json() for audit in audits}))
     else:
-        heading = [f"Model {system['model']}, spans {system['spans']}"] if system else []
+        heading = [f"Model {model}, spans {spans}"] if system else []
         notes = [textwrap.fill(note, 110) for note in notes_on(audits)]
         options.show("\n\n".join([*heading, *map(str, audits), *notes]))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gapcoref.cli import options
+from gapcoref.data_prep.utilities.errors import InputError
 
 if TYPE_CHECKING:
     from gapcoref.training.folder import StageFolder
@@ -38,7 +39,6 @@ def train(
     resume from the last checkpoint. Without --scheme, data that marks singletons is taken as `litbank`.
     """
     from e2e_coref.settings import Corpus
-    from gapcoref.data_prep.utilities.errors import InputError
     from gapcoref.training.plan import Plan
 
     out = out or Path("runs", experiment, "train")
@@ -78,7 +78,6 @@ def finetune(
     Shows the dev scores before and after, and prints the new model's folder. Run the same command again
     to resume from the last checkpoint.
     """
-    from gapcoref.data_prep.utilities.errors import InputError
     from gapcoref.training.plan import Plan
 
     out = out or Path("runs", experiment, "finetune")
@@ -91,9 +90,10 @@ def finetune(
     if settings.system == "ranker" and not settings.start_from:
         raise InputError("name the model to fine-tune with --from, as in --from base")
 
-    from gapcoref.training import stages
+    from gapcoref.training import ensemble, stages
 
-    _show_outcome(stages.finetune(settings, out, restart=restart))
+    command = stages.finetune if settings.system == "ranker" else ensemble.finetune
+    _show_outcome(command(settings, out, restart=restart))
 
 
 def run(
@@ -112,21 +112,7 @@ def run(
 
     out = out or Path("runs", experiment)
     stages = Plan(experiment, config, overrides or ()).stages(None if restart else out)
-    *_, settings = stages.values()
 
-    from gapcoref.eval.tables import scores_text
-    from gapcoref.store.own_data import SAMPLE_PREFIX
     from gapcoref.training import run as job
 
-    results, judged = job.run(stages, out, name=experiment, test=test, restart=restart)
-    if settings.system == "ranker":
-        for result in results:
-            typer.echo(f"== {result.evaluation.title}\n{scores_text(result.scores)}\n")
-    else:
-        for table in job.tables(results):
-            typer.echo(f"{table}\n")
-    for name, outcome in judged.items():
-        typer.echo(f"== Stage {name}\n{outcome}\n")
-    if settings.gap.dev.startswith(SAMPLE_PREFIX):
-        typer.echo("The samples are small and model-labelled: these scores show the job, not the model.\n")
-    typer.echo(f"Model:  {out / 'model'}\nScores: {out / 'scores.json'}\nReport: {out / 'report.html'}")
+    options.show(job.run(stages, out, name=experiment, test=test, restart=restart))

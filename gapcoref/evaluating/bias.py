@@ -31,7 +31,7 @@ from gapcoref.eval.bias.findings import SETS, Audit
 from gapcoref.eval.bias.gender_swap import SWAPPED, swap_genders
 from gapcoref.eval.metrics.gap_pairs import GapPair, first_of_each_id, pair_answers
 from gapcoref.evaluating.inputs import blaming, load_answers, load_key
-from gapcoref.evaluating.prediction import require_answerable
+from gapcoref.evaluating.prediction import able_model
 
 Sets = dict[str, list[GapExample]]
 
@@ -106,7 +106,7 @@ def model_answers(
     sets: Sets, model_name: str, *, spans: Literal["given", "detected"]
 ) -> tuple[list[GapAnswer], list[GapAnswer]]:
     """Returns the model's answers and, if it takes the second reading, those of its network alone."""
-    require_answerable(model_name, is_gap=True, spans=spans)
+    able_model(model_name, is_gap=True, spans=spans)
 
     from e2e_coref.features import Remembering
     from gapcoref.model import Model

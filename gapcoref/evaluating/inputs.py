@@ -14,8 +14,9 @@ from gapcoref.data_prep.formats.raw_text import TextClusters
 from gapcoref.data_prep.formats.reading import KINDS, tokenised
 from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.data_prep.utilities.grouping import collector_paused
-from gapcoref.eval.evaluation import Evaluation, Explanations
+from gapcoref.eval.evaluation import Evaluation
 from gapcoref.eval.metrics.detected_answers import answers_from_documents, answers_from_text_clusters
+from gapcoref.eval.metrics.gap_scores import group_of
 from gapcoref.eval.metrics.matching import Match
 
 KeyOrResponse = str | os.PathLike[str] | Sequence[Any] | Mapping[str, Any]
@@ -79,16 +80,13 @@ def load_evaluation(
     title: str = "",
     drop_singletons: bool = False,
     match: Match = "exact",
-    explanations: Explanations | None = None,
     explain: bool = False,
 ) -> Evaluation:
     """Reads both sides and checks them against each other. `explain` reads saved reasons too."""
-    gold = load_key(key)
-    require_fitting_match(match, is_gap=_kind(gold) is GapExample)
+    gold, explanations = load_key(key), None
+    require_fitting(gold, drop_singletons=drop_singletons, match=match)
     with blaming(response):
         if _kind(gold) is GapExample:
-            if drop_singletons:
-                raise InputError("--drop-singletons is for clusters, but the key holds GAP rows")
             system: Any = load_answers(gold, response)
         else:
             gold, system = as_documents(gold, contents(response))
@@ -101,9 +99,25 @@ def load_evaluation(
     return evaluation
 
 
-def require_fitting_match(match: str, *, is_gap: bool) -> None:
-    if is_gap and match != "exact":
-        raise InputError("--match is for clusters, but the key holds GAP rows")
+def require_fitting(
+    key: Any,
+    *,
+    drop_singletons: bool = False,
+    match: Match = "exact",
+    per_document: bool = False,
+    group_by: str | None = None,
+) -> None:
+    """Refuses an option of scoring that is for another kind of key."""
+    if _kind(key) is not GapExample:
+        if group_by is not None:
+            raise InputError("--group-by is for GAP rows; for clusters, use --per-document")
+    elif drop_singletons or match != "exact":
+        flag = "--drop-singletons" if match == "exact" else "--match"
+        raise InputError(f"{flag} is for clusters, but the key holds GAP rows")
+    elif per_document:
+        raise InputError("--per-document is for clusters; for GAP rows, use --group-by COLUMN")
+    elif group_by is not None:
+        group_of(key[0], group_by)
 
 
 def load_answers(key: Sequence[GapExample], source: KeyOrResponse) -> list[GapAnswer]:

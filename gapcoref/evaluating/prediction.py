@@ -8,19 +8,18 @@ import numpy as np
 from e2e_coref.mentions.given import check_density
 from e2e_coref.ops import softmax
 from gapcoref.data_prep.core.documents import Document
-from gapcoref.data_prep.core.gap import GapAnswer, GapExample
+from gapcoref.data_prep.core.gap import GapExample
 from gapcoref.data_prep.corpora import datasets
-from gapcoref.data_prep.corpora.datasets import require_words
 from gapcoref.data_prep.english.heads import with_heads
 from gapcoref.data_prep.formats.reading import tokenised
 from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.data_prep.utilities.progress import progress_bar
-from gapcoref.eval.evaluation import Explanation, Explanations, Link, MentionExplanation
+from gapcoref.eval.evaluation import Evaluation, Explanation, Link, MentionExplanation
 from gapcoref.store.fingerprints import Records
-from gapcoref.store.manifest import read_any_manifest
+from gapcoref.store.manifest import Manifest, read_any_manifest
 
 if TYPE_CHECKING:  # A request is checked before any network's slow import.
-    from gap_head.answering import Analysis, Answerer
+    from gap_head.answering import Analysis, Answerer, Spans
     from gapcoref.model import Model
 
 _LINKS_SHOWN = 5
@@ -28,28 +27,44 @@ _LEAST_SHOWN = 0.005
 
 
 class PredictionJob(NamedTuple):
+    model: Manifest
     records: Records
     is_gap: bool
-    spans: Literal["given", "detected"]
+    spans: "Spans"
     scheme: str | None
     """None where neither a flag nor a dataset's name says."""
+    mentions: Literal["detected", "given"]
     cache_as: str | None
     """Only named datasets are cached: they are read again and again, and a user's files may be huge."""
 
+    def run(self, *, explain: bool) -> Evaluation:
+        from gapcoref.store.models import load_any_model
 
-def read_request(
+        return predict(
+            load_any_model(self.model.folder, cache=bool(self.cache_as)),
+            self.records,
+            spans=self.spans,
+            scheme=self.scheme,
+            mentions=self.mentions,
+            cache_as=self.cache_as,
+            explain=explain,
+        )
+
+
+def read_job(
     source: str,
-    spans: str | None,
+    model: str,
+    spans: "Spans | None",
     scheme: str | None,
+    mentions: Literal["detected", "given"],
     *,
-    mentions: str = "detected",
     need_clusters: bool = True,
 ) -> PredictionJob:
+    """Reads the input, and refuses a flag or a model that does not fit it."""
     records = tokenised(datasets.load(source, need_clusters=need_clusters))
-    first = records[0]
-    if not isinstance(first, Document | GapExample):
+    if not isinstance(records[0], Document | GapExample):
         raise InputError("this is a system's output; a corpus or GAP rows are needed here", source)
-    is_gap = isinstance(first, GapExample)
+    is_gap = isinstance(records[0], GapExample)
     if is_gap and scheme == "litbank":
         raise InputError("--scheme is for documents with clusters, and these are GAP rows", source)
     if not is_gap and spans == "given":
@@ -62,65 +77,50 @@ def read_request(
         for document in records:
             check_density(document)
     if not is_gap:
-        require_words(cast(list[Document], records), source)
-    named = datasets.is_dataset_name(source)
-    by_name = ("litbank" if source.startswith("litbank:") else "ontonotes") if named else None
-    return PredictionJob(
-        cast(Records, records),
-        is_gap,
-        "detected" if spans == "detected" else "given",
-        scheme or by_name,
-        source if named else None,
-    )
+        datasets.require_words(records, source)
+    if named := source if datasets.is_dataset_name(source) else None:
+        scheme = scheme or ("litbank" if named.startswith("litbank:") else "ontonotes")
+    manifest = able_model(model, is_gap=is_gap, spans=spans)
+    return PredictionJob(manifest, records, is_gap, spans or "given", scheme, mentions, named)
 
 
-def require_answerable(model: str, *, is_gap: bool, spans: str) -> None:
+def able_model(model: str, *, is_gap: bool, spans: str | None) -> Manifest:
+    """Reads the model's manifest, and refuses a model that cannot answer such an input."""
     manifest = read_any_manifest(model)
-    system = manifest.system
-    if not is_gap and system != "ranker":
-        raise InputError(
-            f"the {system} model only answers GAP rows; documents need a span-ranking model, such as base",
-            model,
-        )
-    if spans == "detected" and not manifest.detects_spans:
+    if (system := manifest.system) != "ranker" and not is_gap:
+        cause = "only answers GAP rows; documents need a span-ranking model, such as base"
+        raise InputError(f"the {system} model {cause}", model)
+    if spans == "detected" and system != "ranker" and not manifest.is_rule:
         raise InputError(
             f"the {system} model reads A and B, so it cannot answer with --spans detected", model
         )
-
-
-def require_labels(records: Records, source: str) -> None:
-    if not any(record.clusters if isinstance(record, Document) else record.labels for record in records):
-        raise InputError("there are no labels to score against; `gapcoref predict` needs none", source)
-
-
-class Prediction(NamedTuple):
-    response: list[Document] | list[GapAnswer]
-    explanations: Explanations
+    return manifest
 
 
 def predict(
     model: "Answerer",
     records: Records,
     *,
-    spans: Literal["given", "detected"] = "given",
+    title: str = "",
+    spans: "Spans" = "given",
     scheme: str | None = "ontonotes",
     mentions: Literal["detected", "given"] = "detected",
     cache_as: str | None = None,
     explain: bool = False,
-) -> Prediction:
-    """With `cache_as`, a name to show, a model that was loaded with its cache fills that first.
+) -> Evaluation:
+    """Gives the model's response, with `records` as its key. Without a `scheme` it answers in its own.
 
-    Without a `scheme`, the model answers in its own.
+    With `cache_as`, a name to show, a model that was loaded with its cache fills that first.
     """
     if isinstance(records[0], GapExample):
         examples = cast(Sequence[GapExample], records)
         if cache_as:
             model.fill_cache(examples, cache_as)
         if explain:
-            return Prediction(*model.explain(examples, spans))
-        return Prediction(model.answer(examples, spans), {})
+            return Evaluation(title, records, *model.explain(examples, spans))
+        return Evaluation(title, records, model.answer(examples, spans))
 
-    model = cast("Model", model)  # `require_answerable` has refused the others.
+    model = cast("Model", model)  # `able_model` has refused the others.
     scheme = scheme or model.ranker.default_scheme
     documents, response, explanations = cast(Sequence[Document], records), [], {}
     from e2e_coref.long_text.segments import fits
@@ -139,7 +139,7 @@ def predict(
             if explain and analysis.scored:
                 explanations[document.key] = explanation_of(analysis)
             bar.update(len(document.words))
-    return Prediction(response, explanations)
+    return Evaluation(title, records, response, explanations)
 
 
 def explanation_of(analysis: "Analysis") -> Explanation:

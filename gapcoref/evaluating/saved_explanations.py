@@ -1,6 +1,5 @@
 """Saves a model's explanations in a file beside its answers, whose formats have no room for them."""
 
-import hashlib
 from pathlib import Path
 from typing import Literal
 
@@ -15,7 +14,7 @@ from gapcoref.data_prep.utilities.errors import InputError, warn
 from gapcoref.data_prep.utilities.messages import counted
 from gapcoref.data_prep.utilities.text_files import read_bytes, read_text
 from gapcoref.eval.evaluation import Explanation, Explanations, RowExplanation
-from gapcoref.store.fingerprints import Records
+from gapcoref.store.fingerprints import Records, checksum_of
 
 
 class _Saved(BaseModel):
@@ -39,12 +38,8 @@ def check_savable(answers: Path) -> None:
     check_writable(path_beside(answers))
 
 
-def _checksum(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
-
-
 def _answers_checksum(answers: Path) -> str:
-    return _checksum(read_text(answers).split())  # Git and editors change line ends.
+    return checksum_of(read_text(answers).split())  # Git and editors change line ends.
 
 
 def _checksums(records: Records) -> dict[str, str]:
@@ -55,7 +50,7 @@ def _checksums(records: Records) -> dict[str, str]:
             return record.key, record.words
         return record.id, (record.text, *record.pronoun, *record.a, *record.b)
 
-    return {name: _checksum((name, text)) for name, text in reversed([named(record) for record in records])}
+    return {name: checksum_of((name, text)) for name, text in reversed([named(record) for record in records])}
 
 
 def save_explanations(answers: Path, records: Records, explanations: Explanations) -> None:

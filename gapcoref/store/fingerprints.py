@@ -14,6 +14,11 @@ def _digest(text: str, length: int) -> str:
     return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:length]
 
 
+def checksum_of(value: object, length: int = 16) -> str:
+    """Of any value that prints in the same way in every process."""
+    return _digest(ascii(value), length)
+
+
 def text_marks(records: Records) -> list[str]:
     """One for each record, of its text alone and whatever its spacing."""
     texts = ("".join(r.words) if isinstance(r, Document) else r.text for r in records)

@@ -64,10 +64,6 @@ class Manifest:
         return "seed" in self.settings
 
     @property
-    def detects_spans(self) -> bool:
-        return self.system == "ranker" or self.is_rule
-
-    @property
     def weights_mark(self) -> str:
         """Stands for the model in a run's settings, so that it may move but not change."""
         return f"weights {self.fields['weights_sha256'][:12]}"

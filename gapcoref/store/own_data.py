@@ -8,8 +8,7 @@ from pathlib import Path
 from e2e_coref.settings import Corpus
 from gapcoref.data_prep.corpora.datasets import DATASETS
 from gapcoref.data_prep.utilities.atomic import write_text
-from gapcoref.data_prep.utilities.errors import ModelError
-from gapcoref.store.validation import validated
+from gapcoref.store.validation import read_stored
 
 OWN_DATA = "own-data.json"
 SAMPLE_PREFIX = "sample:"
@@ -38,10 +37,7 @@ def _path_for(model: Path) -> Path | None:
 def read_own_data(model: Path) -> OwnData:
     if not (path := _path_for(model)) or not path.is_file():
         return OwnData()
-    try:
-        return validated(OwnData, json.loads(path.read_bytes()), extra="ignore")
-    except ValueError as error:
-        raise ModelError(f"{path}: damaged ({error}); the model works without it, so delete it") from error
+    return read_stored(OwnData, path, "the model works without it, so delete it")
 
 
 def write_own_data(model: Path, trained_on: Mapping[str, Sequence[str]], corpora: Sequence[Corpus]) -> None:

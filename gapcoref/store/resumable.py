@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -61,7 +61,7 @@ class ResumableFolder:
                     self.path.rmdir()
 
     def begin(
-        self, recipe: Recipe, *, restart: bool, defaults: Recipe, ignored: tuple[str, ...]
+        self, recipe: Recipe, *, restart: bool, defaults: Recipe, ignored: Sequence[str]
     ) -> dict[str, str]:
         """Refuses work of another recipe, or with `restart` deletes it. Call it with the lock held.
 
@@ -102,7 +102,7 @@ class ResumableFolder:
 
 
 def differences(
-    before: Recipe, now: Recipe, *, defaults: Recipe | None = None, ignored: tuple[str, ...] = ()
+    before: Recipe, now: Recipe, *, defaults: Recipe | None = None, ignored: Sequence[str] = ()
 ) -> str:
     """A line for each changed value, besides those whose keys match a pattern of `ignored`.
 

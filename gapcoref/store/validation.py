@@ -1,13 +1,15 @@
 """Builds dataclasses from plain data with pydantic, and reports the first wrong name, type or range."""
 
 import difflib
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
-from gapcoref.data_prep.utilities.errors import SettingError
+from gapcoref.data_prep.utilities.errors import ModelError, SettingError
 
 Checked = TypeVar("Checked")
 _adapter: Any = cache(TypeAdapter)
@@ -23,6 +25,14 @@ def validated(
         # A misspelt name is also a missing one, and says more.
         first = min(error.errors(), key=lambda found: found["type"] != "unexpected_keyword_argument")
         raise _explained(first, kind, key) from error
+
+
+def read_stored(kind: type[Checked], path: Path, remedy: str) -> Checked:
+    """Reads a JSON file of our own. If it is damaged, the error ends with `remedy`."""
+    try:
+        return validated(kind, json.loads(path.read_bytes()), extra="ignore")
+    except ValueError as error:
+        raise ModelError(f"{path}: damaged ({error}); {remedy}") from error
 
 
 def _explained(error: Mapping[str, Any], kind: Any, root: str) -> SettingError:

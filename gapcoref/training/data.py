@@ -6,13 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from e2e_coref.settings import Corpus
-from gap_head.settings import GapSettings
 from gapcoref.data_prep.core.documents import Document
-from gapcoref.data_prep.core.gap import GapExample
 from gapcoref.data_prep.corpora import datasets
 from gapcoref.data_prep.corpora.datasets import public_name, require_words, scheme_of
 from gapcoref.data_prep.formats.prose_files import is_prose, read_prose
-from gapcoref.data_prep.utilities.errors import InputError, SettingError, warn
+from gapcoref.data_prep.utilities.errors import InputError, warn
 from gapcoref.data_prep.utilities.progress import log
 from gapcoref.store.own_data import SAMPLE_PREFIX
 from gapcoref.training.snippets import pronoun_snippets
@@ -90,17 +88,3 @@ def warn_of_test_splits(*sources: str) -> None:
     for source in sources:
         if ":test" in source:
             warn(f"{source} is a test split; do not report on it")
-
-
-def load_gap_splits(settings: GapSettings) -> dict[str, list[GapExample]]:
-    if not settings.train:
-        raise SettingError("gap.train is empty; name GAP-style rows there, or pass --train")
-    return {"train": load_labelled_rows(settings.train), "dev": load_labelled_rows(settings.dev)}
-
-
-def load_labelled_rows(source: str) -> list[GapExample]:
-    examples = datasets.load_examples(locate(source)) if source else []
-    for example in examples:
-        if example.labels is None:
-            raise InputError(f"fine-tuning needs A-coref and B-coref, and row {example.id} has none", source)
-    return examples

@@ -1,38 +1,65 @@
-"""The work of the ensemble's stages. Rows are read once for all of them, and only when one needs them."""
+"""Trains the ensemble, its networks and the baselines. Rows are read once, and only when one needs them."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from e2e_coref.backend import device_name, keras
+from gap_head.calibration import with_none
 from gap_head.ensemble.baselines import Baseline
-from gap_head.ensemble.member import Member, outcomes_of
+from gap_head.ensemble.member import Member
 from gap_head.ensemble.model import Ensemble, fit_weights
 from gap_head.ensemble.parsing import ParsedExample, parse, parser_name
 from gap_head.ensemble.reading import Reader, Reading
 from gap_head.ensemble.settings import NETWORKS, RULES
+from gap_head.questions import labels_of
+from gapcoref.data_prep.corpora.datasets import public_name
 from gapcoref.data_prep.utilities.errors import SettingError, warn
 from gapcoref.data_prep.utilities.progress import log
 from gapcoref.eval.evaluation import HistoryPoint
 from gapcoref.store.fingerprints import summary, text_marks, warn_if_trained_on
 from gapcoref.store.manifest import FUNNEL_FOLDER, Manifest, find_model, read_any_manifest, read_manifest
 from gapcoref.store.models import load_model, restored, save_model
+from gapcoref.store.resumable import OtherRun
 from gapcoref.store.validation import flattened
-from gapcoref.training.data import load_gap_splits, public_name, warn_of_test_splits
 from gapcoref.training.experiments import Experiment
 from gapcoref.training.folder import StageFolder
+from gapcoref.training.gap_rows import load_gap_splits
+from gapcoref.training.judging import Judge, dev_rows
 
 
-class EnsembleTraining:
+def finetune(
+    experiment: Experiment, out: Path, *, restart: bool, baselines: Sequence[str] = ()
+) -> StageFolder:
+    """Trains a system that answers only GAP rows. An ensemble's parts each get a folder inside `out`."""
+    training, system, stage = _Training(experiment), experiment.system, StageFolder(out)
+    names = (*training.networks, *baselines) if system == "ensemble" else ()
+    parts = [StageFolder(out / name) for name in names]
+    for folder in (stage, *parts):
+        folder.require_writable(experiment.start_from)
+    # The average costs nothing, so it is always made again, and its own settings may change.
+    recipe = {"seed": experiment.seed, "system": system} if parts else training.recipe(system)
+    with stage.claimed(recipe, restart=restart):
+        for part in parts if restart else ():
+            part.discard()
+        if parts or not stage.is_done():
+            rows = dev_rows(experiment.gap.dev, training.examples["dev"], "given", system)
+            judge = Judge(experiment, stage, rows)
+            history = training.fit_all(parts, stage) if parts else training.fit(system, stage)
+            judge.conclude(history)
+            stage.finish(history)
+    return stage
+
+
+class _Training:
     def __init__(self, experiment: Experiment):
         """Refuses whatever would stop a later stage."""
         self.experiment, start = experiment, experiment.start_from
-        self.sources = {"train": experiment.gap.train, "dev": experiment.gap.dev}
         self.examples = load_gap_splits(experiment.gap)
-        warn_of_test_splits(*self.sources.values())
         self._parser = parser_name()
         self.start = read_any_manifest(start) if start else None
         """A span ranker gives only its encoder and its funnel."""
@@ -61,7 +88,7 @@ class EnsembleTraining:
     @cached_property
     def readings(self) -> dict[str, list[Reading]]:
         for split, examples in self.examples.items():
-            self.reader.fill_cache(examples, public_name(self.sources[split]))
+            self.reader.fill_cache(examples, public_name(getattr(self.experiment.gap, split)))
         return {split: self.reader.read(passages) for split, passages in self.passages.items()}
 
     def start_of(self, network: str) -> Manifest | None:
@@ -77,7 +104,7 @@ class EnsembleTraining:
 
     def trained_on(self, *earlier: Manifest | None) -> dict[str, list[str]]:
         """The training rows, with those that `earlier` models saw."""
-        marks = {public_name(self.sources["train"]): set(text_marks(self.examples["train"]))}
+        marks = {public_name(self.experiment.gap.train): set(text_marks(self.examples["train"]))}
         for manifest in filter(None, earlier):
             for dataset, seen in manifest.trained_on.items():
                 marks.setdefault(dataset, set()).update(seen)
@@ -119,7 +146,18 @@ class EnsembleTraining:
         save_model(alone, stage.model)
         return history
 
-    def average(self, stage: StageFolder) -> None:
+    def fit_all(self, parts: Sequence[StageFolder], stage: StageFolder) -> list[HistoryPoint]:
+        """Trains the network or baseline that each of `parts` is named for, and saves the ensemble."""
+        for part in parts:
+            name, start = part.path.name, self.experiment.start_from
+            try:
+                part.fill(partial(self.fit, name), self.recipe(name), start_from=start, restart=False)
+            except OtherRun as error:
+                raise OtherRun(f"{error}\nTo keep the other members, delete {part.path} instead.") from None
+        self._average(stage)
+        return [point for part in parts for point in part.history()]
+
+    def _average(self, stage: StageFolder) -> None:
         settings, funnel, dev = self.experiment.ensemble, self.funnel(), self.examples["dev"]
         manifests = {name: read_any_manifest(stage.path / name) for name in self.networks}
         members = [restored(Member(name, settings, self.reader), own) for name, own in manifests.items()]
@@ -127,9 +165,9 @@ class EnsembleTraining:
         ensemble = Ensemble("ensemble", settings, self.reader, members, {}, trained_on=trained_on)
         weights = [weight / sum(settings.weights) for weight in settings.weights]
         if not weights:
-            ensemble.funnel = load_model(funnel, cache=True) if funnel else None
-            found = ensemble.distributions(dev)
-            weights = fit_weights(np.array([found[name] for name in settings.members]), outcomes_of(dev))
+            answers = load_model(funnel, cache=True).answer(dev, "given") if funnel else ()
+            found, outcomes = ensemble.distributions(dev, answers), with_none(labels_of(dev))
+            weights = fit_weights(np.array([found[name] for name in settings.members]), outcomes)
         ensemble.weights = dict(zip(settings.members, weights, strict=True))
         log.info(
             "Weights: %s", ", ".join(f"{name} {weight:.2f}" for name, weight in ensemble.weights.items())

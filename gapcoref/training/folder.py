@@ -3,22 +3,22 @@
 import json
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from e2e_coref.settings import EncoderSettings, RankerSettings
 from gapcoref.data_prep.utilities.atomic import write_text
-from gapcoref.data_prep.utilities.errors import InputError, ModelError, warn
+from gapcoref.data_prep.utilities.errors import InputError, warn
 from gapcoref.data_prep.utilities.progress import log
 from gapcoref.eval.evaluation import HistoryPoint
 from gapcoref.eval.stage_results import StageResult
-from gapcoref.store.manifest import MANIFEST, absolute, find_model, read_manifest
+from gapcoref.store.manifest import MANIFEST, absolute, find_model, read_manifest, require_replaceable
 from gapcoref.store.resumable import Recipe, ResumableFolder
 from gapcoref.store.upgrades import name_of
-from gapcoref.store.validation import flattened, validated
+from gapcoref.store.validation import flattened, read_stored, validated
 from gapcoref.training.experiments import Flat, default_settings
 
 _SETTINGS, _HISTORY, _RESULT = "settings.json", "history.json", "dev-scores.json"
@@ -29,11 +29,6 @@ _CHANGED_SINCE = ("data.everyday*", "data.prose*")
 """Datasets of ours that are no longer as releases up to 0.2.0 had them."""
 _OUR_SETTINGS = re.compile(rb'{\s*"format_version": \d+,\s*"seed"')
 """Other programs write a settings.json too."""
-
-
-def require_start_kept(start_from: str, out: Path) -> None:
-    if start_from and absolute(find_model(start_from)) in (absolute(out), absolute(out / "model")):
-        raise InputError("this holds the model to start from, which would be lost; name another --out", out)
 
 
 @dataclass(frozen=True)
@@ -49,15 +44,28 @@ class StageFolder:
         """Of a shipped model to start from, which an upgrade may replace before the stage is finished."""
         return self.path / ".start"
 
-    @property
-    def finished(self) -> bool:
-        return (self.path / _HISTORY).exists() and (self.model / MANIFEST).exists()
+    def fill(
+        self, work: Callable[[Self], list[HistoryPoint]], recipe: Recipe, *, start_from: str, restart: bool
+    ) -> Self:
+        """Does `work` here, unless the folder holds its finished result."""
+        self.require_writable(start_from)
+        with self.claimed(recipe, restart=restart):
+            if not self.is_done():
+                self.finish(work(self))
+        return self
+
+    def require_writable(self, start_from: str) -> None:
+        """Refuses to write a model over the one to start from, or over files of the user's own."""
+        if start_from and absolute(find_model(start_from)) in (absolute(self.path), absolute(self.model)):
+            cause = "this holds the model to start from, which would be lost; name another --out"
+            raise InputError(cause, self.path)
+        require_replaceable(self.model)
 
     def is_done(self) -> bool:
-        """As `finished`, and says so."""
-        if self.finished:
+        """Whether the stage is finished, which is then logged."""
+        if is_done := (self.path / _HISTORY).exists() and (self.model / MANIFEST).exists():
             log.info("%s is already finished; --restart would train it again.", self.path)
-        return self.finished
+        return is_done
 
     def out_of_fold(self, setting: str) -> Path:
         return self.path / ("out-of-fold-given.csv" if setting == "given" else "out-of-fold-detected.tsv")
@@ -67,22 +75,15 @@ class StageFolder:
         shutil.rmtree(self.start_copy, ignore_errors=True)
 
     def history(self) -> list[HistoryPoint]:
-        try:
-            return [HistoryPoint(**point) for point in json.loads((self.path / _HISTORY).read_bytes())]
-        except ValueError as error:
-            raise ModelError(f"{self.path / _HISTORY}: damaged ({error}); use --restart") from error
+        return read_stored(list[HistoryPoint], self.path / _HISTORY, "use --restart")
 
     def record(self, result: StageResult) -> None:
         write_text(self.path / _RESULT, json.dumps(asdict(result), indent=1) + "\n")
 
     def result(self) -> StageResult | None:
         """None for a side head, and for a stage that a release up to 0.2.0 finished."""
-        if not (file := self.path / _RESULT).exists():
-            return None
-        try:
-            return validated(StageResult, json.loads(file.read_bytes()))
-        except ValueError as error:
-            raise ModelError(f"{file}: damaged ({error}); delete it, or use --restart") from error
+        file = self.path / _RESULT
+        return read_stored(StageResult, file, "delete it, or use --restart") if file.exists() else None
 
     def curves(self) -> list[HistoryPoint]:
         """The history as the report draws it."""
@@ -145,10 +146,6 @@ class StageFolder:
             return find_model(model) if model else None
         copy, begun = self.start_copy, self.stored_recipe()["start_from"]
         return copy if (copy / MANIFEST).exists() and read_manifest(copy).weights_mark == begun else None
-
-    def corpora(self) -> list[Any] | None:
-        """As the saved work has them."""
-        return self.stored_recipe().get("training", {}).get("corpora")
 
     def model_settings(self) -> dict[str, Any]:
         """As a manifest has them, of the span ranker that is trained here."""

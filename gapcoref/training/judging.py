@@ -14,10 +14,10 @@ from gapcoref.data_prep.utilities.messages import counted
 from gapcoref.data_prep.utilities.progress import log
 from gapcoref.eval.comparison import compare
 from gapcoref.eval.evaluation import Evaluation, HistoryPoint
-from gapcoref.eval.metrics.cluster_scores import score_document_pairs
-from gapcoref.eval.metrics.gap_scores import score_gap_pairs
+from gapcoref.eval.metrics.gap_scores import GapScores
 from gapcoref.eval.stage_results import DevScore, StageResult
 from gapcoref.evaluating.prediction import predict
+from gapcoref.evaluating.scoring import scores_of
 from gapcoref.model import Model
 from gapcoref.store.fingerprints import Records
 from gapcoref.store.manifest import read_any_manifest
@@ -111,7 +111,7 @@ class Judge:
             return _Trial([], None)
         model = load_any_model(folder, cache=True)
         evaluations = [
-            Evaluation(title, own.records, *predict(model, own.records, spans=own.spans, scheme=own.scheme))
+            predict(model, own.records, title=title, spans=own.spans, scheme=own.scheme)
             for own in self._dev_sets
         ]
         return _Trial(
@@ -121,9 +121,8 @@ class Judge:
 
 def _f1(evaluation: Evaluation) -> float:
     with warnings.catch_warnings(action="ignore", category=GapcorefWarning):
-        if evaluation.is_gap:
-            return score_gap_pairs(evaluation.gap_pairs).overall.f1
-        return score_document_pairs(evaluation.document_pairs).conll_f1
+        scores = scores_of(evaluation)
+    return scores.overall.f1 if isinstance(scores, GapScores) else scores.conll_f1
 
 
 def _dev_score(dev: DevSet, before: Evaluation | None, after: Evaluation) -> DevScore:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gapcoref.data_prep.utilities.errors import SettingError, warn
-from gapcoref.training.experiments import Experiment, Flat, load_experiment
+from gapcoref.training.experiments import Experiment, load_experiment
 from gapcoref.training.folder import StageFolder
 
 _MOVED = {"second-round/pretrain": "adapters", "second-round/finetune": "adapters_finetune"}
@@ -61,17 +61,15 @@ class Plan(NamedTuple):
             stages=stages,
         )
         today = load()
-        if first and today.start_from and today.system == "ranker":
-            load = partial(load, start_corpora=StageFolder(first).corpora())
-            today = load()
-        if first and StageFolder(first).began_from_earlier(today.start_from):
-            load = partial(load, start_settings=StageFolder(first).model_settings())
-            today = load()
         if today.system != "ranker":
             return today
-        begun: dict[str, Flat] = {
-            name: StageFolder(folder).settings_of_earlier_release() for name, folder in folders.items()
-        }
+        if first and today.start_from:
+            stage = StageFolder(first)
+            settings = stage.model_settings() if stage.began_from_earlier(today.start_from) else None
+            corpora = stage.stored_recipe().get("training", {}).get("corpora")
+            load = partial(load, start_settings=settings, start_corpora=corpora)
+            today = load()
+        begun = {name: StageFolder(folder).settings_of_earlier_release() for name, folder in folders.items()}
         experiment = load(begun=begun)
         if begun.get(stages[-1]) and experiment != today:
             warn(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from e2e_coref.settings import Corpus
 from gapcoref.data_prep.corpora.datasets import DATASETS
-from gapcoref.store.manifest import Manifest, absolute
+from gapcoref.store.manifest import Manifest, absolute, find_model
 from gapcoref.store.own_data import is_public, read_own_data
 
 _LABELLED = {
@@ -32,15 +32,16 @@ def corpora_of(model: Manifest) -> list[Corpus]:
     return [*(_LABELLED[name] for name in model.trained_on if name in _LABELLED), *own]
 
 
-def own_corpora(corpora: Iterable[Corpus]) -> list[Corpus]:
-    """Those with labels of their own that no dataset's name stands for, as any working folder finds them."""
+def own_corpora(start_from: str, corpora: Iterable[Corpus]) -> list[Corpus]:
+    """The user's labelled files that a stage's model will have learned from, with their whole paths."""
+    earlier = read_own_data(find_model(start_from)).corpora if start_from else ()
 
     def whole(source: str) -> str:
         return source if not source or is_public(source) else str(absolute(source))
 
     found = (
         replace(own, train=whole(own.train), dev=whole(own.dev), extra_mentions=whole(own.extra_mentions))
-        for own in corpora
+        for own in (*earlier, *corpora)
         if own.train not in DATASETS and not own.teacher
     )
     return list({corpus.train: corpus for corpus in found}.values())

@@ -16,21 +16,21 @@ from gapcoref.data_prep.utilities.atomic import write_text
 from gapcoref.data_prep.utilities.errors import InputError
 from gapcoref.data_prep.utilities.messages import number
 from gapcoref.eval.evaluation import Evaluation
-from gapcoref.eval.metrics.cluster_scores import ClusterScores, score_document_pairs
-from gapcoref.eval.metrics.gap_scores import GapScores, score_gap_pairs
+from gapcoref.eval.metrics.gap_scores import score_gap_pairs
 from gapcoref.eval.report import write_report
-from gapcoref.eval.stage_results import StageResult
-from gapcoref.eval.tables import Table
+from gapcoref.eval.tables import Table, scores_text
 from gapcoref.evaluating.prediction import predict
-from gapcoref.store.manifest import MANIFEST, require_replaceable
+from gapcoref.evaluating.scoring import scores_of
+from gapcoref.store.manifest import MANIFEST
 from gapcoref.store.models import copy_model, load_any_model
+from gapcoref.store.own_data import SAMPLE_PREFIX
 from gapcoref.store.resumable import OtherRun
-from gapcoref.training import stages
+from gapcoref.training import ensemble, stages
 from gapcoref.training.confidence import fit_confidence
-from gapcoref.training.data import load_corpora, load_labelled_rows, locate, public_name
+from gapcoref.training.data import load_corpora, locate, public_name
 from gapcoref.training.experiments import Experiment
-from gapcoref.training.folder import StageFolder, require_start_kept
-from gapcoref.training.gap_rows import divided
+from gapcoref.training.folder import StageFolder
+from gapcoref.training.gap_rows import divided, finetuning_rows, load_labelled_rows, mixed_in_rows
 from gapcoref.training.plan import EARLIER_STAGES, is_finetuning
 from gapcoref.training.side_heads import train_side_head, wanted_stages
 
@@ -41,43 +41,33 @@ class Result(NamedTuple):
     dataset: str
     evaluation: Evaluation
 
-    @property
-    def scores(self) -> ClusterScores | GapScores:
-        if self.evaluation.is_gap:
-            return score_gap_pairs(self.evaluation.gap_pairs)
-        return score_document_pairs(self.evaluation.document_pairs)
 
+def run(plan: Mapping[str, Experiment], out: Path, *, name: str, test: bool, restart: bool) -> str:
+    """Leaves `model/`, `scores.json` and `report.html` in `out`, and gives the closing summary.
 
-class Finished(NamedTuple):
-    results: list[Result]
-    stages: dict[str, StageResult]
-
-
-def run(plan: Mapping[str, Experiment], out: Path, *, name: str, test: bool, restart: bool) -> Finished:
-    """Ends with `model/`, `scores.json` and `report.html` in `out`. `plan` has each stage's settings."""
+    `plan` has each stage's settings.
+    """
     *_, experiment = plan.values()
     baselines = experiment.ensemble.baselines if experiment.system == "ensemble" else ()
-    if experiment.system == "ranker":
-        side_stages = wanted_stages(experiment)
-        for stage in side_stages if restart else ():
-            StageFolder(out / stage.name).discard()
+    if is_ranker := experiment.system == "ranker":
+        heads = wanted_stages(experiment)
+        _prepare(plan, [head.name for head in heads], out, restart)
         done = _train_stages(plan, out, restart)
-        side = [train_side_head(stage, experiment, out / "model", out / stage.name) for stage in side_stages]
+        side = [train_side_head(head, experiment, out / "model", out / head.name) for head in heads]
         fit_confidence(experiment, out / "model")
     else:
-        side = []
-        done = [stages.finetune(experiment, out, restart=restart, baselines=baselines)]
+        done, side = [ensemble.finetune(experiment, out, restart=restart, baselines=baselines)], []
     model = load_any_model(out / "model", cache=True)  # Scored as stored, in float16.
     models: dict[str, Answerer] = {experiment.system: model}
     models |= {rule: load_any_model(out / rule, cache=True) for rule in baselines}
-    results = list(_score_corpora(model, experiment, test)) if experiment.system == "ranker" else []
+    results = list(_score_corpora(model, experiment, test)) if is_ranker else []
     # After an earlier fine-tuning the ranker has seen every row, so none is truly out of fold.
     is_out_of_fold = not any(map(is_finetuning, list(plan)[:-1]))
     results += _score_gap(models, experiment, done[-1] if is_out_of_fold else None, test)
 
     scores: dict[str, dict[str, object]] = {"clusters": {}, "gap_given": {}, "gap_detected": {}}
-    for result in results:
-        scores[result.task][result.dataset] = result.scores.to_json()
+    for task, dataset, evaluation in results:
+        scores[task][dataset] = scores_of(evaluation).to_json()
     write_text(out / "scores.json", json.dumps(scores, indent=2) + "\n")
     evaluations = [result.evaluation for result in results]
     history = [
@@ -91,24 +81,33 @@ def run(plan: Mapping[str, Experiment], out: Path, *, name: str, test: bool, res
     write_report(
         out / "report.html", evaluations, title=f"gapcoref run {name}", history=history, results=judged
     )
-    return Finished(results, judged)
+    blocks = list(_sections(results) if is_ranker else map(str, _tables(results)))
+    blocks += [f"== Stage {stage}\n{result}" for stage, result in judged.items()]
+    if experiment.gap.dev.startswith(SAMPLE_PREFIX):
+        blocks.append("The samples are small and model-labelled: these scores show the job, not the model.")
+    files = f"Model:  {out / 'model'}\nScores: {out / 'scores.json'}\nReport: {out / 'report.html'}"
+    return "\n\n".join([*blocks, files])
 
 
-def _train_stages(plan: Mapping[str, Experiment], out: Path, restart: bool) -> list[StageFolder]:
+def _prepare(plan: Mapping[str, Experiment], heads: Sequence[str], out: Path, restart: bool) -> None:
+    """Refuses a fault now, and not after hours of training or after a restart has discarded the old work."""
     first, *later = plan
-    for name, experiment in plan.items():  # A fault must not wait for hours of training to show.
+    for name, experiment in plan.items():
         if is_finetuning(name):
-            stages.finetuning_rows(experiment)
-        elif name != first:
+            finetuning_rows(experiment)
+        elif name != first or restart:
             load_corpora(experiment.training.corpora)
-            stages.mixed_in_rows(experiment)
-    require_start_kept(plan[first].start_from, out)
-    require_replaceable(out / "model")
+            mixed_in_rows(experiment)
+    for folder in (out, *(out / name for name in (*plan, *heads))):
+        StageFolder(folder).require_writable(plan[first].start_from)
     if (out / MANIFEST).exists() or ((out / "model" / MANIFEST).exists() and not (out / first).exists()):
         raise InputError("this holds a model that is not from this command; name another --out", out)
     if restart:  # Now, or resuming after a Ctrl-C would meet the old stages and ask for --restart again.
-        for name in {*later, *EARLIER_STAGES} - {first}:
+        for name in {*later, *heads, *EARLIER_STAGES} - {first}:
             StageFolder(out / name).discard()
+
+
+def _train_stages(plan: Mapping[str, Experiment], out: Path, restart: bool) -> list[StageFolder]:
     done: list[StageFolder] = []
     for name, experiment in plan.items():
         command = stages.finetune if is_finetuning(name) else stages.train
@@ -125,7 +124,11 @@ def _train_stages(plan: Mapping[str, Experiment], out: Path, restart: bool) -> l
     return done
 
 
-def tables(results: Sequence[Result]) -> Iterator[Table]:
+def _sections(results: Sequence[Result]) -> Iterator[str]:
+    return (f"== {own.title}\n{scores_text(scores_of(own))}" for _, _, own in results)
+
+
+def _tables(results: Sequence[Result]) -> Iterator[Table]:
     """One for each of GAP's settings, with a row for each system and dataset."""
     for task, own in groupby(results, lambda result: result.task):
         rows = []
@@ -151,8 +154,10 @@ def _score_corpora(model: Answerer, experiment: Experiment, test: bool) -> Itera
             names[dataset] += 1
             if names[dataset] > 1:  # As for a/dev.conll and b/dev.conll.
                 dataset = f"{dataset}-{names[dataset]}"
-            prediction = predict(model, key, scheme=corpus.scheme, cache_as=dataset, explain=True)
-            yield Result("clusters", dataset, Evaluation(dataset, key, *prediction))
+            predicted = predict(
+                model, key, title=dataset, scheme=corpus.scheme, cache_as=dataset, explain=True
+            )
+            yield Result("clusters", dataset, predicted)
 
 
 def _score_gap(

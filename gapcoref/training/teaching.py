@@ -1,6 +1,5 @@
 """A teacher's labels for a corpus. They are kept on disk, as a million words take half an hour."""
 
-import hashlib
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +9,7 @@ from gapcoref.data_prep.core.documents import Document
 from gapcoref.data_prep.corpora.download import features_folder
 from gapcoref.data_prep.utilities.atomic import write_text
 from gapcoref.data_prep.utilities.progress import log, progress_bar
-from gapcoref.store.fingerprints import summary
+from gapcoref.store.fingerprints import checksum_of, summary
 from gapcoref.store.manifest import read_manifest
 from gapcoref.store.models import load_model
 from gapcoref.training.data import LoadedCorpus, public_name
@@ -20,11 +19,11 @@ def with_teacher_labels(corpus: LoadedCorpus) -> LoadedCorpus:
     """The teacher's clusters replace the training documents' own. Dev documents keep theirs."""
     if not (teacher := corpus.source.teacher):
         return corpus
-    folder = features_folder() / f"labels-{_key(__version__, read_manifest(teacher).weights_mark)[:12]}"
-    files = [
-        folder / f"{_key(corpus.scheme, summary([own]), own.paragraph_starts, own.speaker_names)}.json"
-        for own in corpus.train
-    ]
+    folder = (
+        features_folder() / f"labels-{checksum_of((__version__, read_manifest(teacher).weights_mark), 12)}"
+    )
+    keys = ((corpus.scheme, summary([own]), own.paragraph_starts, own.speaker_names) for own in corpus.train)
+    files = [folder / f"{checksum_of(key, 32)}.json" for key in keys]
     labelled = [_read(file, document) for file, document in zip(files, corpus.train, strict=True)]
     if missing := [index for index, found in enumerate(labelled) if found is None]:
         name, documents = public_name(corpus.source.train), [corpus.train[index] for index in missing]
@@ -38,10 +37,6 @@ def with_teacher_labels(corpus: LoadedCorpus) -> LoadedCorpus:
                 labelled[index] = document.with_clusters(clusters)
                 bar.update(len(document.words))
     return replace(corpus, train=list(filter(None, labelled)))
-
-
-def _key(*parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
 
 
 def _read(file: Path, document: Document) -> Document | None:

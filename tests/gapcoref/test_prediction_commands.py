@@ -89,9 +89,12 @@ def test_a_report_that_cannot_be_written_is_refused_before_predicting(cli, sampl
     [
         ("gap-dev.tsv", ["--group-by", "topic"], "no column 'topic'"),
         ("gap-dev.tsv", ["--per-document"], "is for clusters"),
+        ("gap-dev.tsv", ["--drop-singletons"], "--drop-singletons is for clusters"),
         ("dev.conll", ["--group-by", "genre"], "is for GAP rows"),
     ],
 )
-def test_a_breakdown_that_does_not_fit_is_refused_before_predicting(cli, samples, sample, flags, message):
+def test_an_option_of_scoring_that_does_not_fit_is_refused_before_predicting(
+    cli, samples, sample, flags, message
+):
     outcome = cli("evaluate", samples / sample, *flags)
     assert (outcome.code, message in outcome.err, "Evaluating" in outcome.err) == (2, True, False)

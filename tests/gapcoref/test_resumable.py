@@ -1,5 +1,6 @@
 import pytest
 
+from gapcoref.data_prep.utilities.errors import ModelError
 from gapcoref.store.resumable import OtherRun, differences
 from gapcoref.training.experiments import default_settings
 from gapcoref.training.folder import StageFolder
@@ -33,3 +34,10 @@ def test_a_run_resumes_after_a_setting_was_added_unless_it_is_changed(tmp_path):
         pass
     with stage.claimed({"seed": 1, "ranker": {"lstm_size": size}}, restart=False):
         assert list((tmp_path / "checkpoints").iterdir()) == []
+
+
+@pytest.mark.parametrize("content", ["[", "{}", '[{"step": 3}]', "[1]"])
+def test_a_damaged_history_is_named(tmp_path, content):
+    (tmp_path / "history.json").write_text(content)
+    with pytest.raises(ModelError, match=r"history\.json: damaged .*use --restart"):
+        StageFolder(tmp_path).history()

@@ -6,6 +6,7 @@ import sys
 import time
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -223,6 +224,37 @@ def test_the_starting_model_is_never_overwritten(cli, tiny_config, tiny_model, t
         command, "tiny", "--config", tiny_config, "--from", tmp_path, "--out", tmp_path, "--restart"
     )
     assert (outcome.code, "the model to start from" in outcome.err) == (2, True)
+
+
+def test_a_later_stage_never_overwrites_the_model_that_a_run_starts_from(
+    cli, tiny_config, tiny_model, tmp_path
+):
+    with StageFolder(tmp_path / "finetune").claimed({"seed": 1}, restart=False):
+        start = shutil.copytree(tiny_model, tmp_path / "finetune/model")
+    more = settings(f"start_from={start}")
+    outcome = cli("run", "tiny", "--config", tiny_config, "--out", tmp_path, "--restart", *more)
+    assert (outcome.code, "the model to start from" in outcome.err) == (2, True)
+    assert (start / "weights.h5").read_bytes() == (tiny_model / "weights.h5").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        "gap.train=typo.tsv",
+        'training.corpora=[{train = "typo.conll", dev = "", scheme = auto, extra_mentions = ""}]',
+    ],
+    ids=["rows", "corpus"],
+)
+def test_a_restart_that_is_refused_discards_nothing(cli, tmp_path, slip):
+    checkpoints = [tmp_path / name / "checkpoints" for name in ("finetune", "parser")]
+    for folder in checkpoints:
+        with StageFolder(folder.parent).claimed({"seed": 1}, restart=False):
+            folder.mkdir()
+    trees = Path(__file__).parents[1] / "fixtures" / "tagged.conllu"
+    parser = (f"parser.train={trees}", "parser.dev=", "parser.schedule.epochs=1")
+    outcome = cli("run", "demo", "--out", tmp_path, "--restart", *settings(*parser, slip))
+    assert (outcome.code, "typo" in outcome.err) == (2, True)
+    assert all(folder.exists() for folder in checkpoints)
 
 
 def test_restarting_a_run_discards_the_old_finetuning_at_once(cli, tmp_path):
