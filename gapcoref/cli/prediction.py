@@ -149,7 +149,7 @@ def bias(
     wanted = bias_audit.parse_sets(sets)
     rows = bias_audit.gather(key, wanted)
     if export:
-        written = dict(zip(rows, map(str, bias_audit.export(rows, export, key=key)), strict=True))
+        written = dict(zip(rows, map(str, bias_audit.export(rows, export)), strict=True))
         options.show(json_text(written) if as_json else "\n".join(written.values()))
         return
     system = {}

@@ -6,12 +6,12 @@ import typer
 
 from gapcoref.cli import app_of, options, run_as_command
 from gapcoref.data_prep.core.documents import Document
-from gapcoref.data_prep.utilities.errors import InputError
+from gapcoref.data_prep.utilities.errors import InputError, blaming
 from gapcoref.data_prep.utilities.messages import listed
 from gapcoref.eval.metrics.cluster_scores import count_pairs
 from gapcoref.eval.metrics.document_pairs import pair_documents
 from gapcoref.eval.metrics.reference_layout import REFERENCE_METRICS, reference_text
-from gapcoref.evaluating.inputs import as_documents, blaming, contents, load_key
+from gapcoref.evaluating.inputs import as_documents, contents, load_key
 
 _CHOICES = (*REFERENCE_METRICS, "all")
 

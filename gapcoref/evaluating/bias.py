@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
 
 from gapcoref.data_prep.core.gap import GapAnswer, GapExample
@@ -16,7 +17,7 @@ from gapcoref.data_prep.corpora.bias_sets import (
 )
 from gapcoref.data_prep.corpora.datasets import load_examples
 from gapcoref.data_prep.formats.writing import write_examples
-from gapcoref.data_prep.utilities.errors import DownloadError, InputError, warn
+from gapcoref.data_prep.utilities.errors import DownloadError, InputError, blaming, warn
 from gapcoref.data_prep.utilities.messages import counted
 from gapcoref.data_prep.utilities.progress import log, progress_bar
 from gapcoref.eval.bias.audit import (
@@ -30,7 +31,7 @@ from gapcoref.eval.bias.audit import (
 from gapcoref.eval.bias.findings import SETS, Audit
 from gapcoref.eval.bias.gender_swap import SWAPPED, swap_genders
 from gapcoref.eval.metrics.gap_pairs import GapPair, first_of_each_id, pair_answers
-from gapcoref.evaluating.inputs import blaming, load_answers, load_key
+from gapcoref.evaluating.inputs import load_answers, load_key
 from gapcoref.evaluating.prediction import able_model
 
 Sets = dict[str, list[GapExample]]
@@ -83,13 +84,17 @@ def gather(key: str | None, wanted: Sequence[str]) -> Sets:
     return {name: rows for name, rows in sets.items() if rows and (name in needed or not wanted)}
 
 
-def export(sets: Sets, folder: Path, *, key: str | None) -> list[Path]:
-    paths = [folder / f"{name}.tsv" for name in sets]
-    if key is not None and Path(key).resolve() in {path.resolve() for path in (folder, *paths)}:
-        raise InputError("exporting here would overwrite the key; name another folder", folder)
-    for path, rows in zip(paths, sets.values(), strict=True):
+def export(sets: Sets, folder: Path) -> list[Path]:
+    """Writes a file for each set. The user did not choose their names, so none replaces other content."""
+    paths = {folder / f"{name}.tsv": rows for name, rows in sets.items()}
+    with TemporaryDirectory() as scratch:
+        for path in filter(Path.exists, paths):
+            write_examples(new := Path(scratch, path.name), paths[path])
+            if new.read_bytes() != path.read_bytes():
+                raise InputError("exporting would overwrite this file; name another folder", path)
+    for path, rows in paths.items():
         write_examples(path, rows)
-    return paths
+    return list(paths)
 
 
 @contextmanager

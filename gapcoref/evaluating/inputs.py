@@ -2,8 +2,7 @@
 
 import operator
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from gapcoref.data_prep.core.gap import GapAnswer, GapExample
 from gapcoref.data_prep.corpora.datasets import load
 from gapcoref.data_prep.formats.raw_text import TextClusters
 from gapcoref.data_prep.formats.reading import KINDS, tokenised
-from gapcoref.data_prep.utilities.errors import InputError
+from gapcoref.data_prep.utilities.errors import InputError, blaming
 from gapcoref.data_prep.utilities.grouping import collector_paused
 from gapcoref.eval.evaluation import Evaluation
 from gapcoref.eval.metrics.detected_answers import answers_from_documents, answers_from_text_clusters
@@ -28,17 +27,6 @@ _ONLY_DOCUMENT = "document"
 
 def name_of(source: KeyOrResponse) -> str | None:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else None
-
-
-@contextmanager
-def blaming(source: KeyOrResponse) -> Iterator[None]:
-    """Gives the file's name to errors that have none."""
-    try:
-        yield
-    except InputError as error:
-        if error.path is None and (name := name_of(source)):
-            raise InputError(error.cause, name) from error
-        raise
 
 
 @collector_paused()
@@ -85,7 +73,7 @@ def load_evaluation(
     """Reads both sides and checks them against each other. `explain` reads saved reasons too."""
     gold, explanations = load_key(key), None
     require_fitting(gold, drop_singletons=drop_singletons, match=match)
-    with blaming(response):
+    with blaming(name_of(response)):
         if _kind(gold) is GapExample:
             system: Any = load_answers(gold, response)
         else:

@@ -40,7 +40,7 @@ def finetune(
     names = (*training.networks, *baselines) if system == "ensemble" else ()
     parts = [StageFolder(out / name) for name in names]
     for folder in (stage, *parts):
-        folder.require_writable(experiment.start_from)
+        folder.require_writable(experiment.models_read)
     # The average costs nothing, so it is always made again, and its own settings may change.
     recipe = {"seed": experiment.seed, "system": system} if parts else training.recipe(system)
     with stage.claimed(recipe, restart=restart):
@@ -149,9 +149,9 @@ class _Training:
     def fit_all(self, parts: Sequence[StageFolder], stage: StageFolder) -> list[HistoryPoint]:
         """Trains the network or baseline that each of `parts` is named for, and saves the ensemble."""
         for part in parts:
-            name, start = part.path.name, self.experiment.start_from
+            name, reads = part.path.name, self.experiment.models_read
             try:
-                part.fill(partial(self.fit, name), self.recipe(name), start_from=start, restart=False)
+                part.fill(partial(self.fit, name), self.recipe(name), reads=reads, restart=False)
             except OtherRun as error:
                 raise OtherRun(f"{error}\nTo keep the other members, delete {part.path} instead.") from None
         self._average(stage)

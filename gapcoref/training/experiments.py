@@ -64,6 +64,11 @@ class Experiment:
         if not self.stages or len(set(self.stages)) < len(self.stages):
             raise SettingError(f"stages must name one or more stages, once each, not {list(self.stages)}")
 
+    @property
+    def models_read(self) -> list[str]:
+        """The model to start from and the corpora's teachers, if there are any."""
+        return list(filter(None, (self.start_from, *(corpus.teacher for corpus in self.training.corpora))))
+
 
 def default_settings() -> Flat:
     """What an older run had in effect for each setting that its settings.json lacks."""

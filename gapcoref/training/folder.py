@@ -45,19 +45,24 @@ class StageFolder:
         return self.path / ".start"
 
     def fill(
-        self, work: Callable[[Self], list[HistoryPoint]], recipe: Recipe, *, start_from: str, restart: bool
+        self,
+        work: Callable[[Self], list[HistoryPoint]],
+        recipe: Recipe,
+        *,
+        reads: Sequence[str],
+        restart: bool,
     ) -> Self:
         """Does `work` here, unless the folder holds its finished result."""
-        self.require_writable(start_from)
+        self.require_writable(reads)
         with self.claimed(recipe, restart=restart):
             if not self.is_done():
                 self.finish(work(self))
         return self
 
-    def require_writable(self, start_from: str) -> None:
-        """Refuses to write a model over the one to start from, or over files of the user's own."""
-        if start_from and absolute(find_model(start_from)) in (absolute(self.path), absolute(self.model)):
-            cause = "this holds the model to start from, which would be lost; name another --out"
+    def require_writable(self, reads: Sequence[str]) -> None:
+        """Refuses to write a model over one that the training reads, or over files of the user's own."""
+        if {absolute(self.path), absolute(self.model)} & {absolute(find_model(model)) for model in reads}:
+            cause = "this holds the model to start from or a teacher, which would be lost; name another --out"
             raise InputError(cause, self.path)
         require_replaceable(self.model)
 

@@ -16,7 +16,7 @@ _LABELLED = {
         "gum:train" if name.startswith("ontogum") else "",
     )
     for name in ("ontogum", "ontogum_open", "litbank", "ontonotes", "everyday")
-}
+} | {"gum:train": Corpus("gum:train", "", "litbank", "")}
 
 
 def corpora_of(model: Manifest) -> list[Corpus]:

@@ -99,7 +99,7 @@ def _prepare(plan: Mapping[str, Experiment], heads: Sequence[str], out: Path, re
             load_corpora(experiment.training.corpora)
             mixed_in_rows(experiment)
     for folder in (out, *(out / name for name in (*plan, *heads))):
-        StageFolder(folder).require_writable(plan[first].start_from)
+        StageFolder(folder).require_writable([model for own in plan.values() for model in own.models_read])
     if (out / MANIFEST).exists() or ((out / "model" / MANIFEST).exists() and not (out / first).exists()):
         raise InputError("this holds a model that is not from this command; name another --out", out)
     if restart:  # Now, or resuming after a Ctrl-C would meet the old stages and ask for --restart again.

@@ -51,7 +51,7 @@ def train(experiment: Experiment, out: Path, *, restart: bool = False) -> StageF
         recipe["gap"] = {key: getattr(gap, key) for key in ("swapped_twins", "renamed_twins")}
         recipe["gap"]["ranker"] = {"loss_weight": gap.ranker.loss_weight}
     work = partial(_train, experiment, corpora, examples)
-    return StageFolder(out).fill(work, recipe, start_from=experiment.start_from, restart=restart)
+    return StageFolder(out).fill(work, recipe, reads=experiment.models_read, restart=restart)
 
 
 def _train(
@@ -107,7 +107,7 @@ def finetune(experiment: Experiment, out: Path, *, restart: bool = False) -> Sta
     recipe = _recipe(experiment, corpora, examples)
     del recipe["training"]["schedule"]
     work = partial(_finetune, experiment, corpora, examples)
-    return StageFolder(out).fill(work, recipe, start_from=experiment.start_from, restart=restart)
+    return StageFolder(out).fill(work, recipe, reads=experiment.models_read, restart=restart)
 
 
 def _finetune(

@@ -246,7 +246,13 @@ def test_a_users_file_is_audited_through_export(cli, tmp_path):
         found = json.loads(cli("bias", key, "out.tsv", "sets/mine.tsv", "--json").out)
         assert (found["gap"]["bias"], found["swap"]["flips"]) == pytest.approx((0.5, 100 / 3))
     assert list(json.loads(cli("bias", "key.tsv", "out.tsv", "--json").out)) == ["gap"]
-    assert "overwrite the key" in cli("bias", "sets/gap.tsv", "--export", "sets").err
+
+
+def test_an_export_replaces_no_other_file(cli, tmp_path):
+    assert [cli("bias", "key.tsv", "--export", "sets").code for _ in range(2)] == [0, 0]
+    (tmp_path / "sets/swap.tsv").write_text("mine")
+    assert "would overwrite this file" in cli("bias", "key.tsv", "--export", "sets").err
+    assert (tmp_path / "sets/swap.tsv").read_text() == "mine"
 
 
 def test_the_public_sets_answer_themselves_without_bias(cli, shared):

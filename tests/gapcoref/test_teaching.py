@@ -4,7 +4,8 @@ from e2e_coref.settings import Corpus
 from gapcoref.data_prep.formats.reading import read_documents
 from gapcoref.data_prep.formats.writing import write_documents
 from gapcoref.eval.metrics.cluster_scores import score_documents
-from gapcoref.store.manifest import read_manifest
+from gapcoref.store.manifest import find_model, read_manifest
+from gapcoref.store.models import copy_model
 from gapcoref.training import teaching
 from gapcoref.training.data import load_corpora
 from gapcoref.training.teaching import with_teacher_labels
@@ -40,3 +41,12 @@ def test_a_limit_of_words_takes_an_even_spread_of_the_documents(tmp_path):
         (tmp_path / f"{number}.txt").write_text("It is five words.")
     [corpus] = load_corpora([Corpus(str(tmp_path), "", "ontonotes", "", teacher="base", words=10)])
     assert [document.name for document in corpus.train] == ["0.txt", "4.txt"]
+
+
+def test_a_restart_does_not_overwrite_its_teacher(cli, tiny_config, tmp_path):
+    teacher = tmp_path / "run/model"
+    copy_model(find_model("fast"), teacher)
+    entry = f'{{train = "sample:dev.conll", dev="", scheme=auto, extra_mentions="", teacher="{teacher}"}}'
+    options = ["--config", tiny_config, "--set", f"training.corpora=[{entry}]", "--out", teacher.parent]
+    assert "or a teacher, which would be lost" in cli("train", "tiny", *options, "--restart").err
+    assert read_manifest(teacher).weights_mark == read_manifest("fast").weights_mark
