@@ -37,8 +37,8 @@ def fetch(
         list[str] | None,
         typer.Argument(
             metavar="[NAME]...",
-            help="ontogum, gum, litbank, entity_types, quotations, gap, gap_weights, winobias, winogender, "
-            "emma, news, blog, textbooks or novels. By default, all.",
+            help="ontogum, gum, litbank, entity_types, quotations, pdnc, gap, gap_weights, winobias, "
+            "winogender, emma, news, blog, textbooks or novels. By default, all.",
         ),
     ] = None,
 ) -> None:
