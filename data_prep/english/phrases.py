@@ -26,7 +26,7 @@ _AFTER_A_HEAD = (
     | RELATIVES
     | word_set("without about as like near under over between against into among where when ( : ; — – --")
 )
-_RANKS = word_set(
+RANKS = word_set(
     "dr doctor professor president senator governor mayor judge justice minister admiral general colonel "
     "major captain lieutenant sergeant commander officer inspector detective agent bishop cardinal pope "
     "reverend saint st miss madame"
@@ -101,7 +101,7 @@ def is_first_name(word: str, text: str, *, vocabulary: Container[str], known: Co
     if (
         not (word[0].isupper() and word[1:].islower())
         or lower in vocabulary
-        or lower in {"the", "an", *_RANKS}
+        or lower in {"the", "an", *RANKS}
     ):
         return False
     # A surname ends a longer name somewhere. A sentence's first word has a capital, name or not.

@@ -58,8 +58,13 @@ WEEKDAYS = word_set("monday tuesday wednesday thursday friday saturday sunday")
 CONJUNCTIONS = ("and", "or")
 
 
-TITLE_GENDERS = dict.fromkeys(word_set("mr mister sir lord master monsieur uncle king prince"), "masculine")
-TITLE_GENDERS |= dict.fromkeys(word_set("mrs ms miss lady madam madame mme aunt queen princess"), "feminine")
+TITLE_GENDERS = dict.fromkeys(
+    word_set("mr mister sir lord master monsieur herr signor uncle king prince"), "masculine"
+)
+TITLE_GENDERS |= dict.fromkeys(
+    word_set("mrs ms miss lady madam madame mme mlle mademoiselle frau signora aunt queen princess"),
+    "feminine",
+)
 TITLES = TITLE_GENDERS.keys() | word_set("mx dr doctor prof professor captain colonel president senator")
 
 MAX_WORD_LENGTH = 32
