@@ -7,7 +7,7 @@ A constraint's row is what all of them score, less what the others score without
 
 import argparse
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -16,11 +16,8 @@ from cases import passes, read_cases
 from speakers import speaker_score
 
 import gapcoref
-from e2e_coref.clustering.constraints import CONSTRAINTS
 from e2e_coref.clustering.decoder import Clustering, cluster
-from e2e_coref.clustering.entities import Constraint
-from e2e_coref.mentions.mention import Links
-from gap_head.answering import GAP_SCHEME, detected_answer
+from gap_head.answering import GAP_SCHEME, Analysis, detected_answer
 from gapcoref.data_prep.core.documents import Document
 from gapcoref.data_prep.core.gap import GapExample
 from gapcoref.data_prep.corpora.bias_sets import load_control
@@ -38,15 +35,17 @@ SMALL_BLOCK_WORDS = 1000
 
 
 class Column(NamedTuple):
-    links: list[Links]
+    analyses: list[Analysis]
     score: Callable[[list[Clustering]], float]
 
-    def under(self, constraints: Sequence[Constraint]) -> float:
-        return self.score([cluster(links, constraints) for links in self.links])
+    def without(self, names: Container[str]) -> float:
+        return self.score(
+            [cluster(own.links, [c for c in own.constraints if c.name not in names]) for own in self.analyses]
+        )
 
 
-def links_of(model: Model, documents: Sequence[Document], scheme: str) -> list[Links]:
-    return [analysis.links for analysis in model.analyse(map(Request, documents), scheme)]
+def analysed(model: Model, documents: Sequence[Document], scheme: str) -> list[Analysis]:
+    return list(model.analyse(map(Request, documents), scheme))
 
 
 def corpus_column(model: Model, key: list[Document], scheme: str) -> Column:
@@ -55,13 +54,13 @@ def corpus_column(model: Model, key: list[Document], scheme: str) -> Column:
         response = [own.with_clusters(each.clusters(threshold)) for own, each in zip(key, found, strict=True)]
         return score_documents(key, response).conll_f1
 
-    return Column(links_of(model, key, scheme), score)
+    return Column(analysed(model, key, scheme), score)
 
 
 def gap_column(model: Model, rows: list[GapExample]) -> Column:
     texts = [tokenise(row.text) for row in rows]
     return Column(
-        links_of(model, [text.document for text in texts], GAP_SCHEME),
+        analysed(model, [text.document for text in texts], GAP_SCHEME),
         lambda found: score_answers(rows, list(map(detected_answer, rows, texts, found))).overall.f1,
     )
 
@@ -69,8 +68,7 @@ def gap_column(model: Model, rows: list[GapExample]) -> Column:
 def speakers_column(model: Model) -> Column:
     texts = load_quoted("litbank:dev")
     requests = (Request(text.document, quotations=list(text.speakers)) for text in texts)
-    links = [analysis.links for analysis in model.analyse(requests, "litbank")]
-    return Column(links, lambda found: speaker_score(texts, found))
+    return Column(list(model.analyse(requests, "litbank")), lambda found: speaker_score(texts, found))
 
 
 def cases_column(model: Model, path: Path) -> Column:
@@ -83,7 +81,7 @@ def cases_column(model: Model, path: Path) -> Column:
             for case, text, own in zip(cases, texts, found, strict=True)
         )
 
-    return Column(links_of(model, [text.document for text in texts], "ontonotes"), score)
+    return Column(analysed(model, [text.document for text in texts], "ontonotes"), score)
 
 
 def columns(model: Model, case_files: Sequence[Path]) -> dict[str, Column]:
@@ -112,13 +110,13 @@ def main() -> None:
         print(f"{title:24}", *(f"{figure:>11}" for figure in figures), flush=True)
 
     show("Constraints", list(table))
-    show("none", [f"{column.under(()):.2f}" for column in table.values()])
-    whole = [column.under(CONSTRAINTS) for column in table.values()]
+    names = [own.name for own in table["OntoGUM"].analyses[0].constraints]
+    show("none", [f"{column.without(names):.2f}" for column in table.values()])
+    whole = [column.without(()) for column in table.values()]
     show("all", [f"{value:.2f}" for value in whole])
-    for constraint in CONSTRAINTS:
-        others = [other for other in CONSTRAINTS if other is not constraint]
-        gains = (value - column.under(others) for value, column in zip(whole, table.values(), strict=True))
-        show(f"  {constraint.name}", [f"{gain:+.2f}" for gain in gains])
+    for name in names:
+        gains = (value - column.without([name]) for value, column in zip(whole, table.values(), strict=True))
+        show(f"  {name}", [f"{gain:+.2f}" for gain in gains])
 
 
 if __name__ == "__main__":

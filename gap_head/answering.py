@@ -9,6 +9,7 @@ import numpy as np
 
 from e2e_coref.batching import Instance
 from e2e_coref.clustering.decoder import Clustering
+from e2e_coref.clustering.entities import Constraint
 from e2e_coref.features import Features
 from e2e_coref.mentions.mention import Links, Odds, TaggedMention
 from e2e_coref.ranker import WORDS_A_BATCH, Ranker
@@ -61,6 +62,7 @@ class Analysis:
     clustering: Clustering
     links: Links
     """What the decoder was given."""
+    constraints: Sequence[Constraint]
     tags: Tags
     speakers: Sequence[TaggedMention]
     """The implicit speaker of each quotation."""

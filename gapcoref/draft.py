@@ -3,11 +3,14 @@
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from e2e_coref.batching import Instance
+from e2e_coref.clustering.constraints import name_constraints
 from e2e_coref.clustering.decoder import Clustering
+from e2e_coref.clustering.entities import Constraint
 from e2e_coref.features import Features
 from e2e_coref.gender_swap.averaging import average, pooled
 from e2e_coref.gender_swap.excerpts import Excerpt, plan
@@ -17,6 +20,8 @@ from e2e_coref.mentions.aliases import Aliases
 from e2e_coref.mentions.given import stand_ins
 from e2e_coref.mentions.mention import Links, Odds, links_among
 from e2e_coref.mentions.table import MentionTable
+from e2e_coref.names.scorer import NameScorer
+from e2e_coref.names.uses import uses_of_names
 from e2e_coref.speakers.attribution import Attribution, labelled_addressees
 from e2e_coref.speakers.speech import Speech
 from e2e_coref.tagging.tagged_words import TaggedWords
@@ -56,6 +61,7 @@ class Draft:
         question = request.question
         self._forced = [question.pronoun, *question.candidates] if question else list(originals)
         speech = Speech(document, request.quotations)
+        self._speech, self._pipeline = speech, pipeline
         text = TaggedWords(document, pipeline.tagger, pipeline.parser)
         self.table = MentionTable(text, speech, pipeline.lexicon, aliases, originals)
         self._attribution = Attribution(speech, pipeline.speaker_head)
@@ -118,6 +124,13 @@ class Draft:
             self._answer = pooled(self._answer, answers, excerpt, table.links)
         average(table.links, excerpt, [links_among(own.scores, known) for own in readings])
 
+    @cached_property
+    def constraints(self) -> list[Constraint]:
+        """The pipeline's, and those of this document's names. All segments must have been read."""
+        is_proper = list(map(self.table.text.is_proper, range(len(self.document.words))))
+        scorer = NameScorer(uses_of_names(self._speech, is_proper), self._pipeline.name_coefficients)
+        return [*self._pipeline.constraints, *name_constraints(scorer, self.table.links)]
+
     def links_with_speakers(self) -> Links:
         """Of every mention, once all segments are read, and of each speaker and addressee."""
         table = self.table
@@ -131,6 +144,7 @@ class Draft:
         return Analysis(
             clustering=clustering,
             links=links,
+            constraints=self.constraints,
             tags=self.table.text.tags(),
             speakers=self._attribution.speakers,
             head_weights=self.table.head_weights,

@@ -1,7 +1,7 @@
 """The one way from documents to clusters: encode, tag, score, average over genders, cluster."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from e2e_coref.batching import Instance
@@ -13,6 +13,7 @@ from e2e_coref.gender_swap.excerpts import readings
 from e2e_coref.long_text.segments import BLOCK_WORDS, Segment, token_cost
 from e2e_coref.mentions.aliases import NO_ALIASES, Aliases
 from e2e_coref.mentions.lexicon import Lexicon
+from e2e_coref.names.scorer import Coefficients, shipped_coefficients
 from e2e_coref.ranker import WORDS_A_BATCH, Ranker
 from e2e_coref.runtime import one_ahead
 from e2e_coref.speakers.head import SpeakerHead
@@ -39,6 +40,8 @@ class Pipeline:
     """The funnel, if the model was fine-tuned on GAP."""
     swaps_genders: bool = True
     constraints: Sequence[Constraint] = CONSTRAINTS
+    name_coefficients: Coefficients = field(default_factory=lambda: shipped_coefficients("open"))
+    """Those of the scorer of name pairs, which adds two constraints for each document."""
     block_words: int = BLOCK_WORDS
     """A longer document is read in segments."""
 
@@ -58,7 +61,7 @@ class Pipeline:
             for draft, segment in batch:
                 if segment.is_last:
                     links = draft.links_with_speakers()
-                    yield draft.analysis(links, cluster(links, self.constraints))
+                    yield draft.analysis(links, cluster(links, draft.constraints))
 
     @cached_property
     def lexicon(self) -> Lexicon:

@@ -1,14 +1,16 @@
-"""Every rule of decoding, in one list. To switch one off, give the decoder the list without it.
+"""Every rule of decoding. To switch one off, give the decoder the list without it.
 
 Only what the user states is hard. The other weights are log odds, which a sure network outweighs. They
 were chosen with `benchmarks/constraints.py`: a rule stays if it gains somewhere, and costs under 0.2 F1
 everywhere else.
 """
 
-from collections.abc import Hashable, Iterator
+import math
+from collections.abc import Hashable, Iterable, Iterator
 
 from e2e_coref.clustering.entities import HARD, Constraint
 from e2e_coref.mentions.mention import Name, TaggedMention
+from e2e_coref.names.scorer import NameScorer
 from e2e_coref.speakers.speech import NARRATOR, Voice
 from gapcoref.data_prep.english.gendered_words import ALSO_OF_WOMEN
 
@@ -76,22 +78,13 @@ def _pronoun_contradicts_noun(one: tuple[str, bool], other: tuple[str, bool]) ->
     return one[0] != other[0] and one[1] != other[1]
 
 
+def _name_of_a_person(mention: TaggedMention) -> Name | None:
+    return mention.name if mention.kind == "name" and mention.type == "person" else None
+
+
 def _persons_name(mention: TaggedMention) -> _Traits:
-    if mention.kind == "name" and mention.type == "person":
-        yield "name", mention.name
-
-
-def _first_name(mention: TaggedMention) -> str | None:
-    if mention.name and mention.kind == "name" and mention.type == "person":
-        title, words = mention.name
-        return None if title and len(words) == 1 else words[0]
-    return None
-
-
-def _are_two_names(one: Name, other: Name) -> bool:
-    """Neither is a part of the other, as "Emma" is of "Emma Woodhouse"; or they are a Miss and a Mrs."""
-    words, others = set(one.words), set(other.words)
-    return not (words <= others or others <= words) or {one.title, other.title} == {"miss", "mrs"}
+    if name := _name_of_a_person(mention):
+        yield "name", name
 
 
 CONSTRAINTS = (
@@ -116,8 +109,27 @@ CONSTRAINTS = (
     # One name is one entity, even beyond the ranker's reach. The rules for names grow with the evidence,
     # since in a book one wrong link would otherwise hand a character's name to another.
     Constraint("same name", 1, key=lambda mention: mention.name, growth=0.5),
-    # "Harriet" is "Harriet Smith".
-    Constraint("same first name", 1, key=_first_name, growth=0.5),
-    # A person has one name, or parts of one.
-    Constraint("different names", 1, traits=_persons_name, clash=_are_two_names, growth=0.5),
 )
+
+
+def name_constraints(scorer: NameScorer, mentions: Iterable[TaggedMention]) -> tuple[Constraint, ...]:
+    """Those that follow from what the scorer makes of one document's names."""
+    groups = scorer.groups(dict.fromkeys(name for own in mentions if (name := _name_of_a_person(own))))
+
+    def group(mention: TaggedMention) -> Name | None:
+        name = _name_of_a_person(mention)
+        return groups.get(name) if name else None
+
+    def are_two_people(one: Name, other: Name) -> float:
+        """It counts later uses too, or a first wrong link would join two characters for the whole book."""
+        if groups.get(one, one) == groups.get(other, other):
+            return 0
+        uses = max(1, min(scorer.count(one), scorer.count(other)))
+        return max(0, math.tanh(-scorer.log_odds(one, other) / 2)) * math.sqrt(uses)
+
+    return (
+        # "Emma" is "Emma Woodhouse" and "Miss Woodhouse".
+        Constraint("same person", 1, key=group, growth=0.5),
+        # "Emma" is not "Harriet", as far as the scorer is sure of that.
+        Constraint("different people", 1, traits=_persons_name, clash=are_two_people, growth=0.5),
+    )

@@ -29,8 +29,8 @@ class Constraint:
     """Mentions with equal keys belong together."""
     traits: Callable[[TaggedMention], Iterable[tuple[Hashable, Any]]] | None = None
     """Pairs of a question and its answer. Mentions whose answers to one question clash belong apart."""
-    clash: Callable[[Any, Any], bool] = ne
-    """An answer that is a mention is given to it as that mention's entity."""
+    clash: Callable[[Any, Any], float] = ne
+    """It may be a matter of degree. An answer that is a mention is given to it as that mention's entity."""
     postpones: Callable[[TaggedMention], bool] | None = None
     """The mentions that it can judge only once the others are clustered."""
     growth: float = 0
@@ -95,10 +95,10 @@ class Entities:
             if theirs := many.get(question):
                 constraint = self._by_name[question[0]]
                 clashes = sum(
-                    ours[one] * theirs[another]
+                    ours[one] * theirs[another] * clash
                     for one in ours
                     for another in theirs
-                    if constraint.clash(self.of.get(one, one), self.of.get(another, another))
+                    if (clash := constraint.clash(self.of.get(one, one), self.of.get(another, another)))
                 )
                 if clashes:
                     pairs = sum(ours.values()) * sum(theirs.values())

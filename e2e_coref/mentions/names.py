@@ -8,7 +8,8 @@ from e2e_coref.tagging.tagged_words import TaggedWords
 from gapcoref.data_prep.core.documents import Span
 from gapcoref.data_prep.english.words import TITLES, word_set
 
-_JOINERS = word_set("of and for the de la le du da di del van von der bin al & -")
+PARTICLES = word_set("de la le du da di del van von der bin al -")
+_JOINERS = PARTICLES | word_set("of and for the &")
 _NEVER_BEFORE_A_NAME = word_set("ADP SCONJ CCONJ AUX PART")
 _MOST_MODIFIERS = 3
 

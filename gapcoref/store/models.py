@@ -16,6 +16,7 @@ from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.encoder.files import FILE_NAMES
 from e2e_coref.gender_swap.switch import wants_second_reading
 from e2e_coref.layers.extra_scorers import UnknownScorer
+from e2e_coref.names.scorer import shipped_coefficients
 from e2e_coref.precision import Precision, pick_precision
 from e2e_coref.ranker import Ranker
 from e2e_coref.settings import Corpus, EncoderSettings, RankerSettings
@@ -181,6 +182,8 @@ def load_model(
             raise SettingError(f"the settings do not fit the model {name}: {error}") from error
         with blaming_manifest(manifest.folder):
             raise
+    if "ontogum:train" in model.trained_on:  # Its use is restricted already, so PDNC takes nothing away.
+        model.name_coefficients = shipped_coefficients("novels")
     model.edit_calibration = edit_calibration_of(manifest)
     with blaming_manifest(manifest.folder):
         model.ranker.singleton_threshold = float(tuned["singleton_threshold"])

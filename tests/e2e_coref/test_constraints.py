@@ -4,11 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from e2e_coref.clustering.constraints import CONSTRAINTS
+from e2e_coref.clustering.constraints import CONSTRAINTS, name_constraints
 from e2e_coref.clustering.decoder import cluster
 from e2e_coref.clustering.entities import HARD
 from e2e_coref.mentions.mention import TaggedMention
 from e2e_coref.mentions.names import name_of
+from e2e_coref.names.scorer import NameScorer, shipped_coefficients
+from e2e_coref.names.uses import Uses
 
 I = {"kind": "pronoun", "person": 1, "number": "singular"}  # noqa: E741
 YOU = {"kind": "pronoun", "person": 2}
@@ -30,7 +32,15 @@ def decode(*rows, without=None):
         mention: {mentions[other]: value for other, value in odds.items()}
         for mention, (_, odds) in zip(mentions, rows, strict=True)
     }
-    return mentions, cluster(links, [own for own in CONSTRAINTS if own.name != without])
+    return mentions, cluster(links, [own for own in constraints_of(mentions) if own.name != without])
+
+
+def constraints_of(mentions):
+    uses = {}
+    for own in mentions:
+        if own.name:
+            uses.setdefault(own.name, Uses()).spans.append(own.span)
+    return [*CONSTRAINTS, *name_constraints(NameScorer(uses, shipped_coefficients("novels")), mentions)]
 
 
 def entities(*rows, without=None):
@@ -98,20 +108,20 @@ CASES = {
     ),
     "genders": ([(named("Sam"), {}), (SHE, {0: 5}), (HE, {1: 1})], "001", "000"),
     "stated genders": ([({"gender": "masculine"}, {}), (SHE, {0: 6})], "01", "00"),
-    "same name": ([(named("Mr. Li"), {}), (named("Mr. Li"), {})], "00", "01"),
-    "same first name": ([(named("Ann Li"), {}), (named("Ann"), {0: -0.5})], "00", "01"),
-    "different names": ([(named("Emma"), {}), (named("Harriet"), {0: 0.5})], "01", "00"),
+    "same name": ([(named("Oslo", type="place"), {}), (named("Oslo", type="place"), {})], "00", "01"),
+    "same person": ([(named("Ann Li"), {}), (named("Ann"), {0: -0.5})], "00", "01"),
+    "different people": ([(named("Emma"), {}), (named("Harriet"), {0: 0.5})], "01", "00"),
 }
 
 
-@pytest.mark.parametrize("name", [constraint.name for constraint in CONSTRAINTS])
+@pytest.mark.parametrize("name", [constraint.name for constraint in constraints_of([])])
 def test_a_constraint_corrects_the_network_and_is_named_for_it(name):
     rows, corrected, uncorrected = CASES[name]
     assert (entities(*rows), entities(*rows, without=name)) == (corrected, uncorrected)
     assert {decision.constraint for decision in decode(*rows)[1].decisions.values()} == {None, name}
 
 
-@pytest.mark.parametrize("name", [own.name for own in CONSTRAINTS if own.weight != HARD])
+@pytest.mark.parametrize("name", [own.name for own in constraints_of([]) if own.weight != HARD])
 def test_a_sure_network_outweighs_what_the_user_has_not_stated(name):
     rows = [
         (attributes, {other: 30 * value for other, value in odds.items()})
@@ -153,6 +163,14 @@ def test_a_name_that_comes_often_keeps_its_entity():
         return entities(*rows, (named("Mr. Li"), {0: 0, 1: 5}))[-1]
 
     assert (last(1), last(16)) == ("1", "0")
+
+
+def test_an_early_wrong_link_does_not_join_two_people_whom_the_text_keeps_naming():
+    def first_two(times):
+        later = [(named(name), {}) for name in ["Mr. Li", "Mr. Wu"] * times]
+        return entities((named("Mr. Li"), {}), (named("Mr. Wu"), {0: 3}), *later)[:2]
+
+    assert (first_two(0), first_two(16)) == ("00", "01")
 
 
 def test_two_mentions_of_one_owners_car_stay_one():
