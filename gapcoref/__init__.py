@@ -7,6 +7,7 @@ __version__ = "0.3.0.dev0"
 
 __all__ = [
     "Candidate",
+    "Character",
     "Choice",
     "Chunk",
     "Cluster",
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from gapcoref.data_prep.text.blocks import Turn
     from gapcoref.data_prep.utilities.errors import GapcorefError, GapcorefWarning, InputError
     from gapcoref.evaluating.scoring import score
+    from gapcoref.resolving.characters import Character
     from gapcoref.resolving.choices import Candidate, Choice
     from gapcoref.resolving.mentions import Cluster, Mention
     from gapcoref.resolving.quotes import Quote
@@ -39,6 +41,7 @@ else:
     _HOMES = {
         "gapcoref.data_prep.utilities.errors": ("GapcorefError", "GapcorefWarning", "InputError"),
         "gapcoref.data_prep.text.blocks": ("Turn",),
+        "gapcoref.resolving.characters": ("Character",),
         "gapcoref.resolving.choices": ("Candidate", "Choice"),
         "gapcoref.resolving.mentions": ("Cluster", "Mention"),
         "gapcoref.resolving.quotes": ("Quote",),

@@ -104,13 +104,16 @@ class CorefComponent:
     def _quote(self, doc: Doc, quote: "gapcoref.Quote") -> dict[str, Any]:
         """Plain values, so that the document can be saved and sent between processes."""
         span = _tokens(doc, quote.start, quote.end)
-        speaker = quote.speaker and _tokens(doc, quote.speaker.main.start, quote.speaker.main.end)
+        speaker, addressee = (
+            own and _tokens(doc, own.main.start, own.main.end) for own in (quote.speaker, quote.addressee)
+        )
         return {
             "start": span.start,
             "end": span.end,
             "speaker": speaker and [speaker.start, speaker.end],
             "cluster": None if quote.cluster is None else f"{self._prefix}_{quote.cluster + 1}",
             "confidence": quote.confidence,
+            "addressee": addressee and [addressee.start, addressee.end],
         }
 
 

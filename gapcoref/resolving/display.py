@@ -10,8 +10,10 @@ from gapcoref.data_prep.core.gap import TextSpan
 from gapcoref.data_prep.text.blocks import BlockKind, TextBlock
 from gapcoref.data_prep.text.tokenising import spell_out
 from gapcoref.data_prep.utilities.messages import without_controls
+from gapcoref.resolving.characters import Character
 from gapcoref.resolving.mentions import Cluster
 from gapcoref.resolving.passages import Passage
+from gapcoref.resolving.quotes import Quote
 
 _TERMINAL_COLOURS = (36, 35, 32, 33, 34, 31, 96, 95, 92, 93, 94, 91)
 _FORMS_LISTED = 12
@@ -19,11 +21,11 @@ _NOTEBOOK_CHARACTERS = 50_000
 
 
 Mark = tuple[int, int, int]
-"""A mention's start and end, and its cluster's number."""
+"""A start, an end, and a number that tells what is marked, such as that of a mention's cluster."""
 
 
 class ProseBlock(NamedTuple):
-    """A paragraph, heading or other block without its markup, with the mentions in it."""
+    """A paragraph, heading or other block without its markup, with the marks in it."""
 
     kind: BlockKind
     level: int
@@ -45,6 +47,29 @@ def for_terminal(passage: Passage, clusters: Sequence[Cluster], *, colour: bool)
     body = marked(passage.text, _marks(clusters), paint, lambda n: paint("[", n), lambda n: paint(f"]{n}", n))
     legend = [paint(f"{number}  {_summary(c, passage)}", number) for number, c in enumerate(clusters, 1)]
     return "\n".join([body.rstrip(), "", *(legend or ["No clusters."])]).lstrip("\n")
+
+
+def cast_list(characters: Sequence[Character]) -> str:
+    lines = [
+        f"{own.mentions:8}  {own.quotes:6}  {own.name}"
+        + (f" ({', '.join(own.pronouns)})" if own.pronouns else "")
+        + (f": {'; '.join(own.aliases)}" if own.aliases else "")
+        for own in characters
+    ]
+    return without_controls("\n".join(["Mentions  Quotes  Character", *lines])) if lines else "No characters."
+
+
+def quote_list(passage: Passage, quotes: Sequence[Quote]) -> str:
+    def name(cluster: Cluster | None) -> str:
+        return passage.prose(cluster.main.start, cluster.main.end) if cluster else "Unknown"
+
+    lines = [
+        name(own.speaker)
+        + (f" to {name(own.addressee)}" if own.addressee else "")
+        + f": {passage.prose(own.start, own.end)}"
+        for own in quotes
+    ]
+    return without_controls("\n".join(lines)) or "No quotations."
 
 
 def for_notebook(passage: Passage, clusters: Sequence[Cluster]) -> str:
@@ -69,23 +94,26 @@ def hue_of(number: int) -> int:
     return number * 137 % 360
 
 
-def prose_blocks(passage: Passage, clusters: Sequence[Cluster]) -> Iterator[ProseBlock]:
-    """Yields the blocks of prose that the model read. A mention that crosses a block's end is cut there."""
+def prose_blocks(passage: Passage, marks: Sequence[Mark]) -> Iterator[ProseBlock]:
+    """Yields the blocks of prose that the model read. A mark may go on from one block to the next."""
     document, given = passage.tokenised.document, passage.tokenised
     text, spelled = spell_out(document)
-    spans = ((given.word_span(TextSpan(start, end)), number) for start, end, number in _marks(clusters))
+    spans = ((given.word_span(TextSpan(start, end)), number) for start, end, number in marks)
     waiting = sorted(((*spelled.text_span(span), number) for span, number in spans if span), reverse=True)
     firsts = document.paragraph_starts or (0,) * bool(document.words)
     blocks = passage.layout.blocks or (TextBlock("paragraph", 0, len(text)),) * len(firsts)
     turns = passage.turns or (() if document.speaker_names else passage.layout.turns)
     speakers = {span[0]: t.speaker for t in turns if (span := given.word_span(TextSpan(t.start, t.end)))}
+    inside: list[Mark] = []
     for block, (first, stop) in zip(blocks, pairwise([*firsts, len(document.words)]), strict=True):
         start, end = spelled.text_span((first, stop - 1))
-        marks = []
+        inside = [mark for mark in inside if mark[1] > start]
         while waiting and waiting[-1][0] < end:
-            opens, closes, number = waiting.pop()
-            marks.append((opens - start, min(closes, end) - start, number))
-        yield ProseBlock(block.kind, block.level, speakers.get(first, ""), text[start:end], marks)
+            inside.append(waiting.pop())
+        cut = [
+            (max(opens, start) - start, min(closes, end) - start, number) for opens, closes, number in inside
+        ]
+        yield ProseBlock(block.kind, block.level, speakers.get(first, ""), text[start:end], cut)
 
 
 def _marks(clusters: Sequence[Cluster]) -> list[Mark]:

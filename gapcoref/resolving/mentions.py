@@ -6,11 +6,20 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal, cast
 
 from e2e_coref.mentions.mention import TaggedMention
+from e2e_coref.speakers.speech import NARRATOR
 from gapcoref.data_prep.core.tags import EntityType, Tags
-from gapcoref.data_prep.english.words import FIRST_PERSON, NEOPRONOUNS, NEUTER, PERSONAL, SECOND_PERSON
+from gapcoref.data_prep.english.words import (
+    FIRST_PERSON,
+    NEOPRONOUNS,
+    NEUTER,
+    PERSONAL,
+    SECOND_PERSON,
+    TITLES,
+)
 from gapcoref.resolving.passages import Passage
 
 Kind = Literal["name", "phrase", "pronoun"]
+_MOST_I_A_NOUN = 4
 
 
 @dataclass(frozen=True)
@@ -57,7 +66,8 @@ class Cluster:
     """The mentions of one entity. A cluster is also a sequence of them.
 
     Attributes:
-        main: The mention that names the entity best: a name, else a noun phrase, else a pronoun.
+        main: The mention that names the entity best: a name, else a noun phrase, else a pronoun. A
+            narrator whom nobody names is "I".
         mentions: All of its mentions, in the order of the text.
         type: The type of the entity, such as "person", "place" or "organisation".
 
@@ -127,7 +137,8 @@ def clusters_of(
     clusters = []
     for entity in entities:
         mentions = tuple(map(shown, entity))
-        clusters.append(Cluster(mentions[entity.index(_main(entity, tags))], mentions, _type(entity)))
+        main = _main(entity, tokenised.document.words, tags)
+        clusters.append(Cluster(mentions[entity.index(main)], mentions, _type(entity)))
     return tuple(clusters)
 
 
@@ -144,9 +155,23 @@ def _type(entity: Sequence[TaggedMention]) -> EntityType | None:
     return max(every, key=lambda kind: (nouns[kind], every[kind]))
 
 
-def _main(entity: Sequence[TaggedMention], tags: Tags) -> TaggedMention:
+def _main(entity: Sequence[TaggedMention], words: Sequence[str], tags: Tags) -> TaggedMention:
     """Chooses the mention that names an entity best."""
-    if not (named := [(own, own.name) for own in entity if own.name]):
+    named = [(own, own.name) for own in entity if own.name]
+    narrated = [own for own in entity if own.voice == NARRATOR]
+    first_person = [own for own in narrated if own.person == 1]
+    nouns = sum(own.kind != "pronoun" for own in narrated)
+    if len(first_person) > _MOST_I_A_NOUN * max(1, nouns) and 2 * len(first_person) > len(narrated):
+        # Only others name a narrator, as in "Come, Watson". A few narrated nouns are wrong links.
+        named = [
+            (own, name)
+            for own, name in named
+            if own.is_quoted and own.number != "plural" and tags.xpos[own.span[0]] != "DT"
+            if not TITLES.issuperset(name.words)
+        ]
+        if not named:
+            return min(first_person, key=lambda own: own.word not in ("i", "we"))
+    if not named:
         bare_heads = {own.word for own in entity if tags.xpos[own.span[1]] != "POS"}
         return min(
             entity,
@@ -160,9 +185,10 @@ def _main(entity: Sequence[TaggedMention], tags: Tags) -> TaggedMention:
     # The commonest name, so that one wrong link cannot rename an entity; in full, if it first came so.
     [(usual, _)] = Counter(name for _, name in named).most_common(1)
     first = named[0][1]
-    best = first if set(usual.words) <= set(first.words) else usual
+    is_fuller = set(usual.words) < set(first.words) or (usual.words == first.words and first.title)
+    best = first if is_fuller else usual
 
     def length(own: TaggedMention) -> int:
-        return own.span[1] - own.span[0] - (tags.xpos[own.span[0]] == "DT")
+        return own.span[1] - own.span[0] - (words[own.span[0]].lower() == "the")
 
     return min((own for own, name in named if name == best), key=length)

@@ -1,9 +1,10 @@
-"""Quotations and their speakers, as a result shows them."""
+"""Quotations with their speakers and addressees, as a result shows them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from e2e_coref.mentions.mention import TaggedMention
 from gap_head.answering import Analysis
 from gapcoref.resolving.mentions import Cluster, clusters_of
 from gapcoref.resolving.passages import Passage
@@ -22,6 +23,8 @@ class Quote:
         cluster: The speaker's index in `Resolution.clusters`. It may be None for a speaker who is mentioned
             only once.
         confidence: The probability that this is the speaker, or 0 if there is none.
+        addressee: The cluster of whoever is spoken to, or None if that is not known.
+        addressee_cluster: The addressee's index in `Resolution.clusters`, as `cluster` is the speaker's.
 
     Example:
         >>> [quote] = gapcoref.load().resolve('"I have the map," said Ann.').quotes
@@ -35,6 +38,8 @@ class Quote:
     speaker: Cluster | None
     cluster: int | None
     confidence: float
+    addressee: Cluster | None = None
+    addressee_cluster: int | None = None
 
     def __str__(self) -> str:
         return self.text
@@ -47,23 +52,37 @@ class Quote:
             "speaker": self.speaker.main.to_json() if self.speaker else None,
             "cluster": self.cluster,
             "confidence": self.confidence,
+            "addressee": self.addressee.main.to_json() if self.addressee else None,
+            "addressee_cluster": self.addressee_cluster,
         }
 
 
 def quotes_of(passage: Passage, analysis: Analysis, clusters: Sequence[Cluster]) -> tuple[Quote, ...]:
-    """Gives the quotations of an analysis with their speakers. `clusters` must be of the same analysis."""
+    """Gives the quotations of an analysis. `clusters` must be of the same analysis."""
     if not analysis.speakers:
         return ()
     clustering, text_span = analysis.clustering, passage.tokenised.text_span
     index_of = {(m.start, m.end): number for number, cluster in enumerate(clusters) for m in cluster}
-    speakers = [clustering.spelled_out(implicit) for implicit in analysis.speakers]
-    alone = list(dict.fromkeys(own for own, _ in speakers if own and text_span(own.span) not in index_of))
-    unlisted = clusters_of(passage, analysis.tags, [[own] for own in alone], dict.fromkeys(alone, 1.0))
-    cluster_of = dict(zip(alone, unlisted, strict=True))
+    addressees = {own.voice: own for own in analysis.links if own.kind == "implicit" and own.person == 2}
+
+    def party(implicit: TaggedMention | None) -> tuple[Cluster | None, int | None, float]:
+        mention, confidence = clustering.spelled_out(implicit) if implicit else (None, 0.0)
+        if mention is None:
+            return None, None, 0.0
+        if (number := index_of.get(text_span(mention.span))) is None:
+            [cluster] = clusters_of(passage, analysis.tags, [[mention]], {mention: 1.0})
+        else:
+            cluster = clusters[number]
+        is_a_word = any(map(str.isalnum, cluster.main.text))
+        return (cluster, number, round(confidence, 4)) if is_a_word else (None, None, 0.0)
+
     quotes = []
-    for implicit, (mention, confidence) in zip(analysis.speakers, speakers, strict=True):
+    for implicit in analysis.speakers:
         start, end = text_span(implicit.span)
-        number = index_of.get(text_span(mention.span)) if mention else None
-        speaker = None if mention is None else cluster_of[mention] if number is None else clusters[number]
-        quotes.append(Quote(start, end, passage.text[start:end], speaker, number, round(confidence, 4)))
+        speaker, number, confidence = party(implicit)
+        addressee, addressed, _ = party(addressees.get(implicit.voice))
+        if speaker and addressee and speaker.main == addressee.main:
+            addressee, addressed = None, None
+        text = passage.text[start:end]
+        quotes.append(Quote(start, end, text, speaker, number, confidence, addressee, addressed))
     return tuple(quotes)

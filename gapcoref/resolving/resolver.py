@@ -20,6 +20,7 @@ from gapcoref.draft import Request
 from gapcoref.model import Model
 from gapcoref.resolving.aliases import checked_aliases
 from gapcoref.resolving.annotating import annotations_of
+from gapcoref.resolving.characters import characters_of
 from gapcoref.resolving.choices import (
     Candidate,
     Choice,
@@ -293,4 +294,5 @@ class Resolver:
         clusters = clusters_of(passage, analysis.tags, entities, confidence)
         quotes = quotes_of(passage, analysis, clusters)
         annotations = annotations_of(passage.tokenised, analysis, clusters, quotes, self._model)
-        return Resolution(passage.text, clusters, passage, annotations, quotes)
+        characters = characters_of(passage, analysis, clusters, quotes)
+        return Resolution(passage.text, clusters, passage, annotations, quotes, characters=characters)

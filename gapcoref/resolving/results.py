@@ -8,6 +8,7 @@ from typing import Any
 from gapcoref.data_prep.text.blocks import Turn
 from gapcoref.data_prep.utilities.errors import InputError, warn
 from gapcoref.resolving import display
+from gapcoref.resolving.characters import Character
 from gapcoref.resolving.limits import CHUNK_WORDS
 from gapcoref.resolving.mentions import Cluster, Mention
 from gapcoref.resolving.outline import Outline, located
@@ -31,6 +32,7 @@ class Resolution:
         clusters: The entities, in the order of their first mentions.
         quotes: The quotations, in the order of their opening marks. One may lie inside another.
         unresolved: Why the text was left unresolved, as one that is not English is. Otherwise None.
+        characters: The people and whoever else speaks. Those with the most mentions and quotations are first.
 
     Example:
         >>> result = gapcoref.load().resolve("Mary lost her keys.")
@@ -45,6 +47,7 @@ class Resolution:
     """What rewriting reads. Its mentions are equal only to themselves, so results do not compare it."""
     quotes: tuple[Quote, ...] = ()
     unresolved: str | None = None
+    characters: tuple[Character, ...] = ()
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -215,6 +218,7 @@ class Resolution:
         speakers: bool = False,
         every: bool = False,
         chunks: int | None = None,
+        characters: bool = False,
     ) -> dict[str, Any]:
         """Gives the result in the form that `gapcoref resolve --json` prints.
 
@@ -225,6 +229,7 @@ class Resolution:
             speakers: Also replace "I" with the speaker of its turn or quotation, and edit quotations.
             every: Also replace the pronouns that their sentence settles, and those in quotations.
             chunks: Also give `chunks`, of up to this many words each.
+            characters: Also give `characters`.
 
         Returns:
             A dict with the record's own fields, `text`, `clusters` and `quotes`, and any `unresolved`.
@@ -235,6 +240,8 @@ class Resolution:
         """
         data: dict[str, Any] = {"text": self.text, "clusters": [c.to_json() for c in self.clusters]}
         data["quotes"] = [quote.to_json() for quote in self.quotes]
+        if characters:
+            data["characters"] = [character.to_json() for character in self.characters]
         if self.unresolved:
             data["unresolved"] = self.unresolved
         edits = (

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictInt, create_model
 from gapcoref.batch.options import JobOptions
 from gapcoref.data_prep.core.documents import SCHEMES
 from gapcoref.data_prep.core.tags import EntityType
+from gapcoref.resolving.characters import Character
 from gapcoref.resolving.choices import Candidate
 from gapcoref.resolving.mentions import Mention
 from gapcoref.rewriting.decontextualization import Chunk
@@ -83,6 +84,8 @@ class QuoteJson(BaseModel, extra="forbid"):
     speaker: Mention | None
     cluster: int | None = Field(description="The speaker's index in `clusters`.")
     confidence: float
+    addressee: Mention | None
+    addressee_cluster: int | None = Field(description="The addressee's index in `clusters`.")
 
 
 class ResolutionJson(BaseModel, extra="allow"):
@@ -92,6 +95,7 @@ class ResolutionJson(BaseModel, extra="allow"):
     clusters: list[ClusterJson]
     quotes: list[QuoteJson]
     unresolved: str = Field(default_factory=str, description=_UNRESOLVED)
+    characters: list[Character] = Field(default_factory=list, description="With `characters`.")
     rewritten: str = Field(default_factory=str, description="With `rewrite`.")
     edits: list[Edit] = Field(default_factory=list, description="With `rewrite`.")
     chunks: list[Chunk] = Field(default_factory=list, description="With `chunks`.")
