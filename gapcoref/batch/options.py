@@ -33,6 +33,8 @@ class JobOptions:
     phrases: bool = False
     speakers: bool = False
     chunks: int | None = None
+    characters: bool = False
+    quotes: bool = False
     several: bool = False
     """The command named several files, or a folder."""
     output_format: str = "json"
@@ -51,7 +53,11 @@ class JobOptions:
 
     @property
     def for_json(self) -> dict[str, Any]:
-        return self.for_rewrite | {"rewrite": self.rewrite, "chunks": self.chunks}
+        return self.for_rewrite | {
+            "rewrite": self.rewrite,
+            "chunks": self.chunks,
+            "characters": self.characters,
+        }
 
     def refuse_idle(self, spelt: Callable[[str], str]) -> None:
         """Refuses an option of rewriting that would have no effect. `spelt` gives a name as it is typed."""

@@ -67,6 +67,12 @@ def resolve(
             help="Make only edits of this confidence, 0 to 1. [default: the model's own]",
         ),
     ] = None,
+    characters: Annotated[
+        bool, typer.Option("--characters", help="List the people, with their names and how much they say.")
+    ] = False,
+    quotes: Annotated[
+        bool, typer.Option("--quotes", help="List the quotations, with who says each to whom.")
+    ] = False,
     scheme: options.Scheme = None,
     mentions: options.MentionsOption = "detected",
     aliases: Annotated[
@@ -140,6 +146,8 @@ def resolve(
         phrases=phrases,
         speakers=speakers,
         chunks=chunks,
+        characters=characters,
+        quotes=quotes,
         every=every,
         threshold=threshold,
         precision=asked_precision(),

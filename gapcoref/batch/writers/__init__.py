@@ -63,7 +63,12 @@ def choose_format(job: Job, as_json: bool | None, *, is_batch: bool, is_terminal
     """The suffix and the flags choose the format, and an output that could not be written is refused."""
     options, named = job.options, format_named_by(job.out)
     suffix = suffix_of(job.out.name) if job.out else ""
-    is_one_rewrite = options.rewrite and not is_batch and not options.chunks
+    listed = [f"--{name}" for name in ("characters", "quotes") if getattr(options, name)]
+    if listed and named == "corpus":
+        raise InputError(f"{suffix} does not go with {listed[0]}; write .csv, .jsonl or text", job.out)
+    if listed[1:] and named == "csv":
+        raise InputError("a table holds either --characters or --quotes; write one file for each", job.out)
+    is_one_rewrite = options.rewrite and not (is_batch or options.chunks or listed)
     # Rewriting keeps a file's markup, so a page stays a page.
     is_a_copy = is_one_rewrite and any(suffix_of(path.name) == suffix for path in job.inputs)
     if named == "unwritable" and not is_a_copy:
@@ -84,6 +89,8 @@ def choose_format(job: Job, as_json: bool | None, *, is_batch: bool, is_terminal
         return named
     if as_json is None:
         as_json = named == "json" or not (is_one_rewrite or is_terminal)
+    if not as_json and listed and (options.rewrite or options.chunks):
+        raise InputError(f"{listed[0]} goes with --rewrite and --chunks only in JSON; add --json")
     if not as_json:
         return "terminal" if is_terminal else "text"
     # JSON in ASCII is the same JSON, in whatever encoding the console reads it.

@@ -27,7 +27,15 @@ _MENTION = pa.struct(_SPAN | _WORDS | {"kind": pa.string(), "confidence": pa.flo
 _CLUSTER = pa.struct(
     {"main": _MENTION, "mentions": pa.list_(_MENTION), "type": pa.string(), "pronouns": pa.list_(pa.string())}
 )
-_QUOTE = pa.struct(_SPAN | {"speaker": _MENTION, "cluster": pa.int64(), "confidence": pa.float64()})
+_ADDRESSEE = {"addressee": _MENTION, "addressee_cluster": pa.int64()}
+_QUOTE = pa.struct(
+    _SPAN | {"speaker": _MENTION, "cluster": pa.int64(), "confidence": pa.float64()} | _ADDRESSEE
+)
+_CHARACTER = pa.struct(
+    {"name": pa.string()}
+    | dict.fromkeys(("aliases", "pronouns"), pa.list_(pa.string()))
+    | dict.fromkeys(("mentions", "quotes", "cluster"), pa.int64())
+)
 _EDIT = pa.struct(_SPAN | {"replacement": pa.string(), "confidence": pa.float64()})
 _CHUNK = pa.struct(_SPAN | dict.fromkeys(("entities", "headings", "speakers"), pa.list_(pa.string())))
 _MOST_KEYS, _DEEPEST = 1000, 16
@@ -81,6 +89,7 @@ def _result_schema(options: JobOptions) -> pa.Schema:
     rewritten = {"rewritten": pa.string()} if options.rewrite else {}
     return pa.schema(
         {"text": pa.string(), "clusters": pa.list_(_CLUSTER), "quotes": pa.list_(_QUOTE)}
+        | ({"characters": pa.list_(_CHARACTER)} if options.characters else {})
         | rewritten
         | ({"edits": pa.list_(_EDIT)} if options.rewrite else {})
         | ({"chunks": pa.list_(_CHUNK)} if options.chunks else {})

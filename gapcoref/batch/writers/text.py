@@ -29,9 +29,13 @@ def render(record: InputRecord, result: Resolution, options: JobOptions) -> byte
 
 
 def _as_text(record: InputRecord, result: Resolution, options: JobOptions) -> bytes:
-    """A text is shown as its chunks, as rewritten, or with its mentions marked."""
+    """A text is shown as lists, as its chunks, as rewritten, or with its mentions marked."""
     terminal, is_batch = options.output_format == "terminal", record.is_in_batch(options)
-    if options.chunks:
+    if options.characters or options.quotes:
+        lists = [display.cast_list(result.characters)] if options.characters else []
+        lists += [display.quote_list(result._passage, result.quotes)] if options.quotes else []
+        text = "\n\n".join(lists)
+    elif options.chunks:
         chunks = result.chunks(options.chunks, threshold=options.threshold, speakers=options.speakers)
         text = "\n\n".join(f"[{c.start}:{c.end}] {'; '.join(c.entities)}".rstrip() + f"\n{c}" for c in chunks)
         text = without_controls(text) if terminal else text
