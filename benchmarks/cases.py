@@ -2,6 +2,7 @@
 
 A line of JSON has a `text`, a `kind`, and `same` or `apart`. The case passes if each list of [start, end] in
 `same` lies in one cluster, and no pair in `apart` does. A mention matches a span if they share either end.
+A case with a `quote` at [start, end] passes if a mention of its speaker holds the text `speaker_contains`.
 """
 
 import argparse
@@ -17,10 +18,12 @@ Offsets = Sequence[tuple[int, int]]
 
 
 def read_cases(path: Path, kind: str = "") -> list[dict[str, Any]]:
-    """Those about links whose kind begins with `kind`."""
+    """Those about links or speakers whose kind begins with `kind`."""
     cases = map(json.loads, filter(str.strip, path.read_text(encoding="utf-8").split("\n")))
     return [
-        case for case in cases if {"same", "apart"} & case.keys() and case.get("kind", "").startswith(kind)
+        case
+        for case in cases
+        if {"same", "apart", "quote"} & case.keys() and case.get("kind", "").startswith(kind)
     ]
 
 
@@ -32,6 +35,11 @@ def passes(case: dict[str, Any], clusters: Sequence[Offsets]) -> bool:
         )
 
     return all(map(shared, case.get("same", ()))) and not any(map(shared, case.get("apart", ())))
+
+
+def has_its_speaker(case: dict[str, Any], quotes: Sequence[gapcoref.Quote]) -> bool:
+    speakers = (own.speaker or () for own in quotes if [own.start, own.end] == case["quote"])
+    return any(case["speaker_contains"] in mention.text for speaker in speakers for mention in speaker)
 
 
 def main() -> None:
@@ -46,6 +54,7 @@ def main() -> None:
     outcomes = defaultdict(list)
     for case, result in zip(cases, results, strict=True):
         passed = passes(case, [[(own.start, own.end) for own in cluster] for cluster in result.clusters])
+        passed &= "quote" not in case or has_its_speaker(case, result.quotes)
         outcomes[case.get("kind", "")].append(passed)
         if arguments.show and not passed:
             print(ascii(case["text"]), *map(ascii, result.clusters), sep="\n    ")

@@ -137,7 +137,7 @@ class Draft:
         if self._request.mentions_given:  # One for which no span can stand in stays alone.
             unranked = set(chain(*self.document.clusters)) - {own.span for own in table.by_span.values()}
             table.links |= {own: {} for own in table.describe(dict.fromkeys(sorted(unranked), 0.0))}
-        quoted = self._attribution.links(list(table.by_span.values()), table.text.upos)
+        quoted = self._attribution.links(table.links, table.text.tags(), self.constraints)
         return labelled_addressees(table.labels) | table.links | quoted
 
     def analysis(self, links: Links, clustering: Clustering) -> Analysis:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from ast import literal_eval
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
@@ -96,3 +97,8 @@ def _quotation(row: Mapping[str, str], main_names: Mapping[str, str]) -> Quotati
         people(literal_eval(row["addressees"])),
         {TextSpan(*span): people(names) for span, names in mentions},
     )
+
+
+def name_key(name: str) -> str:
+    """Equal for an alias and its use in the text: "The General" and "the General's"."""
+    return " ".join(word for word in re.findall(r"[^\W_]+", name.lower()) if word not in ("the", "s"))

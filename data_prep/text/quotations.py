@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from gapcoref.data_prep.core.documents import Document, Span
+from gapcoref.data_prep.text.dashes import dashed_speech
 
 _FAMILIES = {
     **dict.fromkeys(('"', "“", "”", "„", "``", "''"), "double"),
     **dict.fromkeys(("'", "‘", "’", "‚", "`"), "single"),
     **dict.fromkeys("«»", "angle"),
 }
+QUOTATION_MARKS = frozenset(_FAMILIES)
 _OPENERS, _CLOSERS = {"“", "„", "``", "‘", "‚", "`", "«"}, {"”", "''", "’", "»"}
 _TURNED = {"„": "“", "‚": "‘", "»": "«"}
 """German and Danish close a quotation with the marks that open one in English and French."""
@@ -34,13 +36,14 @@ class _Open:
     """Whether punctuation follows that mark. It then closes, unless another does within the sentence."""
     may_go_on: bool = True
     """False after a paragraph that did not open with a mark."""
+    reaches: int | None = None
+    """The last word so far of the paragraphs that repeat its mark. They are speech, closed or not."""
 
 
 def find_quotations(document: Document) -> list[Span]:
     """In the order of their opening marks. One may lie inside another, but they never cross."""
-    if _FAMILIES.keys().isdisjoint(document.words):
-        return []
-    return sorted(span for span in _Finder(document).spans() if span[1] - span[0] > 1)
+    marked = [] if QUOTATION_MARKS.isdisjoint(document.words) else list(_Finder(document).spans())
+    return sorted(span for span in marked + dashed_speech(document, marked) if span[1] - span[0] > 1)
 
 
 class _Finder:
@@ -61,6 +64,13 @@ class _Finder:
                     own.may_go_on &= at not in self._paragraphs
                 if self._open[-1].is_punctuated:
                     yield from self._give_up(len(self._open) - 1)
+            if (
+                self._open
+                and (own := self._open[-1]).may_go_on
+                and own.start < own.latest
+                and self._paragraphs
+            ):
+                own.reaches = at
         yield from self._give_up(0)
 
     def _is_cut_off(self, at: int) -> bool:
@@ -91,11 +101,13 @@ class _Finder:
         return depth == 0 and len(self._open) == 2 and self._open[1].apostrophe is None
 
     def _give_up(self, depth: int) -> Iterator[Span]:
-        """Of those that were never surely closed, only a phrase in single marks was a quotation."""
+        """Of those that were never surely closed, only a phrase in single marks or a long speech was one."""
         while len(self._open) > depth:
             own = self._open.pop()
             if own.apostrophe and (own.is_punctuated or own.apostrophe - own.start <= _MOST_WORDS_IN_PASSING):
                 yield own.start, own.apostrophe
+            elif own.reaches:
+                yield own.start, own.reaches
 
     def _goes_on(self, at: int, own: _Open) -> bool:
         """Whether the mark only begins another paragraph of the same speech."""
@@ -122,6 +134,8 @@ class _Finder:
         if word in _CLOSERS or not after:
             return False
         if word in _OPENERS:
+            return True
+        if word == '"' and at in self._paragraphs and at + 1 not in self._paragraphs:
             return True
         if self._spaces is not None:
             space_before, space_after = not at or self._spaces[at - 1], self._spaces[at]

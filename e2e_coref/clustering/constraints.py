@@ -45,7 +45,7 @@ def _is_quoted_you(mention: TaggedMention) -> bool:
 
 def _place_in_an_exchange(mention: TaggedMention) -> _Traits:
     """Two neighbouring paragraphs are one exchange."""
-    if mention.is_quoted_speaker:
+    if mention.is_quoted_speaker and not mention.is_in_sequence:
         yield mention.paragraph, "first"
         yield mention.paragraph - 1, "second"
 
@@ -96,7 +96,7 @@ CONSTRAINTS = (
     Constraint("quoted I", 12, key=_quotation_of_i, postpones=_is_quoted_i),
     # The "you" of a quotation or a turn is whoever it addresses.
     Constraint("addressees", 4, key=_voice_of_you, postpones=_is_quoted_you),
-    # Quotations in neighbouring paragraphs have different speakers.
+    # Quotations in neighbouring paragraphs have different speakers, unless the sequence has settled that.
     Constraint("turn-taking", 3, traits=_place_in_an_exchange),
     # One voice's "I" is not its "you".
     Constraint("I and you", 2, traits=_person_in_its_voice),

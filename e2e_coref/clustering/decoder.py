@@ -149,6 +149,8 @@ def _decider(to_winner: dict[str, float], to_loser: dict[str, float]) -> str | N
 
 def _certainty(mention: TaggedMention, decision: Decision) -> float:
     """How far a mention speaks for its entity. A speaker or an addressee who is not known does not."""
+    if mention.is_in_sequence and decision.probabilities:
+        return decision.confidence  # It may be somebody for whom no mention stands.
     if mention.kind == "implicit":
         return 1.0 if mention.speaker is not None else decision.confidence if decision.antecedent else 0.0
     return 1.0 if decision.antecedent else mention.probability

@@ -47,6 +47,8 @@ class TaggedMention:
     """The label of the speaker whom the input says that it is."""
     alias: int | None = None
     """The group of the user's aliases that it is in."""
+    is_in_sequence: bool = False
+    """Of an implicit speaker, whether its odds already allow for the turns around it."""
 
     @property
     def probability(self) -> float:

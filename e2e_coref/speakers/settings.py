@@ -13,6 +13,7 @@ class SpeakerSettings:
     size: Positive
     input_dropout: DropoutRate
     dropout: DropoutRate
+    exchanges: bool = False
 
     def __post_init__(self) -> None:
         if not self.layers:
@@ -20,9 +21,18 @@ class SpeakerSettings:
 
 
 @dataclass(frozen=True)
+class NovelSettings:
+    train: str
+    words: Positive
+    teacher: str
+    repeats: Positive
+
+
+@dataclass(frozen=True)
 class SpeakerTraining:
     network: SpeakerSettings
     train: str
     dev: str
+    novels: NovelSettings
     batch_quotations: Positive
     schedule: Schedule

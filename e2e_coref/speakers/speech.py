@@ -44,7 +44,11 @@ class Speech:
 
     @cached_property
     def sentence(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self.document.sentences)), list(map(len, self.document.sentences)))
+        """Each word's. A splitter may leave an opening mark to the sentence before, and that is undone."""
+        numbers = np.repeat(np.arange(len(self.document.sentences)), list(map(len, self.document.sentences)))
+        for first, last in reversed(self.spans):
+            numbers[first] = numbers[min(first + 1, last)]
+        return numbers
 
     def voice(self, at: int) -> Voice:
         return self._voice(int(self.quoted[at]), at)

@@ -1,4 +1,7 @@
-"""Training the speaker head: the marginal likelihood of all candidates that are the right entity."""
+"""Training the speaker head: the marginal likelihood of all candidates that are the right entity.
+
+A head that decodes exchanges also learns the likelihood of the whole sequence of turns.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,6 +13,7 @@ import numpy as np
 from e2e_coref.backend import compiled, tf
 from e2e_coref.ops import Tensor
 from e2e_coref.speakers.candidates import ADDRESSEE, SPEAKER, CandidateFinder, Questions
+from e2e_coref.speakers.exchanges import STRANGERS, Exchange, Field, Shares, exchange_of
 from e2e_coref.speakers.head import SpeakerHead
 from e2e_coref.speakers.speech import Speech
 from e2e_coref.training.losses import marginal_losses
@@ -27,6 +31,8 @@ class _QuotationBatch(NamedTuple):
     vectors: Tensor  # [words, L, D] of those that the questions read
     questions: Questions
     correct: Tensor  # [Q, 1 + C, 2] all false where the answer is not known
+    exchange: Exchange
+    in_roles: Tensor  # [T, E, 2] the entities that may be each turn's speaker and addressee
 
 
 class Lesson:
@@ -43,6 +49,8 @@ class Lesson:
         widest_first = sorted(text.entities, key=lambda span: span[0] - span[1])
         self._entities = {head(speech.words, span): text.entities[span] for span in widest_first}
         self._speakers = [text.speakers.get(span) for span in speech.spans]
+        self._addressees = text.addressees
+        self._shares: dict[int, Shares] = {at: {entity: 1.0} for at, entity in self._entities.items()}
         marked = {at for first, last in text.entities if last - first < 4 for at in range(first, last + 1)}
         self._others = [
             at
@@ -67,24 +75,36 @@ class Lesson:
         correct = np.zeros_like(questions.allowed)
         for row, (number, (words, others)) in enumerate(zip(numbers, candidates, strict=True)):
             entities = [*map(self._entities.get, words), *(self._speakers[other] for other in others)]
-            for role, answer in self._answers(number):
-                correct[row, 1 : 1 + len(entities), role] = [bool(own) and own == answer for own in entities]
+            for role, answers in self._answers(number):
+                correct[row, 1 : 1 + len(entities), role] = [bool(own) and own in answers for own in entities]
                 correct[row] &= questions.allowed[row]
                 correct[row, 0, role] = not correct[row, :, role].any()
+        turns = {row: number for row, number in enumerate(numbers) if self._speakers[number]}
+        exchange, columns = exchange_of(turns, candidates, self._shares)
+        in_roles = np.ones((len(turns), exchange.shares.shape[2], 2), bool)
+        for turn, number in enumerate(turns.values()):
+            for role, answers in self._answers(number):
+                if answers := answers if role == SPEAKER else answers - {self._speakers[number], None}:
+                    in_roles[turn, :, role] = [False] * STRANGERS + [own in answers for own in columns]
         read = np.union1d(questions.own_words, questions.words)
         own_words, near = (np.searchsorted(read, own).astype(np.int32) for own in questions[:2])
         return _QuotationBatch(
-            self._vectors[read], questions._replace(own_words=own_words, words=near), correct
+            self._vectors[read],
+            questions._replace(own_words=own_words, words=near),
+            correct,
+            exchange,
+            in_roles,
         )
 
-    def _answers(self, number: int) -> Iterator[tuple[int, str | None]]:
-        """The addressee is whoever the quotation's "you" is."""
-        yield SPEAKER, self._speakers[number]
-        words = range(*self._speech.spans[number])
+    def _answers(self, number: int) -> Iterator[tuple[int, set[str | None]]]:
+        """Where the corpus gives no addressee, it is whoever the quotation's "you" is."""
+        yield SPEAKER, {self._speakers[number]}
+        span = self._speech.spans[number]
         you = Counter(
-            self._entities.get(at) for at in words if self._speech.words[at].lower() in SECOND_PERSON
+            self._entities.get(at) for at in range(*span) if self._speech.words[at].lower() in SECOND_PERSON
         )
-        yield from ((ADDRESSEE, entity) for entity, _ in you.most_common(1))
+        if addressees := self._addressees.get(span) or [entity for entity, _ in you.most_common(1)]:
+            yield ADDRESSEE, set(addressees)
 
 
 class SpeakerTask:
@@ -102,20 +122,42 @@ class SpeakerTask:
         return [steps[index] for index in random.permutation(len(steps))]
 
     def loss(self, batch: _QuotationBatch) -> Tensor:
-        losses = marginal_losses(self._scores(batch, True), batch.correct)  # [Q, 2]
-        return tf.reduce_sum(tf.where(tf.reduce_any(batch.correct, axis=1), losses, 0)) / self._batch
+        alone, in_exchange = self._scores(batch, True)
+        losses = marginal_losses(alone, batch.correct)  # [Q, 2]
+        loss = tf.reduce_sum(tf.where(tf.reduce_any(batch.correct, axis=1), losses, 0))
+        if self.network.settings.exchanges:
+            loss += _field_loss(in_exchange, batch)
+        return loss / self._batch
 
     def evaluate(self) -> Verdict:
         """How often the best candidate is right. The dev set is too small to choose an epoch by."""
         right, known = np.zeros(2), np.zeros(2)
         for batch in self._dev:
-            best = self._predict(batch).argmax(axis=1)[:, None]
-            right += np.take_along_axis(batch.correct, best, axis=1).sum(axis=(0, 1))
-            known += batch.correct.any(axis=1).sum(axis=0)
+            (scores, in_exchange), correct = self._predict(batch), batch.correct
+            is_known = correct.any(axis=1)
+            if self.network.settings.exchanges:
+                scores, correct = Field(in_exchange, batch.exchange).posterior().roles, batch.in_roles
+                is_known = ~correct.all(axis=1)
+            is_right = np.take_along_axis(correct, scores.argmax(axis=1)[:, None], axis=1)[:, 0]
+            right += (is_right & is_known).sum(axis=0)
+            known += is_known.sum(axis=0)
         shares = (100 * right / np.maximum(known, 1)).tolist()
         return Verdict(
             None, dict(zip(("dev speakers", "dev addressees"), shares, strict=True)) if self._dev else {}
         )
 
-    def _scores(self, batch: _QuotationBatch, training: bool) -> Tensor:
+    def _scores(self, batch: _QuotationBatch, training: bool) -> tuple[Tensor, Tensor]:
         return self.network(self.network.states(batch.vectors, training), batch.questions, training)
+
+
+def _field_loss(scores: Tensor, batch: _QuotationBatch) -> Tensor:
+    """The field runs in NumPy, which gives its gradient too."""
+
+    def in_numpy(
+        values: np.ndarray, correct: np.ndarray, *exchange: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return Field(values, Exchange(*exchange)).loss(correct)
+
+    fixed = tf.stop_gradient(scores)
+    loss, gradient = tf.numpy_function(in_numpy, [fixed, batch.in_roles, *batch.exchange], [tf.float32] * 2)
+    return tf.reshape(loss, ()) + tf.reduce_sum(gradient * (scores - fixed))

@@ -63,7 +63,9 @@ def quotes_of(passage: Passage, analysis: Analysis, clusters: Sequence[Cluster])
         return ()
     clustering, text_span = analysis.clustering, passage.tokenised.text_span
     index_of = {(m.start, m.end): number for number, cluster in enumerate(clusters) for m in cluster}
-    addressees = {own.voice: own for own in analysis.links if own.kind == "implicit" and own.person == 2}
+    addressees = {
+        own.voice: own for own in clustering.decisions if own.kind == "implicit" and own.person == 2
+    }
 
     def party(implicit: TaggedMention | None) -> tuple[Cluster | None, int | None, float]:
         mention, confidence = clustering.spelled_out(implicit) if implicit else (None, 0.0)

@@ -66,8 +66,9 @@ class Experiment:
 
     @property
     def models_read(self) -> list[str]:
-        """The model to start from and the corpora's teachers, if there are any."""
-        return list(filter(None, (self.start_from, *(corpus.teacher for corpus in self.training.corpora))))
+        """The model to start from and the teachers, if there are any."""
+        novels, teachers = self.speakers.novels, (corpus.teacher for corpus in self.training.corpora)
+        return list(filter(None, (self.start_from, novels.train and novels.teacher, *teachers)))
 
 
 def default_settings() -> Flat:

@@ -121,16 +121,18 @@ class StageFolder:
         return folder.stored_recipe() if folder.saved_work() else {}
 
     def _is_of_earlier_release(self) -> bool:
-        """Of the stages of a span ranker, only those of releases up to 0.2.0 lack `gap_share`."""
-        stored = self.stored_recipe()
-        return _EARLIER_RELEASE in stored or ("training" in stored and "gap_share" not in stored["training"])
+        """Only the stages of releases up to 0.2.0 lack these settings."""
+        stored, newer = self.stored_recipe(), {"training": "gap_share", "speakers": "novels"}
+        lacks_one = any(group in stored and key not in stored[group] for group, key in newer.items())
+        return _EARLIER_RELEASE in stored or lacks_one
 
     def settings_of_earlier_release(self) -> Flat:
         """Of work that a release up to 0.2.0 began, under recipes that have changed since; else none."""
         if not self._is_of_earlier_release():
             return {}
         stored = self.stored_recipe()
-        groups = {key: stored[key] for key in ("encoder", "ranker", "training", "gap") if key in stored}
+        own = ("speakers",) if "speakers" in stored else ("encoder", "ranker", "training", "gap")
+        groups = {key: stored[key] for key in own if key in stored}
         defaults = {key: value for key, value in default_settings().items() if key.split(".")[0] in groups}
         return defaults | dict(flattened(groups))
 

@@ -70,6 +70,9 @@ class Plan(NamedTuple):
             load = partial(load, start_settings=settings, start_corpora=corpora)
             today = load()
         begun = {name: StageFolder(folder).settings_of_earlier_release() for name, folder in folders.items()}
+        if stages[-1] == next(reversed(folders), None):  # The last stage's settings make the speaker head.
+            speakers = StageFolder(folders[stages[-1]].with_name("speakers"))
+            begun[stages[-1]] |= speakers.settings_of_earlier_release()
         experiment = load(begun=begun)
         if begun.get(stages[-1]) and experiment != today:
             warn(

@@ -1,6 +1,7 @@
 """A teacher's labels for a corpus. They are kept on disk, as a million words take half an hour."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,24 +20,28 @@ def with_teacher_labels(corpus: LoadedCorpus) -> LoadedCorpus:
     """The teacher's clusters replace the training documents' own. Dev documents keep theirs."""
     if not (teacher := corpus.source.teacher):
         return corpus
-    folder = (
-        features_folder() / f"labels-{checksum_of((__version__, read_manifest(teacher).weights_mark), 12)}"
-    )
-    keys = ((corpus.scheme, summary([own]), own.paragraph_starts, own.speaker_names) for own in corpus.train)
-    files = [folder / f"{checksum_of(key, 32)}.json" for key in keys]
-    labelled = [_read(file, document) for file, document in zip(files, corpus.train, strict=True)]
+    name = public_name(corpus.source.train)
+    return replace(corpus, train=labelled_by(teacher, corpus.train, corpus.scheme, name))
+
+
+def labelled_by(teacher: str, texts: Sequence[Document], scheme: str, name: str) -> list[Document]:
+    """The texts with the teacher's clusters. `name` is what the log calls them."""
+    version = checksum_of((__version__, read_manifest(teacher).weights_mark), 12)
+    keys = ((scheme, summary([own]), own.paragraph_starts, own.speaker_names) for own in texts)
+    files = [features_folder() / f"labels-{version}" / f"{checksum_of(key, 32)}.json" for key in keys]
+    labelled = [_read(file, document) for file, document in zip(files, texts, strict=True)]
     if missing := [index for index, found in enumerate(labelled) if found is None]:
-        name, documents = public_name(corpus.source.train), [corpus.train[index] for index in missing]
-        log.info("Labelling %s with %s, in the %s scheme.", name, public_name(teacher), corpus.scheme)
+        documents = [texts[index] for index in missing]
+        log.info("Labelling %s with %s, in the %s scheme.", name, public_name(teacher), scheme)
         model = load_model(teacher, precision="int8", second_reading=True)
-        threshold = model.ranker.threshold_in(corpus.scheme)
-        found = (clustering.clusters(threshold) for clustering in model.cluster(documents, corpus.scheme))
+        threshold = model.ranker.threshold_in(scheme)
+        found = (clustering.clusters(threshold) for clustering in model.cluster(documents, scheme))
         with progress_bar(f"Labelling {name}", sum(len(own.words) for own in documents), unit="word") as bar:
             for index, document, clusters in zip(missing, documents, found, strict=True):
                 write_text(files[index], json.dumps(clusters))
                 labelled[index] = document.with_clusters(clusters)
                 bar.update(len(document.words))
-    return replace(corpus, train=list(filter(None, labelled)))
+    return list(filter(None, labelled))
 
 
 def _read(file: Path, document: Document) -> Document | None:

@@ -1,6 +1,7 @@
 import pytest
 
 from gapcoref.data_prep.corpora.pdnc import load_novels
+from gapcoref.data_prep.corpora.quoted_corpora import quoted_passages
 from gapcoref.data_prep.utilities.errors import InputError
 
 
@@ -29,3 +30,12 @@ def test_speakers_go_by_their_main_names(shared):
 def test_there_is_no_test_split():
     with pytest.raises(InputError, match="pdnc:train and pdnc:dev"):
         load_novels("pdnc:test")
+
+
+def test_a_passage_has_the_labels_of_the_quotations_that_we_find(shared):
+    gambler, _ = load_novels("pdnc:dev")
+    text = next(quoted_passages(gambler._replace(text=gambler.text[:2700])))
+    _, second, _ = text.speakers
+    assert text.document.text_of(second) == '" I have no money for gambling , "'
+    assert (text.speakers[second], text.addressees[second]) == ("Alexis Ivanovitch", ("The General",))
+    assert {text.document.text_of(span) for span in text.entities} == {"you", "your"}

@@ -39,6 +39,18 @@ def quoted(text):
         ("„I won,“ said Ann. ‚No,‘ said Bo. »Yes.«", ["„I won,“", "‚No,‘", "»Yes.«"]),
         ('It rained . " I left , " said Al . " I too , " said Bo .', ['" I left , "', '" I too , "']),
         ('An empty "" string.', []),
+        ('"One.\n\n" Two.\n\n"Three."', ['"One.\n\n" Two.\n\n"Three."']),
+        ('"One.\n\n"Two.\n\nHe left.', ['"One.\n\n"Two.']),
+        ("—I won, said Ann.", ["—I won,"]),
+        ("—I won —said Ann—. Go home.", ["—I won", "Go home."]),
+        ("— I won, — said Ann. — Go home.", ["— I won,", "— Go home."]),
+        ("--Yes, the old man said, I will.\n\nHe left.", ["--Yes,", "I will."]),
+        ("— At home, she said, looking away. I slept.", ["— At home,", "I slept."]),
+        ("—Are you in?\n\n—Well, I said so.", ["—Are you in?", "—Well, I said so."]),
+        ("—Who is it?\n—It is I, said Ann.\n—Come in.", ["—Who is it?", "—It is I,", "—Come in."]),
+        ("—I—well—like “it”, said Ann.", ["—I—well—like “it”,", "“it”"]),
+        ("— Milk is dear.\n\n— Eggs are cheap.", []),
+        ("“Be brief.”\n\n— Ann Li", ["“Be brief.”"]),
     ],
 )
 def test_quotations(text, expected):
@@ -56,7 +68,7 @@ def test_a_quotation_ends_with_its_turn():
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
-@given(st.lists(st.sampled_from([*"\"'“”‘’,. ", " ", "\n\n", "Go", "on"]), max_size=30))
+@given(st.lists(st.sampled_from([*"\"'“”‘’,. ", " ", "\n\n", "\n\n—", "Go", "on", ", said I"]), max_size=30))
 def test_quotations_never_cross(parts):
     spans = find_quotations(read_text("".join(parts), "plain")[0].document)
-    assert all(b < c or (a < c and d < b) for (a, b), (c, d) in combinations(spans, 2))
+    assert all(b < c or (a < c and d <= b) for (a, b), (c, d) in combinations(spans, 2))

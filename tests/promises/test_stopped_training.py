@@ -154,3 +154,17 @@ def test_a_released_second_round_is_taken_up_in_the_stage_that_replaced_it(unpac
         stages = Plan("fast").stages(Path("out"))
     assert list(stages) == ["pretrain", "finetune", "adapters", "adapters_finetune"]
     assert Path("out/adapters/checkpoints/ranker.h5").exists()
+
+
+def test_a_released_speaker_head_keeps_its_settings_under_a_newer_recipe():
+    Path("out/speakers/checkpoints").mkdir(parents=True)
+    begun = {
+        "format_version": 1,
+        "seed": 1,
+        "speakers": {"network": {"word_size": 32}, "batch_quotations": 16},
+    }
+    Path("out/speakers/settings.json").write_text(json.dumps(begun))
+    with pytest.warns(GapcorefWarning, match="keeps the settings that it had"):
+        *_, last = Plan("base").stages(Path("out")).values()
+    own = last.speakers
+    assert (own.network.exchanges, own.novels.train, own.batch_quotations) == (False, "", 16)

@@ -38,6 +38,39 @@ def test_turns_without_said_alternate(resolver):
     ]
 
 
+def test_a_later_tag_settles_the_turns_before_it(resolver):
+    turns = [
+        "Holmes looked at Watson.",
+        '"It is cold."',
+        '"Very cold."',
+        '"Shall we go out?"',
+        '"No," said {}.',
+    ]
+    for last, other in (("Holmes", "Watson"), ("Watson", "Holmes")):
+        result = resolver.resolve("\n\n".join(turns).format(last))
+        assert [name for _, name in speakers(result)][1:] == [last, other, last]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('"Practice beats talent every time." - Vera Lund', ["Vera Lund"]),
+        ('Statement by Imani Cole:\n\n"The road will reopen on Friday."', ["Imani Cole"]),
+        ('"Happy birthday!" shouted Nils and Freya.', ["Nils and Freya"]),
+        ('"No," said Tom, and Ann left.', ["Tom"]),
+        ('The ministry said: "No decision has been taken."', ["The ministry"]),
+        ("—Where were you? asked Tom.\n\n—At home, said Ann.\n\n—I called twice.", ["Tom", "Ann", "Tom"]),
+    ],
+)
+def test_who_speaks(resolver, text, expected):
+    assert [name for _, name in speakers(resolver.resolve(text))] == expected
+
+
+def test_a_bystander_is_neither_the_speaker_nor_the_i(resolver):
+    result = resolver.resolve('"I am afraid not," came the answer, and Dominic hung up.')
+    assert (result.quotes[0].speaker, result.clusters) == (None, ())
+
+
 def test_nobody_says_a_quoted_word(resolver):
     assert speakers(resolver.resolve('Ann read the so-called "final" report.')) == [('"final"', None)]
 
