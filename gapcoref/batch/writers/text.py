@@ -11,6 +11,7 @@ from gapcoref.data_prep.formats.jsonlines import json_line
 from gapcoref.data_prep.utilities.messages import without_controls
 from gapcoref.resolving import display
 from gapcoref.resolving.results import Resolution
+from gapcoref.rewriting.decontextualization import Chunk
 
 
 def write(parts: Iterable[OutputPart], job: Job) -> None:
@@ -37,7 +38,7 @@ def _as_text(record: InputRecord, result: Resolution, options: JobOptions) -> by
         text = "\n\n".join(lists)
     elif options.chunks:
         chunks = result.chunks(options.chunks, threshold=options.threshold, speakers=options.speakers)
-        text = "\n\n".join(f"[{c.start}:{c.end}] {'; '.join(c.entities)}".rstrip() + f"\n{c}" for c in chunks)
+        text = "\n\n".join(f"{_title(chunk)}\n{chunk}" for chunk in chunks)
         text = without_controls(text) if terminal else text
     elif options.rewrite:
         text = result.rewrite(**options.for_rewrite)
@@ -50,3 +51,8 @@ def _as_text(record: InputRecord, result: Resolution, options: JobOptions) -> by
     if is_batch:
         text = f"==> {without_controls(record.name)} <==\n{text}\n"
     return f"{text}\n".encode(sys.stdout.encoding if terminal else "utf-8", "backslashreplace")
+
+
+def _title(chunk: Chunk) -> str:
+    parts = " > ".join(chunk.headings), "; ".join(chunk.entities)
+    return f"[{chunk.start}:{chunk.end}] {' | '.join(filter(None, parts))}".rstrip()

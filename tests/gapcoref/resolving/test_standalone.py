@@ -80,6 +80,8 @@ def test_the_command_writes_chunks(resolve, tmp_path):
     assert resolve(text, "--chunks", "5", "--no-json").out.endswith(
         "[25:38] Mary Smith\nMary Smith is proud.\n"
     )
+    page = "# Staff\n\n## Prizes\n\nMary Smith won."
+    assert "] Staff > Prizes | Mary Smith\n" in resolve(page, "--chunks", "--no-json").out
     assert "cannot hold chunks" in resolve(text, "--chunks", "5", "-o", tmp_path / "a.conll").err
     assert "goes with --rewrite" in resolve(text, "--chunks", "5", "--phrases").err
     parquet = pytest.importorskip("pyarrow.parquet")
