@@ -90,7 +90,8 @@ def test_the_results_have_one_schema(resolve, records):
         "clusters": f"list<element: struct<main: {MENTION}, mentions: list<element: {MENTION}>, "
         "type: string, pronouns: list<element: string>>>",
         "quotes": "list<element: struct<start: int64, end: int64, text: string, "
-        f"speaker: {MENTION}, cluster: int64, confidence: double>>",
+        f"speaker: {MENTION}, cluster: int64, confidence: double, "
+        f"addressee: {MENTION}, addressee_cluster: int64>>",
         "turn_results": "list<element: struct<text_start: int64>>",
         "unresolved": "string",
     }
