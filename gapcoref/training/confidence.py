@@ -77,7 +77,8 @@ def resolved(keys: Sequence[Document], model: str | Path) -> list[HeldOut]:
 def calibrated(documents: Sequence[HeldOut], precision: float) -> EditCalibration:
     """A logistic regression on every possible edit, and the least threshold that reaches `precision`.
 
-    The edits that are then made by default must reach it both by their labels and by their confidence.
+    The edits must reach it both by their labels and by their confidence. Those of `every` are counted, since
+    the default's are so few that two sure errors could leave no threshold at all.
     """
     changes = [pair for own in documents for pair in judged(own)]
     if not changes:
@@ -95,7 +96,7 @@ def calibrated(documents: Sequence[HeldOut], precision: float) -> EditCalibratio
     made = [
         (change.confidence, is_right(own.key, index, change))
         for own in documents
-        for index, change in chosen_changes(rewriter_of(own.result, fitted), 0, phrases=False, every=False)
+        for index, change in chosen_changes(rewriter_of(own.result, fitted), 0, phrases=False, every=True)
     ]
     confidences, labels = np.array(sorted(made, reverse=True), float).reshape(-1, 2).T
     counts = np.arange(1, len(made) + 1)

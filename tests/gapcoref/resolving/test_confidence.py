@@ -27,6 +27,13 @@ def test_the_threshold_lies_between_the_wrong_edits_and_the_right_ones(marked):
     assert calibrated([wrong, right] * 200, 0.4).threshold <= low.confidence
 
 
+def test_the_threshold_rests_on_edits_that_the_default_leaves_out_too(marked):
+    result = marked("⟦1 Mary⟧ said that ⟦1@0.99 she⟧ won.")
+    assert result.rewrite(threshold=0) == result.text
+    right = HeldOut(result._passage.tokenised.document.with_clusters(((MARY, SHE),)), result)
+    assert calibrated([right] * 200, 0.96).threshold < 1
+
+
 def test_the_margin_is_over_the_strongest_rival(marked):
     result = marked("⟦1 Mary⟧ met ⟦2 Eve⟧. ⟦1@0.6 She⟧ won.")
     [eve] = result._annotations.chains[1].mentions
