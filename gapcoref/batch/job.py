@@ -16,7 +16,8 @@ from gapcoref.batch.pipes import bursts
 from gapcoref.batch.records import ARGUMENT, STANDARD_INPUT, InputRecord, list_files, read_records
 from gapcoref.batch.rejects import RejectsFile
 from gapcoref.batch.rendering import resolve_records, with_progress
-from gapcoref.batch.resuming import Engine, ResumableBatch, in_this_process, progress_folder
+from gapcoref.batch.resuming import Engine, ResumableBatch, progress_folder
+from gapcoref.batch.workers import on_this_machine
 from gapcoref.batch.writers import choose_format, format_named_by, writer_of
 from gapcoref.data_prep.formats.writing import check_apart
 from gapcoref.data_prep.utilities.errors import InputError
@@ -34,7 +35,7 @@ def run_job(
     engine: Engine | None,
     also_read: Sequence[Path] = (),
 ) -> None:
-    """A text, or some files and folders, is resolved by the `engine`'s workers or else in this process."""
+    """A text, or some files and folders, is resolved by the `engine`'s workers or else on this machine."""
     is_terminal = out is None and sys.stdout.isatty()
     out = None if out == Path("-") else out
     named = [] if isinstance(given, str) else given
@@ -67,7 +68,7 @@ def run_job(
     with ExitStack() as stack:
         if can_resume and (is_batch or engine):
             batch = stack.enter_context(ResumableBatch(job).begun(restart=restart))
-            parts = batch.parts(records, engine or partial(in_this_process, resolver), rejects.add)
+            parts = batch.parts(records, engine or partial(on_this_machine, resolver), rejects.add)
         else:
             groups = bursts(records) if is_piped and is_batch else [records]
             parts = (part for own in groups for part in resolve_records(own, options, resolver, rejects.add))

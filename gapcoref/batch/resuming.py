@@ -80,10 +80,6 @@ def shards_of(records: Iterable[InputRecord]) -> Iterator[Shard]:
         yield Shard(f"{number:08}-{checksum.hexdigest()[:16]}", group)
 
 
-def in_this_process(resolver: Callable[[], Resolver], batch: "ResumableBatch") -> ResolvedShards:
-    return (shard.resolve(batch.job.options, resolver) for shard in batch.shards_left())
-
-
 def progress_folder(out: Path) -> Path:
     return out.with_name(f".{out.name}.progress")
 

@@ -11,10 +11,13 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, as_
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
 from functools import cache, partial
+from pathlib import Path
 
 import joblib
 import psutil
 
+from e2e_coref.encoder.session import has_gpu
+from e2e_coref.runtime import thread_count
 from gapcoref.batch.options import JobOptions
 from gapcoref.batch.resuming import ResolvedShards, ResumableBatch, Shard, software_of
 from gapcoref.data_prep.utilities.errors import GapcorefError, ModelError
@@ -28,11 +31,31 @@ RETRIES = 3
 WORK_IS_KEPT = "What is done is kept, and the same command resumes from there."
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS"), "1")
 _BYTES_A_WORKER = 2 * 2**30
+_MEMORY_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
+_FEWEST_SHARDS = 8
+"""With fewer, starting the workers and waiting for the last one cost more than they gain."""
+_CORES_A_PROCESS = 4
+"""About as many as one process can keep busy."""
+
+
+def on_this_machine(resolver: Callable[[], Resolver], batch: ResumableBatch) -> ResolvedShards:
+    """The default engine. Processes use the cores better than threads do, once there is work to share."""
+    cores = thread_count()
+    workers = int(min(cores, _free_memory() / _BYTES_A_WORKER))
+    if len(batch.left) < _FEWEST_SHARDS or workers < max(2, min(cores, _CORES_A_PROCESS)) or has_gpu():
+        return (shard.resolve(batch.job.options, resolver) for shard in batch.shards_left())
+    return in_processes(workers, batch)
+
+
+def _free_memory() -> int:
+    """Within a container's limit, which the machine's own count ignores."""
+    limits = (path.read_text().strip() for path in _MEMORY_LIMITS if path.exists())
+    return min([psutil.virtual_memory().available, *map(int, filter(str.isdecimal, limits))])
 
 
 def in_processes(workers: int | None, batch: ResumableBatch) -> ResolvedShards:
     """A pool of processes resolves the shards, and is started again if one of them dies."""
-    workers = worker_count(workers, batch, joblib.cpu_count(), psutil.virtual_memory().available)
+    workers = worker_count(workers, batch, joblib.cpu_count(), _free_memory())
     os.environ.update(_ONE_THREAD)  # NumPy reads this as a worker starts.
     deaths = Counter[str]()  # By the first shard that was left.
     while max(deaths.values(), default=0) <= RETRIES:
@@ -48,7 +71,9 @@ def in_processes(workers: int | None, batch: ResumableBatch) -> ResolvedShards:
             for process in multiprocessing.active_children():  # The pool would wait for unwanted shards.
                 process.terminate()
             pool.shutdown()
-    raise GapcorefError(f"workers keep dying, perhaps for want of memory; try fewer.\n{WORK_IS_KEPT}")
+    raise GapcorefError(
+        f"workers keep dying, perhaps for want of memory; try fewer --workers.\n{WORK_IS_KEPT}"
+    )
 
 
 def worker_count(asked: int | None, batch: ResumableBatch, cores: float, memory: float) -> int:

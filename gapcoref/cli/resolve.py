@@ -102,7 +102,9 @@ def resolve(
     ] = False,
     workers: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="Resolve a batch in this many processes, of one core each."),
+        typer.Option(
+            min=1, metavar="N", help="Processes for a batch, of one core each. [default: the quickest choice]"
+        ),
     ] = None,
     engine: Annotated[
         Literal["local", "ray"],

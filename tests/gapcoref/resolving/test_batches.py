@@ -67,6 +67,15 @@ def ids_written():
     return [json.loads(line)["id"] for line in Path("out.jsonl").read_text().splitlines()]
 
 
+def test_a_container_too_small_for_two_workers_gets_none(cli, watched, monkeypatch, tmp_path):
+    (limit := tmp_path / "memory.max").write_text(f"{3 * 2**30}\n")
+    monkeypatch.setattr("gapcoref.batch.workers._MEMORY_LIMITS", [limit])
+    monkeypatch.setattr("gapcoref.batch.workers.thread_count", lambda: 2)
+    Path("in.jsonl").write_text("".join(LINES * 3))
+    code, _, err = cli("resolve", *BATCH)
+    assert (code, "Starting workers" in err, len(watched.ids)) == (0, False, 18)
+
+
 def test_a_stopped_batch_does_only_what_is_left(cli, stopped):
     Path(".out.jsonl.0123abcd.partial").write_text("left by a kill")
     assert cli("resolve", *BATCH).code == 0

@@ -13,6 +13,7 @@ import time
 from importlib.util import find_spec
 from pathlib import Path
 
+import joblib
 import psutil
 import pytest
 
@@ -24,7 +25,6 @@ needs_ray = pytest.mark.skipif(not find_spec("ray"), reason="needs the extra gap
 RECORDS, PATIENCE = 60, 400
 LOOPBACK_RAY = Path(__file__).with_name("loopback_ray.py")
 ENVIRONMENT = {
-    **dict.fromkeys(("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"), "1"),
     **runpy.run_path(str(LOOPBACK_RAY))["NO_CALLS_OUT"],  # A command that joins the Ray needs these too.
     "RAY_AUTH_MODE": "token",
     "RAY_AUTH_TOKEN": secrets.token_hex(32),
@@ -48,9 +48,11 @@ def folder(tmp_path_factory):
 def start(folder, tiny_model):
     started = []
 
-    def start(name, *arguments):
+    def start(name, *arguments, threads=1):
         command = ["resolve", "-i", "in.jsonl", "-o", f"{name}.jsonl", "--model", tiny_model, *arguments]
-        started.append(python("-m", "gapcoref", *command, cwd=folder, stderr=subprocess.PIPE))
+        started.append(
+            python("-m", "gapcoref", *command, threads=threads, cwd=folder, stderr=subprocess.PIPE)
+        )
         return started[-1]
 
     yield start
@@ -82,8 +84,10 @@ def local_ray():
         yield holder.pid, address
 
 
-def python(*arguments, **options):
-    return subprocess.Popen([sys.executable, *arguments], env=os.environ | ENVIRONMENT, text=True, **options)
+def python(*arguments, threads=1, **options):
+    limits = ("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS")
+    environment = os.environ | ENVIRONMENT | dict.fromkeys(limits, str(threads))
+    return subprocess.Popen([sys.executable, *arguments], env=environment, text=True, **options)
 
 
 def finish(process):
@@ -137,6 +141,14 @@ def test_processes_give_one_process_s_output_though_a_worker_is_killed(start, fo
     err = finish(job)
     assert written(folder, "pool") == unbroken()
     assert ("A worker died" in err, "Traceback" in err) == (True, False)
+
+
+@pytest.mark.skipif(
+    joblib.cpu_count() < 2 or psutil.virtual_memory().available < 6e9, reason="needs room for two workers"
+)
+def test_a_large_batch_gets_a_worker_for_each_core_by_default(start, folder, unbroken):
+    assert "Starting workers: 2" in finish(start("default", threads=2))
+    assert written(folder, "default") == unbroken()
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["interrupted", "killed"])
