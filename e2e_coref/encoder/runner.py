@@ -26,10 +26,6 @@ from gapcoref.data_prep.utilities.progress import log
 
 _INT8_RECIPE = 3
 """Raise it with any change to the conversion, so that older files are not used."""
-_WINDOWS_A_CORE = 2
-"""With this many, each core reads windows of its own, and none waits for another within a layer."""
-_SHORT_SUBWORDS = 256
-"""In int8 a longer window keeps every core busy by itself, and several at once would double the memory."""
 
 
 class WindowInput(NamedTuple):
@@ -76,9 +72,9 @@ class Runner:
         self._on_one_core = once_a_process(partial(open_session, one_thread=True))
 
     def __call__(self, requests: Sequence[WindowInput]) -> Iterator[WindowOutput]:
-        cores = thread_count()
-        is_long = self._is_int8 and any(len(request.ids) > _SHORT_SUBWORDS for request in requests)
-        if self._on_gpu or is_long or cores == 1 or len(requests) < _WINDOWS_A_CORE * cores:
+        """Given work for all, each core reads its own windows, and none waits for another within a layer."""
+        cores, lengths = thread_count(), [len(request.ids) for request in requests]
+        if self._on_gpu or cores == 1 or sum(lengths) < cores * max(lengths, default=1):
             yield from map(partial(self._read, self._session), requests)
             return
         with ThreadPoolExecutor(cores) as pool:
