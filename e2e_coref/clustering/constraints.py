@@ -1,7 +1,7 @@
 """Every rule of decoding. To switch one off, give the decoder the list without it.
 
 Only what the user states is hard. The other weights are log odds, which a sure network outweighs. They
-were chosen with `benchmarks/constraints.py`: a rule stays if it gains somewhere, and costs under 0.2 F1
+were chosen with `benchmarks/constraints.py`: a rule stays if it gains somewhere, and costs under 0.3 F1
 everywhere else.
 """
 
@@ -51,7 +51,7 @@ def _place_in_an_exchange(mention: TaggedMention) -> _Traits:
 
 
 def _person_in_its_voice(mention: TaggedMention) -> _Traits:
-    if mention.kind == "pronoun" and (mention.is_i or mention.person == 2):
+    if mention.kind == "pronoun" and (mention.is_i or mention.person == 2 or mention.is_he_or_she):
         yield mention.voice, mention.person
 
 
@@ -98,8 +98,9 @@ CONSTRAINTS = (
     Constraint("addressees", 4, key=_voice_of_you, postpones=_is_quoted_you),
     # Quotations in neighbouring paragraphs have different speakers, unless the sequence has settled that.
     Constraint("turn-taking", 3, traits=_place_in_an_exchange),
-    # One voice's "I" is not its "you".
-    Constraint("I and you", 2, traits=_person_in_its_voice),
+    # One voice's "I", "you" and "he" are three people. It grows with the evidence, since in a book one
+    # wrong link would otherwise make the narrator another character.
+    Constraint("grammatical persons", 2, traits=_person_in_its_voice, growth=0.5),
     # Two people's "my car" are two cars.
     Constraint("owners", 6, traits=_owner, postpones=_has_a_quoted_owner),
     # An entity has one gender. The weight is small, as its "he" may itself have been linked wrongly.

@@ -99,7 +99,7 @@ CASES = {
         "0101",
         "0100",
     ),
-    "I and you": ([(I, {}), (YOU, {0: 1})], "01", "00"),
+    "grammatical persons": ([(I, {}), (YOU, {0: 1})], "01", "00"),
     # Rita: My car... Sam: My car...
     "owners": (
         [(I | {"voice": "Rita"}, {}), ({"owner": 0}, {}), (I | {"voice": "Sam"}, {}), ({"owner": 2}, {1: 4})],
@@ -163,6 +163,14 @@ def test_a_name_that_comes_often_keeps_its_entity():
         return entities(*rows, (named("Mr. Li"), {0: 0, 1: 5}))[-1]
 
     assert (last(1), last(16)) == ("1", "0")
+
+
+def test_the_narrator_is_not_someone_whom_the_narration_keeps_calling_she():
+    def last(times, **voice):
+        rows = [(named("Ann"), {}), *[(SHE, {0: 9})] * times]
+        return entities(*rows, (I | voice, {0: 3}))[-1]
+
+    assert (last(0), last(4), last(4, voice="Ann")) == ("0", "1", "0")
 
 
 def test_an_early_wrong_link_does_not_join_two_people_whom_the_text_keeps_naming():
