@@ -126,7 +126,8 @@ def load_experiment(
             if blocks["defaults"]["training.corpora"] == known["training.corpora"]:
                 values["training.corpora"] = list(start_corpora)
             values |= blocks["from_model"] | stored
-    values |= _in_stages(block, ()) | begun.get(stages[-1], {}) | _in_stages(own, stages)
+    values |= {key: value for key, value in _in_stages(inherited, stages).items() if key in inherited}
+    values |= begun.get(stages[-1], {}) | _in_stages(own, stages)
     # The experiment's own architecture yields to the model's; only `--set` can change that.
     values |= _architecture(stored)
     _unpin_other_encoder(values, given, [*ours.values(), *blocks.values()])

@@ -11,6 +11,7 @@ from gapcoref.training.folder import StageFolder
 
 _MOVED = {"second-round/pretrain": "adapters", "second-round/finetune": "adapters_finetune"}
 """Where release 0.2.0 kept these stages."""
+_EARLIER_ORDER = ("pretrain", "finetune", *_MOVED.values())
 EARLIER_STAGES = ("finetune", *_MOVED)
 """Folders that a run takes up even if its recipe does not name them, and so a restart must clear."""
 
@@ -41,9 +42,7 @@ class Plan(NamedTuple):
             )
         if stopped:
             _move_second_round(stopped)
-            # Later stages of that run began from this one's model.
-            if "finetune" not in names and StageFolder(stopped / "finetune").settings_of_earlier_release():
-                names.insert(1, "finetune")
+            names = _as_begun(names, stopped)
         folders = {name: stopped / name for name in names} if stopped else {}
         return {
             name: self._load(names[:count], folders, folders.get(names[0]))
@@ -84,6 +83,15 @@ class Plan(NamedTuple):
 
 def is_finetuning(stage: str) -> bool:
     return stage.endswith("finetune")
+
+
+def _as_begun(names: list[str], out: Path) -> list[str]:
+    """Each stage of an earlier release began from the one before, so none may come or go between them."""
+    begun = [name for name in _EARLIER_ORDER if StageFolder(out / name).settings_of_earlier_release()]
+    if "finetune" in begun and "finetune" not in names:
+        names = [names[0], "finetune", *names[1:]]
+    last = max((names.index(name) for name in begun if name in names), default=0)
+    return [name for at, name in enumerate(names) if at >= last or name in _EARLIER_ORDER]
 
 
 def _move_second_round(out: Path) -> None:

@@ -33,8 +33,9 @@ def test_a_shipped_model_is_small_float16_pinned_and_never_saw_a_held_out_split(
     assert sum(path.stat().st_size for path in (SHIPPED / name).iterdir()) <= 20e6
     assert set(fields["components"]) - {"adapters"} == {"ranker", "funnel"}
     assert len(fields["settings"]["encoder"]["revision"]) == 40
-    prose = {"news", "blog", "textbooks", "novels"} if name == "fast" else set()
-    assert {dataset.partition(":")[2] for dataset in fields["trained_on"]} == {"train", "development"} | prose
+    labelled = [dataset for dataset in fields["trained_on"] if not dataset.startswith("prose:")]
+    assert {dataset.partition(":")[2] for dataset in labelled} == {"train", "development"}
+    assert (len(labelled) < len(fields["trained_on"])) == (name in ("base", "fast"))  # These had a teacher.
     with h5py.File(SHIPPED / name / "weights.h5") as file:
         assert {array.dtype for group in file.values() for array in group.values()} == {np.dtype("float16")}
 

@@ -75,7 +75,7 @@ def test_a_share_that_leaves_the_funnel_no_row_is_refused_before_any_training(cl
     assert (outcome.code, "leaves no row" in outcome.err, (tmp_path / "run").exists()) == (2, True, False)
 
 
-@pytest.mark.parametrize("change", ["ranker.char_cnn=false", "training.schedule.epochs=30", "seed=2"])
+@pytest.mark.parametrize("change", ["ranker.char_cnn=false", "training.schedule.epochs=30", "seed=3"])
 def test_a_change_holds_in_every_stage_whether_it_is_set_or_inherited(change, tmp_path):
     changed = stages_of("base", change)
     assert stages_of("mine", text=f"mine = ${{base}} {{ {change} }}", folder=tmp_path) == changed
@@ -87,11 +87,11 @@ def test_a_change_holds_in_every_stage_whether_it_is_set_or_inherited(change, tm
 
 
 def test_a_change_to_one_stage_wins_there_and_stays_for_the_later_ones(tmp_path):
-    changes = ("stage.adapters.training.schedule.epochs=1", "training.schedule.epochs=4")
+    changes = ("stage.adapters.training.schedule.epochs=2", "training.schedule.epochs=4")
     inherited = stages_of("mine", text=f"mine = ${{base}} {{ {', '.join(changes)} }}", folder=tmp_path)
     assert inherited == stages_of("base", *changes)
     names = ("pretrain", "adapters", "adapters_finetune")
-    assert [inherited[name].training.schedule.epochs for name in names] == [4, 1, 1]
+    assert [inherited[name].training.schedule.epochs for name in names] == [4, 2, 2]
 
 
 def test_other_corpora_take_the_place_of_ours_in_every_stage():
@@ -140,7 +140,7 @@ def test_the_block_for_settings_that_were_not_inherited_is_refused(tmp_path):
 
 
 def test_fast_is_taught_first_and_then_reads_the_labelled_corpora():
-    first, second, _ = stages_of("fast").values()
+    first, second, *_ = stages_of("fast").values()
     assert {corpus.teacher for corpus in first.training.corpora} == {"base"}
     assert {corpus.teacher for corpus in second.training.corpora} == {""}
 

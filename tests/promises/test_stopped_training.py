@@ -152,8 +152,18 @@ def test_a_released_second_round_is_taken_up_in_the_stage_that_replaced_it(unpac
         shutil.copytree("earlier/run", f"out/{stage}")
     with pytest.warns(GapcorefWarning, match="earlier release"):
         stages = Plan("fast").stages(Path("out"))
-    assert list(stages) == ["pretrain", "finetune", "adapters", "adapters_finetune"]
+    assert list(stages)[:4] == ["pretrain", "finetune", "adapters", "adapters_finetune"]
     assert Path("out/adapters/checkpoints/ranker.h5").exists()
+
+
+@pytest.mark.parametrize(("begun", "added"), [(3, ["more_adapters"]), (4, [])])
+def test_no_newer_stage_comes_before_one_that_a_release_began(unpack, begun, added):
+    unpack("0.1.0", "stopped-training", "earlier")
+    for stage in ("pretrain", "finetune", "second-round/pretrain", "second-round/finetune")[:begun]:
+        shutil.copytree("earlier/run", f"out/{stage}")
+    with pytest.warns(GapcorefWarning, match="earlier release"):
+        stages = Plan("base").stages(Path("out"))
+    assert list(stages) == ["pretrain", "finetune", "adapters", *added, "adapters_finetune"]
 
 
 def test_a_released_speaker_head_keeps_its_settings_under_a_newer_recipe():
