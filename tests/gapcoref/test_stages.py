@@ -94,6 +94,12 @@ def test_a_change_to_one_stage_wins_there_and_stays_for_the_later_ones(tmp_path)
     assert [inherited[name].training.schedule.epochs for name in names] == [4, 2, 2]
 
 
+def test_a_stage_of_ours_wins_over_its_own_experiment_but_not_over_the_user(tmp_path):
+    assert [own.encoder.overlap for own in stages_of("fast").values()] == [64, 64, 64, 32, 32]
+    mine = stages_of("mine", text="mine = ${fast} { encoder.overlap = 100 }", folder=tmp_path)
+    assert {own.encoder.overlap for own in mine.values()} == {100}
+
+
 def test_other_corpora_take_the_place_of_ours_in_every_stage():
     mine = '[{ train = "mine.conll", dev = "", scheme = auto, extra_mentions = "" }]'
     first, *_, second = stages_of("base", f"training.corpora={mine}").values()
