@@ -169,6 +169,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="base")
     parser.add_argument("--data", default="ontogum:dev", help="or ontogum_open:dev")
+    parser.add_argument("--precision", type=float, default=0.96, help="the model's rewriting.precision")
     parser.add_argument("--thresholds", type=float, nargs="+", default=[0.5, 0.7, 0.9])
     parser.add_argument(
         "--keep", type=Path, help="a pickle of the model's results: read if there, else written"
@@ -183,7 +184,8 @@ def main() -> None:
             kept.write_bytes(pickle.dumps(documents))
     print(parser_scores(golds, documents))
     folds = [
-        calibrated([own for at, own in enumerate(documents) if at % FOLDS != n], 0.96) for n in range(FOLDS)
+        calibrated([own for at, own in enumerate(documents) if at % FOLDS != n], arguments.precision)
+        for n in range(FOLDS)
     ]
     rewriters = (rewriter_of(own.result, folds[at % FOLDS]) for at, own in enumerate(documents))
     report(list(zip(map(GoldText, golds), rewriters, strict=True)), arguments.thresholds)
