@@ -39,7 +39,7 @@ def attention_features(settings: EncoderSettings, examples: list[GapExample]) ->
         text, pronoun, candidates, _ = row.question
         [features] = ranker.reader.read([text])
         band = features.attention[np.searchsorted(features.pronouns, pronoun[0])]
-        found.append([attention_between(band, pronoun, candidate) for candidate in candidates])
+        found.append(attention_between(band, pronoun, candidates))
     return np.reshape(found, (len(examples), 2, 4, settings.depth, -1))
 
 

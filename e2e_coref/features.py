@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from e2e_coref.encoder.cache import Encoding
-from e2e_coref.encoder.encoder import BAND, Encoder
+from e2e_coref.encoder.encoder import Encoder
+from e2e_coref.encoder.joining import BAND
 from e2e_coref.encoder.subwords import EncoderInput
+from e2e_coref.jobs import Pending
 from e2e_coref.settings import ENCODER_TABLE, RankerSettings
 from e2e_coref.static_vectors import VectorFile
 from gapcoref.data_prep.core.documents import Document
@@ -117,10 +120,20 @@ class FeatureReader:
             self.source.fill_cache([text.encoder_input for text in texts], description)
 
     def read(self, texts: Sequence[Prepared], source: Source | None = None) -> list[Features]:
-        inputs = [text.encoder_input for text in texts]
-        encodings = (
-            (source or self.source).encode(inputs) if self._language_model else map(self._no_encoding, inputs)
-        )
+        return self.start(texts, source).result()
+
+    def start(self, texts: Sequence[Prepared], source: Source | None = None) -> Pending[list[Features]]:
+        """The encoder itself begins at once, on the other cores. Another source waits to be asked."""
+        inputs, chosen = [text.encoder_input for text in texts], source or self.source
+        if not self._language_model:
+            encodings = Pending((), lambda _: list(map(self._no_encoding, inputs)))
+        elif chosen is self.encoder:
+            encodings = self.encoder.start(inputs)
+        else:
+            encodings = Pending((), lambda _: chosen.encode(inputs))
+        return encodings.then(partial(self._features, texts))
+
+    def _features(self, texts: Sequence[Prepared], encodings: Sequence[Encoding]) -> list[Features]:
         return [
             Features(
                 text.document,

@@ -3,8 +3,7 @@
 import os
 import tempfile
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
@@ -38,24 +37,6 @@ def once_a_process(make: Callable[[], _Value]) -> Callable[[], _Value]:
             return values[process]
 
     return value
-
-
-def one_ahead(function: Callable[[_Item], _Value], items: Iterable[_Item]) -> Iterator[tuple[_Item, _Value]]:
-    """Each item with its value. Another thread makes the next value while the caller uses this one."""
-    if thread_count() == 1:
-        yield from ((item, function(item)) for item in items)
-        return
-    pool = ThreadPoolExecutor(1)
-    try:
-        pending: list[tuple[_Item, Future[_Value]]] = []
-        for item in items:
-            pending.append((item, pool.submit(function, item)))
-            if pending[1:]:
-                ready, future = pending.pop(0)
-                yield ready, future.result()
-        yield from ((last, future.result()) for last, future in pending)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C should not wait for a value.
 
 
 _one_at_a_time = threading.RLock()

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from e2e_coref import ops
 from e2e_coref.clustering.decoder import unconstrained
-from e2e_coref.encoder.encoder import WORDS_BEFORE
+from e2e_coref.encoder.joining import WORDS_BEFORE
 from e2e_coref.features import FeatureReader, Features
 from e2e_coref.scores import SpanScores
 from gap_head.calibration import logit
@@ -43,16 +44,15 @@ class EvidenceReader:
             return _cluster_offsets(scores, pronoun, candidates, self.size)
         # The encoder's vectors, not the ranker's: those change with each fold and each later training.
         vectors = features.static if self._layer is None else features.vectors[:, self._layer]
-        own = _mean(vectors, pronoun)
+        others = np.array([_mean(vectors, span) for span in candidates]).reshape(-1, vectors.shape[1])
         band = features.attention[np.searchsorted(features.pronouns, pronoun[0])]
-        rows = []
-        for candidate in candidates:
-            other = _mean(vectors, candidate)
-            ranked = _ranker_evidence(scores, pronoun, candidate, features.document.words)
-            rows.append(
-                np.concatenate([ranked, attention_between(band, pronoun, candidate), other, other * own])
-            )
-        return np.array(rows, np.float32).reshape(len(candidates), self.size)
+        parts = [
+            _ranker_evidence(scores, pronoun, candidates, features.document.words),
+            attention_between(band, pronoun, candidates),
+            others,
+            others * _mean(vectors, pronoun),
+        ]
+        return np.concatenate(parts, axis=1, dtype=np.float32)
 
 
 def same_entity(scores: SpanScores, pronoun: Span, candidate: Span, words: Sequence[str]) -> float:
@@ -63,33 +63,41 @@ def same_entity(scores: SpanScores, pronoun: Span, candidate: Span, words: Seque
 
 
 def _mean(vectors: np.ndarray, span: Span) -> np.ndarray:
-    return vectors[span[0] : span[1] + 1].mean(axis=0, dtype=np.float32)
+    first, last = span
+    if first == last:
+        return ops.to_float32(vectors[first])
+    return ops.to_float32(vectors[first : last + 1]).mean(axis=0)
 
 
-def attention_between(band: np.ndarray, pronoun: Span, candidate: Span) -> np.ndarray:
-    """For each head: what the pronoun pays the candidate in all, and the most that the candidate pays it."""
-    first, stop = (max(0, word - pronoun[0] + WORDS_BEFORE) for word in (candidate[0], candidate[1] + 1))
-    words, heads = band[first:stop].astype(np.float32), band.shape[1] // 2
-    paid, received = words[:, :heads], words[:, heads:]
-    both = np.concatenate([paid.sum(axis=0), received.max(axis=0, initial=0)])
-    return np.concatenate([np.log(both + _LEAST_ATTENTION), np.sqrt(both)])
+def attention_between(band: np.ndarray, pronoun: Span, candidates: Sequence[Span]) -> np.ndarray:
+    """A row a candidate. For each head: all that the pronoun pays it, and the most that it pays back."""
+    both, heads = np.zeros((len(candidates), band.shape[1]), np.float32), band.shape[1] // 2
+    for row, (start, end) in zip(both, candidates, strict=True):
+        first, stop = (max(0, word - pronoun[0] + WORDS_BEFORE) for word in (start, end + 1))
+        words = ops.to_float32(band[first:stop])
+        row[:heads], row[heads:] = words[:, :heads].sum(axis=0), words[:, heads:].max(axis=0, initial=0)
+    return np.concatenate([np.log(both + _LEAST_ATTENTION), np.sqrt(both)], axis=1)
 
 
-def _ranker_evidence(scores: SpanScores, pronoun: Span, candidate: Span, words: Sequence[str]) -> list[float]:
-    own, other = scores.index_of[pronoun], scores.index_of[candidate]
-    later, earlier = max(own, other), min(own, other)
-    link = scores.scores[later, 1:][scores.antecedents[later] == earlier].max(initial=-_SCORE_LIMIT)
-    exact, fuller = scores.same_entity[own, other], same_entity(scores, pronoun, candidate, words)
-    evidence = [
-        link,
-        scores.mention_scores[other],
-        *logit(np.array([exact, fuller, scores.probabilities[own, 0]])),
+def _ranker_evidence(
+    scores: SpanScores, pronoun: Span, candidates: Sequence[Span], words: Sequence[str]
+) -> np.ndarray:
+    own, others = scores.index_of[pronoun], np.array([scores.index_of[span] for span in candidates], int)
+    later, earlier = np.maximum(own, others), np.minimum(own, others)
+    is_the_link = scores.antecedents[later] == earlier[:, None]
+    fuller = np.array([same_entity(scores, pronoun, span, words) for span in candidates])
+    columns = [
+        scores.scores[later, 1:].max(axis=1, where=is_the_link, initial=-_SCORE_LIMIT),
+        scores.mention_scores[others],
+        *logit(
+            np.array([scores.same_entity[own, others], fuller, [scores.probabilities[own, 0]] * len(others)])
+        ),
         fuller,
         fuller > 0.5,
-        candidate > pronoun,
-        np.log1p(abs(candidate[1] - pronoun[0])),
+        [span > pronoun for span in candidates],
+        np.log1p(abs(scores.bounds[1, others] - pronoun[0])),
     ]
-    return np.clip(np.array(evidence, float), -_SCORE_LIMIT, _SCORE_LIMIT).tolist()
+    return np.array(columns, float).T.clip(-_SCORE_LIMIT, _SCORE_LIMIT)
 
 
 def _cluster_offsets(scores: SpanScores, pronoun: Span, candidates: Sequence[Span], size: int) -> np.ndarray:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from e2e_coref.encoder.encoder import WORDS_BEFORE
+from e2e_coref.encoder.joining import WORDS_BEFORE
 from e2e_coref.features import Features
 from e2e_coref.scores import IMPOSSIBLE, SpanScores
 from gap_head.answering import Analysis

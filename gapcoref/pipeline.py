@@ -10,12 +10,12 @@ from e2e_coref.clustering.decoder import cluster
 from e2e_coref.clustering.entities import Constraint
 from e2e_coref.features import Features
 from e2e_coref.gender_swap.excerpts import readings
+from e2e_coref.jobs import Pending, one_ahead
 from e2e_coref.long_text.segments import BLOCK_WORDS, Segment, token_cost
 from e2e_coref.mentions.aliases import NO_ALIASES, Aliases
 from e2e_coref.mentions.lexicon import Lexicon
 from e2e_coref.names.scorer import Coefficients, shipped_coefficients
 from e2e_coref.ranker import WORDS_A_BATCH, Ranker
-from e2e_coref.runtime import one_ahead
 from e2e_coref.speakers.head import SpeakerHead
 from e2e_coref.tagging.parser import Parser
 from e2e_coref.tagging.tagger import Tagger
@@ -52,7 +52,7 @@ class Pipeline:
         drafts = (Draft(request, scheme, aliases, self) for request in requests)
         segments = ((draft, segment) for draft in drafts for segment in draft.segments())
         # The next batch is encoded meanwhile, as much of what follows has work for one core only.
-        for batch, encoded in one_ahead(self._encode, groups_of(segments, WORDS_A_BATCH, _cost)):
+        for batch, encoded in one_ahead(self._start_encoding, groups_of(segments, WORDS_A_BATCH, _cost)):
             items = [draft.tag(segment, own) for (draft, segment), own in zip(batch, encoded, strict=True)]
             for (draft, _), scored in zip(batch, self._score(items), strict=True):
                 draft.add_mentions(scored)
@@ -67,9 +67,11 @@ class Pipeline:
     def lexicon(self) -> Lexicon:
         return Lexicon(self.ranker.reader.encoder)
 
-    def _encode(self, batch: _Batch) -> list[Features]:
+    def _start_encoding(self, batch: _Batch) -> Pending[list[Features]]:
         reader = self.ranker.reader
-        return reader.read([reader.prepare(own.text, draft.asked_in(own.text_words)) for draft, own in batch])
+        return reader.start(
+            [reader.prepare(own.text, draft.asked_in(own.text_words)) for draft, own in batch]
+        )
 
     def _score(self, items: Sequence[Instance]) -> list[Scored]:
         return score(self.ranker, self.scorer, items)

@@ -1,6 +1,6 @@
 """Documents to the language model's word vectors and the attention around their pronouns."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,9 +11,11 @@ import numpy as np
 from e2e_coref.encoder.adapters import Adapters
 from e2e_coref.encoder.cache import Encoding, FeatureCache
 from e2e_coref.encoder.files import checked_checksums, encoder_folder, is_local
+from e2e_coref.encoder.joining import BAND, WindowJoiner, pronouns_kept
 from e2e_coref.encoder.runner import Runner, WindowInput
-from e2e_coref.encoder.subwords import EncoderInput, Subwords, SubwordTokeniser, Window, windows
+from e2e_coref.encoder.subwords import EncoderInput, SubwordTokeniser, Window, windows
 from e2e_coref.encoder.weights import EncoderWeights
+from e2e_coref.jobs import Pending
 from e2e_coref.precision import Precision
 from e2e_coref.runtime import once_a_process
 from e2e_coref.settings import EncoderSettings
@@ -25,9 +27,6 @@ from gapcoref.data_prep.utilities.errors import SettingError
 from gapcoref.data_prep.utilities.grouping import groups_of
 from gapcoref.data_prep.utilities.progress import log, progress_bar
 
-WORDS_BEFORE, WORDS_AFTER = 128, 63
-BAND = WORDS_BEFORE + 1 + WORDS_AFTER
-"""Attention is kept for this band of words around each pronoun; whole maps would not fit on a disk."""
 _WORDS_A_GROUP = 3000
 
 
@@ -90,10 +89,20 @@ class Encoder:
         return text.subwords.mean(self.weights.table[text.subwords.ids])
 
     def encode(self, inputs: Sequence[EncoderInput]) -> list[Encoding]:
-        if not self.cache:
-            return self._encode(inputs)
-        cache = self.cache
-        return [cache.read(text) or cache.write(text, *self._encode([text])) for text in inputs]
+        return self.start(inputs).result()
+
+    def start(self, inputs: Sequence[EncoderInput]) -> Pending[list[Encoding]]:
+        """Begins to encode the texts on the other cores."""
+        if not (cache := self.cache):
+            return self._start(inputs)
+        known = list(map(cache.read, inputs))
+        missing = [text for text, encoding in zip(inputs, known, strict=True) if not encoding]
+
+        def with_known(encodings: list[Encoding]) -> list[Encoding]:
+            written = map(cache.write, missing, encodings)
+            return [encoding or next(written) for encoding in known]
+
+        return self._start(missing).then(with_known)
 
     def fill_cache(self, inputs: Sequence[EncoderInput], description: str) -> None:
         """Encodes ahead of time, with progress, the texts that the cache lacks."""
@@ -108,38 +117,31 @@ class Encoder:
         log.info("Encoding %s: %s words, kept for later runs.", description, f"{words:,}")
         with progress_bar(f"Encoding {description}", words, unit="word") as bar:
             for group in groups_of(missing, _WORDS_A_GROUP, _words):
-                for text, encoding in zip(group, self._encode(group), strict=True):
+                for text, encoding in zip(group, self._start(group).result(), strict=True):
                     self.cache.write(text, encoding)
                     bar.update(_words(text))
 
-    def _encode(self, inputs: Sequence[EncoderInput]) -> list[Encoding]:
-        """Reads each text in overlapping windows."""
-        settings = self.settings
-        shape = (len(settings.layers), self.architecture.width)
-        hidden = [np.empty((len(text.subwords.ids), *shape), np.float32) for text in inputs]
-        attention = [np.zeros((len(text.pronouns), BAND, 2 * self.heads), np.float16) for text in inputs]
-        states: list[dict[Window, np.ndarray]] = [{} for _ in inputs]
-        places = [
-            (index, window)
-            for index, text in enumerate(inputs)
-            for window in windows(len(text.subwords.ids), settings.window - 2, settings.overlap)
-        ]
+    def _start(self, inputs: Sequence[EncoderInput]) -> Pending[list[Encoding]]:
+        """Reads each text in overlapping windows, the longest first."""
+        joiners = list(map(self._joiner, inputs))
+        places = [(joiner, window) for joiner in joiners for window in joiner.windows]
+        if not places:
+            return Pending((), list)
         places.sort(key=lambda place: place[1].start - place[1].stop)
-        requests = [self._request(inputs[index], window) for index, window in places]
-        for (index, window), reading in zip(places, self.runner()(requests), strict=True):
-            inner = slice(1, 1 + window.stop - window.start)
-            kept = slice(window.keep_start - window.start, window.keep_stop - window.start)
-            hidden[index][window.keep_start : window.keep_stop] = reading.hidden[inner][kept]
-            if self._keep_states:
-                states[index][window] = reading.hidden[:, -1].astype(np.float16)
-            for slot, pronoun in enumerate(pronouns_kept(inputs[index], window)):
-                _fill_band(
-                    attention[index][pronoun], inputs[index], pronoun, window, partial(reading.around, slot)
-                )
-        return [
-            Encoding(text.subwords.mean(layers).astype(np.float16), bands, *_end_to_end(own))
-            for text, layers, bands, own in zip(inputs, hidden, attention, states, strict=True)
-        ]
+        read = self.runner().reader([window.stop - window.start for _, window in places])
+
+        def add(joiner: WindowJoiner, window: Window) -> None:
+            joiner.add(window, read(self._request(joiner.text, window)))
+
+        return Pending(
+            (partial(add, *place) for place in places), lambda _: [own.encoding for own in joiners]
+        )
+
+    def _joiner(self, text: EncoderInput) -> WindowJoiner:
+        settings = self.settings
+        own = list(windows(len(text.subwords.ids), settings.window - 2, settings.overlap))
+        shape = (len(settings.layers), self.architecture.width)
+        return WindowJoiner(text, own, shape, self.heads, self._keep_states)
 
     def _request(self, text: EncoderInput, window: Window) -> WindowInput:
         inner, pronouns = (
@@ -156,49 +158,5 @@ def lower_layers(settings: EncoderSettings, layers: Sequence[int], depth: int, *
     return Encoder(below, cache=True, keep_states=True, **options)
 
 
-def _end_to_end(states: dict[Window, np.ndarray]) -> list[np.ndarray]:
-    return [np.concatenate([states[window] for window in sorted(states)])] if states else []
-
-
 def _words(text: EncoderInput) -> int:
     return len(text.subwords.first)
-
-
-def pronouns_kept(text: EncoderInput, window: Window) -> np.ndarray:
-    first_subwords = text.subwords.first[text.pronouns]
-    return np.arange(*np.searchsorted(first_subwords, (window.keep_start, window.keep_stop)))
-
-
-def _fill_band(
-    band: np.ndarray,
-    text: EncoderInput,
-    pronoun: int,
-    window: Window,
-    around: Callable[[slice], tuple[np.ndarray, np.ndarray]],
-) -> None:
-    """Pools one pronoun's attention from subwords to words. Words outside its window keep zero."""
-    word, subwords = text.pronouns[pronoun], text.subwords
-    words = band_words(word, subwords, window)
-    if words.start >= words.stop:
-        return
-    start, stop = subwords.first[words.start], subwords.stop[words].max()
-    paid, received = map(
-        np.ascontiguousarray, around(slice(1 + start - window.start, 1 + stop - window.start))
-    )
-    local = Subwords(subwords.ids, subwords.first[words] - start, subwords.stop[words] - start)
-    pooled = np.concatenate([local.pool(np.add, paid), local.pool(np.maximum, received)], axis=1)
-    band[words.start - word + WORDS_BEFORE :][: len(pooled)] = _on_float16_steps(pooled)
-
-
-def band_words(pronoun: int, subwords: Subwords, window: Window) -> slice:
-    """The words of a pronoun's band that lie wholly in its window."""
-    first = max(pronoun - WORDS_BEFORE, int(np.searchsorted(subwords.first, window.start)))
-    return slice(
-        first, min(pronoun + WORDS_AFTER + 1, int(np.searchsorted(subwords.stop, window.stop, "right")))
-    )
-
-
-def _on_float16_steps(shares: np.ndarray) -> np.ndarray:
-    """Rounds the tiny shares as float16 would. NumPy's cast is over ten times slower where it underflows."""
-    half = np.float32(0.5)  # Around it, float32's steps are float16's smallest.
-    return np.where(shares < np.finfo(np.float16).smallest_normal, (shares + half) - half, shares)

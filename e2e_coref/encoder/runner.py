@@ -2,9 +2,7 @@
 
 import hashlib
 import json
-from collections import deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +14,7 @@ from e2e_coref.encoder.files import checksum
 from e2e_coref.encoder.session import Session, has_gpu
 from e2e_coref.encoder.subwords import SubwordTokeniser
 from e2e_coref.encoder.weights import EncoderWeights
+from e2e_coref.jobs import backlog
 from e2e_coref.precision import Precision
 from e2e_coref.runtime import once_a_process, thread_count
 from e2e_coref.settings import EncoderSettings
@@ -38,10 +37,12 @@ class WindowOutput(NamedTuple):
     attention: list[np.ndarray]
     """For each layer: what the focus pays [heads, focus, subwords], then is paid [heads, subwords, focus]."""
 
-    def around(self, focus: int, subwords: slice) -> tuple[np.ndarray, np.ndarray]:
-        """[subwords, H] the attention that one focus subword pays these subwords, and receives from them."""
+    def around(self, focus: slice, subwords: slice) -> tuple[np.ndarray, np.ndarray]:
+        """[focus * subwords, H] the attention that each of the focus pays these subwords, and receives."""
         paid = np.concatenate([layer[:, focus, subwords] for layer in self.attention[::2]])
-        return paid.T, np.concatenate([layer[:, subwords, focus] for layer in self.attention[1::2]]).T
+        received = np.concatenate([layer[:, subwords, focus] for layer in self.attention[1::2]])
+        heads = len(paid)
+        return paid.transpose(1, 2, 0).reshape(-1, heads), received.transpose(2, 1, 0).reshape(-1, heads)
 
 
 class Runner:
@@ -71,19 +72,11 @@ class Runner:
         # In int8 it holds the weights a second time, so it waits until there is work for it.
         self._on_one_core = once_a_process(partial(open_session, one_thread=True))
 
-    def __call__(self, requests: Sequence[WindowInput]) -> Iterator[WindowOutput]:
-        """Given work for all, each core reads its own windows, and none waits for another within a layer."""
-        cores, lengths = thread_count(), [len(request.ids) for request in requests]
-        if self._on_gpu or cores == 1 or sum(lengths) < cores * max(lengths, default=1):
-            yield from map(partial(self._read, self._session), requests)
-            return
-        with ThreadPoolExecutor(cores) as pool:
-            pending = deque[Future[WindowOutput]]()  # Few, since a reading can take hundreds of megabytes.
-            for request in requests:
-                pending.append(pool.submit(self._read, self._on_one_core(), request))
-                if len(pending) > cores:
-                    yield pending.popleft().result()
-            yield from (future.result() for future in pending)
+    def reader(self, lengths: Sequence[int]) -> Callable[[WindowInput], WindowOutput]:
+        """For windows of these lengths. Given work for all cores, each reads its own and waits for none."""
+        cores = thread_count()
+        is_shared = self._on_gpu or cores == 1 or sum(lengths) / max(lengths) + backlog() < cores
+        return partial(self._read, self._session if is_shared else self._on_one_core())
 
     def _read(self, session: Session, request: WindowInput) -> WindowOutput:
         outputs = session(self._weights.embed(request.ids), request.focus.astype(np.int32))

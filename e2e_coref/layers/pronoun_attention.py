@@ -2,7 +2,7 @@
 
 from e2e_coref import ops
 from e2e_coref.batching import Batch
-from e2e_coref.encoder.encoder import BAND, WORDS_BEFORE
+from e2e_coref.encoder.joining import BAND, WORDS_BEFORE
 from e2e_coref.layers.basic import Block, Linear
 from e2e_coref.layers.spans import KeptSpans
 from e2e_coref.ops import Tensor

@@ -30,10 +30,11 @@ class Lexicon:
 
     def __init__(self, encoder: Encoder):
         self._encoder = encoder
+        self.is_common = lru_cache(_MOST_REMEMBERED)(self._is_common)
         self.is_role = lru_cache(_MOST_REMEMBERED)(self._is_role)
         self.is_neutral_name = lru_cache(_MOST_REMEMBERED)(self._is_neutral_name)
 
-    def is_common(self, word: str) -> bool:
+    def _is_common(self, word: str) -> bool:
         """Whether English mostly writes it in lower case. The vocabulary is in order of frequency."""
         lower = self._rarity(word.lower())
         return lower[0] == 1 and lower < self._rarity(word)

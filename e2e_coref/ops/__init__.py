@@ -11,7 +11,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from e2e_coref.ops.threads import map_on_all_cores
+from e2e_coref.jobs import map_on_idle_cores
 
 Tensor: TypeAlias = Any
 """A NumPy array, or a TensorFlow tensor or variable."""
@@ -165,7 +165,7 @@ def matmul(values: Tensor, matrix: Tensor, bias: Tensor = None) -> Tensor:
             product[rows] += bias
 
     step = max(_ROWS_A_PRODUCT, _PRODUCTS_A_CHUNK // matrix.size)
-    map_on_all_cores(fill, range(0, max(1, len(flat)), step))
+    map_on_idle_cores(fill, range(0, max(1, len(flat)), step))
     return product.reshape(*values.shape[:-1], matrix.shape[1])
 
 
@@ -229,7 +229,7 @@ def by_rows(function: Callable[..., Tensor], values_a_row: int, *arrays: Tensor)
     """`function(*arrays)`, where rows do not affect each other. Chunks are smaller, and run side by side."""
     rows = max(1, _VALUES_A_CHUNK // values_a_row)
     chunks = [[array[at : at + rows] for array in arrays] for at in range(0, max(1, len(arrays[0])), rows)]
-    parts = map_on_all_cores(lambda chunk: function(*chunk), chunks)
+    parts = map_on_idle_cores(lambda chunk: function(*chunk), chunks)
     return np.concatenate(parts) if parts[1:] else parts[0]
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from e2e_coref.backend import compiled, has_bfloat16, tf
 from e2e_coref.encoder.adapters import Adapters
 from e2e_coref.encoder.cache import Encoding
-from e2e_coref.encoder.encoder import BAND, Encoder, lower_layers
+from e2e_coref.encoder.encoder import Encoder, lower_layers
+from e2e_coref.encoder.joining import BAND
 from e2e_coref.encoder.subwords import EncoderInput
 from e2e_coref.encoder.weights import Affine
 from e2e_coref.ops import Tensor

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from e2e_coref.backend import tf
+from e2e_coref.jobs import one_ahead, started
 from e2e_coref.ops import Tensor
-from e2e_coref.runtime import one_ahead
 from e2e_coref.settings import NtAsgd, Schedule
 from e2e_coref.training.checkpoint import Progress, load_checkpoint, save_checkpoint
 from e2e_coref.training.optimiser import Optimiser
@@ -122,7 +122,7 @@ class Trainer:
             )
         saved_at = began_at = time.monotonic()
         with progress_bar(self._stage, total, unit=self._task.unit, initial=progress.units) as bar:
-            for step, batch in one_ahead(lambda step: step.load(), steps[progress.step :]):
+            for step, batch in one_ahead(lambda step: started(step.load), steps[progress.step :]):
                 self._learn(step, batch, done=progress.units / total)
                 progress.seconds += time.monotonic() - began_at
                 bar.update(step.size)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from e2e_coref.encoder.encoder import BAND, WORDS_BEFORE, band_words, pronouns_kept
+from e2e_coref.encoder.joining import BAND, WORDS_BEFORE, band_words, pronouns_kept
 from e2e_coref.encoder.subwords import EncoderInput, Subwords, windows
 from e2e_coref.ops import Tensor
 from e2e_coref.scores import IMPOSSIBLE

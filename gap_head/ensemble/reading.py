@@ -73,7 +73,7 @@ class Reader:
         if encoding:
             vectors = encoding.vectors[:, self.encoder_settings.layers.index(self.settings.layer)].copy()
             band = encoding.attention[np.searchsorted(self._subwords(passage).pronouns, mentions[0][0])]
-            parts.append(np.array([attention_between(band, mentions[0], span) for span in mentions]))
+            parts.append(attention_between(band, mentions[0], mentions))
         first, last = min(span[0] for span in mentions), max(span[1] for span in mentions)
         return Reading(
             passage,

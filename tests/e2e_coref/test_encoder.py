@@ -4,7 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from e2e_coref.encoder.encoder import WORDS_BEFORE, Encoder
+from e2e_coref.encoder.encoder import Encoder
+from e2e_coref.encoder.joining import WORDS_BEFORE
 from e2e_coref.encoder.subwords import windows
 from gapcoref.data_prep.core.documents import Document
 from gapcoref.data_prep.text.tokenising import tokenise

@@ -11,10 +11,11 @@ from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from e2e_coref.encoder import session
-from e2e_coref.encoder.encoder import Encoder, _on_float16_steps
+from e2e_coref.encoder.encoder import Encoder
 from e2e_coref.encoder.files import FILE_NAMES
 from e2e_coref.encoder.graph import Graph
 from e2e_coref.encoder.int8 import _rounded
+from e2e_coref.encoder.joining import _on_float16_steps
 from e2e_coref.encoder.session import Session
 from e2e_coref.features import FeatureReader
 from e2e_coref.precision import PRECISIONS

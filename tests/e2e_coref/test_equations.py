@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit, softmax
 
 from e2e_coref.batching import Instance
-from e2e_coref.encoder.encoder import WORDS_BEFORE
+from e2e_coref.encoder.joining import WORDS_BEFORE
 from e2e_coref.ranker import Ranker
 from e2e_coref.weights import get_weights, set_weights
 from gapcoref.data_prep.text.tokenising import tokenise

@@ -162,10 +162,8 @@ def test_swapping_a_and_b_swaps_the_given_probabilities(base, rows):
 @pytest.mark.parametrize("spans", ["given", "detected"])
 def test_explaining_gives_the_same_answers_from_one_reading(base, rows, spans, monkeypatch):
     monkeypatch.setattr(base, "swaps_genders", False)
-    expected, read, encode = base.answer(rows[:3], spans), [], base.ranker.reader.encoder.encode
-    monkeypatch.setattr(
-        base.ranker.reader.encoder, "encode", lambda texts: read.extend(texts) or encode(texts)
-    )
+    expected, read, start = base.answer(rows[:3], spans), [], base.ranker.reader.encoder.start
+    monkeypatch.setattr(base.ranker.reader.encoder, "start", lambda texts: read.extend(texts) or start(texts))
     answers, explanations = base.explain(rows[:3], spans)
     assert (answers, len(read)) == (expected, 3)
     row, evidence = rows[0], explanations[rows[0].id].evidence

@@ -59,9 +59,9 @@ def test_choose_reads_only_what_it_needs(model, monkeypatch):
     text = "Tom slept. " + FILLER * 500 + "Mary met John, and she smiled. " + FILLER * 500
     tom, mary, pronoun = (TextSpan(at := text.index(word), at + len(word)) for word in ("Tom", "Mary", "she"))
     sizes, encoder = [], model.ranker.reader.encoder
-    encode = encoder.encode
+    start = encoder.start
     monkeypatch.setattr(
-        encoder, "encode", lambda texts: sizes.append(len(texts[0].subwords.first)) or encode(texts)
+        encoder, "start", lambda texts: sizes.append(len(texts[0].subwords.first)) or start(texts)
     )
 
     distribution = model.choose(ask(model.ranker, tokenise(text), pronoun, [tom, mary]), "ontonotes")

@@ -63,10 +63,10 @@ def test_given_mentions_are_read_twice_too(resolver):
 
 def test_a_long_text_is_read_again_only_around_the_pronoun(resolver, monkeypatch):
     model, sizes = resolver._model, []
-    encoder, encode = model.ranker.reader.encoder, model.ranker.reader.encoder.encode
+    encoder, start = model.ranker.reader.encoder, model.ranker.reader.encoder.start
     monkeypatch.setattr(model, "block_words", 60)
     monkeypatch.setattr(
-        encoder, "encode", lambda texts: sizes.extend(len(t.subwords.first) for t in texts) or encode(texts)
+        encoder, "start", lambda texts: sizes.extend(len(t.subwords.first) for t in texts) or start(texts)
     )
     he, she = (resolver.resolve(f"{LEAD}{text} The shop shut. Night fell.") for text in twins(OPEN))
     assert linked(he, "he")[0] == linked(she, "she")[0] == "the florist"
