@@ -41,10 +41,14 @@ _CORES_A_PROCESS = 4
 def on_this_machine(resolver: Callable[[], Resolver], batch: ResumableBatch) -> ResolvedShards:
     """The default engine. Processes use the cores better than threads do, once there is work to share."""
     cores = thread_count()
-    workers = int(min(cores, _free_memory() / _BYTES_A_WORKER))
+    workers = _room_for(cores, _free_memory())
     if len(batch.left) < _FEWEST_SHARDS or workers < max(2, min(cores, _CORES_A_PROCESS)) or has_gpu():
         return (shard.resolve(batch.job.options, resolver) for shard in batch.shards_left())
     return in_processes(workers, batch)
+
+
+def _room_for(cores: float, memory: float) -> int:
+    return max(1, int(min(cores, memory / _BYTES_A_WORKER)))
 
 
 def _free_memory() -> int:
@@ -77,7 +81,7 @@ def in_processes(workers: int | None, batch: ResumableBatch) -> ResolvedShards:
 
 
 def worker_count(asked: int | None, batch: ResumableBatch, cores: float, memory: float) -> int:
-    count = min(asked or max(1, int(min(cores, memory / _BYTES_A_WORKER))), len(batch.left))
+    count = min(asked or _room_for(cores, memory), len(batch.left))
     log.info("Starting workers: %d", count)
     return count
 
