@@ -21,7 +21,7 @@ test: .venv/installed pipeline
 
 # The readers, the scorer, the decoder and the settings. Offline, so that a test that downloads fails here.
 QUICK := tests/data_prep tests/eval tests/docs/test_links.py \
-	$(addprefix tests/e2e_coref/test_,constraints.py decoding.py names.py one_ahead.py) \
+	$(addprefix tests/e2e_coref/test_,constraints.py decoding.py jobs.py names.py) \
 	$(addprefix tests/gapcoref/test_,experiments.py resumable.py scoring.py)
 
 test-quick: .venv/installed
