@@ -17,7 +17,7 @@ from statistics import median
 
 import platformdirs
 import speed_peer
-from speed_loads import product_rates, word_count, workloads
+from speed_loads import encoder_products, product_rates, word_count, workloads
 
 from e2e_coref.encoder.files import encoder_folder
 from e2e_coref.precision import PRECISIONS
@@ -101,6 +101,17 @@ def table(systems: list[str], loads: dict[str, list[str]], figures: Figures) -> 
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
+def shares_of_the_ceiling(name: str, loads: dict[str, list[str]], figures: Figures) -> str:
+    """Second readings, overlaps and all that follows the encoder count as lost time."""
+    model, _, precision = name.rpartition(", ")
+    ceiling = 1e9 * median(figures["ceiling", precision])
+    rates = (
+        median(figures[name, load]) * encoder_products(model, texts) / word_count(texts)
+        for load, texts in loads.items()
+    )
+    return ", ".join(f"{rate / ceiling:.0%}" for rate in rates)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -132,6 +143,8 @@ def main() -> None:
     print(table(list(systems), loads, figures))
     ceilings = ", ".join(f"{median(figures['ceiling', name]):.0f} in {name}" for name in PRECISIONS)
     print(f"\nBare matrix products, in billions of multiply-adds a second: {ceilings}.")
+    for name in (name for name in systems if name != PEER):
+        print(f"The share of that which {name} reaches: {shares_of_the_ceiling(name, loads, figures)}.")
 
 
 if __name__ == "__main__":
