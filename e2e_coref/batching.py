@@ -23,6 +23,8 @@ class Instance(NamedTuple):
     """Spans that pruning must keep."""
     only_forced: bool = False
     """They are given as the mentions, and no other span is a candidate."""
+    context_words: int = 0
+    """So many first words were scored before, and only the links to them are wanted."""
 
 
 class PackedSentences(NamedTuple):

@@ -35,17 +35,17 @@ class Scored(NamedTuple):
 
 def score(ranker: Ranker, scorer: PronounScorer | None, items: Sequence[Instance]) -> list[Scored]:
     """What the networks say of each text: the ranker, and then the funnel if there is one."""
-    texts = [(item.features, scores) for item, scores in zip(items, ranker.score(items), strict=True)]
+    texts = list(zip(items, ranker.score(items), strict=True))
     if not (scorer and scorer.rescoring_weight):
-        return [Scored(features, scores, scores) for features, scores in texts]
+        return [Scored(item.features, scores, scores) for item, scores in texts]
     return [
-        Scored(features, scores, rescore(scores, name_logits, scorer.rescoring_weight), name_logits)
-        for (features, scores), name_logits in zip(texts, score_names(scorer, texts), strict=True)
+        Scored(item.features, scores, rescore(scores, name_logits, scorer.rescoring_weight), name_logits)
+        for (item, scores), name_logits in zip(texts, score_names(scorer, texts), strict=True)
     ]
 
 
 def score_names(
-    scorer: PronounScorer, texts: Sequence[tuple[Features, SpanScores]]
+    scorer: PronounScorer, texts: Sequence[tuple[Instance, SpanScores]]
 ) -> list[list[NameLogits]]:
     """In one call of the funnel, whose weights take longer to fetch than a short text's rows to score."""
     asked = [list(_questions(scorer, *text)) for text in texts]
@@ -58,15 +58,15 @@ def score_names(
 
 
 def _questions(
-    scorer: PronounScorer, features: Features, scores: SpanScores
+    scorer: PronounScorer, item: Instance, scores: SpanScores
 ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
     """Each pronoun that the funnel knows, the names near it, and the evidence for each."""
-    document = features.document
+    features, document = item.features, item.features.document
     words = document.words
     sentence = np.repeat(np.arange(len(document.sentences)), [len(s) for s in document.sentences])
     names = np.array([index for index, span in enumerate(scores.spans) if may_be_name(words, span)], int)
     name_sentences = sentence[[scores.spans[index][0] for index in names]]
-    for word in features.pronouns.tolist():
+    for word in features.pronouns[features.pronouns >= item.context_words].tolist():
         pronoun = scores.index_of.get((word, word))
         back = sentence[word] - name_sentences
         near = names[(back >= 0) & (back <= _SENTENCES_BACK)]

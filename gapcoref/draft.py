@@ -91,7 +91,8 @@ class Draft:
         is_given = self._request.mentions_given
         wanted = (span for span in self._forced + ([] if is_given else stated) if span[0] in segment.words)
         forced = [moved(span, len(block.positions) - segment.words.stop) for span in wanted]
-        return Instance(block.features, self._scheme, block.earlier + forced, only_forced=is_given)
+        context_words = len(block.positions) - len(segment.words)
+        return Instance(block.features, self._scheme, block.earlier + forced, is_given, context_words)
 
     def add_mentions(self, scored: Scored) -> None:
         """Takes in the scores of what `tag` gave."""
