@@ -39,7 +39,8 @@ class _Job:
         if helpers.count:
             helpers.unfinished.add(self.future)
             self.future.add_done_callback(helpers.unfinished.discard)
-            helpers.threads.submit(self.run)
+            with suppress(RuntimeError):  # Python takes no more once its main thread has ended.
+                helpers.threads.submit(self.run)
 
     def run(self) -> None:
         """Does nothing if another thread came first."""
@@ -77,6 +78,8 @@ class Pending(Generic[_Value]):
         try:
             for job in self._jobs:
                 job.run()
+                if job.future.done():
+                    job.future.result()  # A failure ends it early.
             for job in meanwhile._jobs if meanwhile else ():
                 if not all(own.future.done() for own in self._jobs):
                     job.run()
@@ -107,7 +110,7 @@ def one_ahead(
     begun: list[tuple[_Item, Pending[_Value]]] = []
     try:
         for item in items:
-            begun.append((item, start(item)))
+            begun.append((item, _failing_later(start, item)))
             if begun[1:] or not _helpers().count:
                 ready, pending = begun.pop(0)
                 yield ready, pending.result(meanwhile=begun[0][1] if begun else None)
@@ -115,3 +118,13 @@ def one_ahead(
     finally:
         for _, pending in begun:  # Ctrl-C should not wait for a value.
             pending.cancel()
+
+
+def _failing_later(start: Callable[[_Item], Pending[_Value]], item: _Item) -> Pending[_Value]:
+    """So that the values before a failure are still given."""
+    try:
+        return start(item)
+    except Exception as error:
+        failed = Future[_Value]()
+        failed.set_exception(error)
+        return Pending((), lambda _: failed.result())

@@ -9,7 +9,6 @@ from typing import TypeVar
 
 import joblib
 
-_Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
 _LIMITS = ("TF_NUM_INTRAOP_THREADS", "OMP_NUM_THREADS")
 

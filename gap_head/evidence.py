@@ -44,13 +44,13 @@ class EvidenceReader:
             return _cluster_offsets(scores, pronoun, candidates, self.size)
         # The encoder's vectors, not the ranker's: those change with each fold and each later training.
         vectors = features.static if self._layer is None else features.vectors[:, self._layer]
-        others = np.array([_mean(vectors, span) for span in candidates]).reshape(-1, vectors.shape[1])
+        means = np.array([_mean(vectors, span) for span in (pronoun, *candidates)])
         band = features.attention[np.searchsorted(features.pronouns, pronoun[0])]
         parts = [
             _ranker_evidence(scores, pronoun, candidates, features.document.words),
             attention_between(band, pronoun, candidates),
-            others,
-            others * _mean(vectors, pronoun),
+            means[1:],
+            means[1:] * means[0],
         ]
         return np.concatenate(parts, axis=1, dtype=np.float32)
 

@@ -47,7 +47,7 @@ class WindowJoiner:
             vectors = self.text.subwords.mean(self._hidden).astype(np.float16)
             states = [np.concatenate([self._states[own] for own in self.windows])] if self._states else []
             self.encoding = Encoding(vectors, self._attention, *states)
-            del self._hidden
+            del self._hidden, self._states
 
     def _fill_bands(
         self, pronouns: np.ndarray, first_focus: int, window: Window, reading: WindowOutput

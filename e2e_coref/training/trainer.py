@@ -27,7 +27,7 @@ class Step(NamedTuple):
     size: int
     """In the task's unit."""
     load: Callable[[], Any]
-    """Makes the batch: nested arrays."""
+    """Makes the batch: nested arrays. Two steps may load at once, on different threads."""
 
 
 def steps_of(

@@ -56,11 +56,30 @@ def test_each_job_runs_once_even_inside_another(cores, number):
     assert sorted(ran) == [(a, b) for a in range(30) for b in range(30)]
 
 
-def test_a_failure_comes_after_the_values_before_it():
-    values = ahead(lambda number: 6 // number, [3, 0])
+@pytest.mark.parametrize(
+    "start",
+    [lambda number: started(lambda: 6 // number), lambda number: started(partial(int, 6 // number))],
+    ids=["in a job", "in starting one"],
+)
+def test_a_failure_comes_after_the_values_before_it(cores, start):
+    cores(2)
+    values = one_ahead(start, [3, 0])
     assert next(values) == (3, 2)
     with pytest.raises(ZeroDivisionError):
         next(values)
+
+
+def test_a_failed_job_stops_those_after_it(cores):
+    cores(1)
+    ran = []
+    with pytest.raises(ZeroDivisionError):
+        Pending([lambda: 1 // 0, partial(ran.append, 1)], list).result()
+    assert not ran
+
+
+def test_the_caller_goes_on_alone_once_the_helpers_are_shut_down(cores):
+    cores(2).threads.shutdown()
+    assert map_on_idle_cores(str, [1, 2]) == ["1", "2"]
 
 
 def test_a_limit_of_one_thread_is_kept(cores):

@@ -202,3 +202,12 @@ def test_paid_columns_are_those_that_attention_to_a_candidate_changes(base, rows
         for own in (features, replace(features, attention=attention))
     )
     assert np.flatnonzero(before != after).tolist() == base.scorer.evidence.paid_columns()[:, 5].tolist()
+
+
+def test_a_ranker_without_word_vectors_still_gives_evidence(base, rows):
+    [(question, features, scores)] = score_questions(base.ranker, [row_of(base.ranker, rows[0]).question])
+    whole, bare = (
+        base.scorer.evidence.read(own, scores, question.pronoun, question.candidates)
+        for own in (features, replace(features, vectors=features.vectors[..., :0]))
+    )
+    assert np.array_equal(bare, whole[:, : -2 * features.vectors.shape[2]])
