@@ -13,10 +13,15 @@ _ENGLISH = ("en", "sco")
 """The detector takes dialect for Scots."""
 _LEAST_ENGLISH_PERCENT = 20
 """An English letter that quotes a longer French one is still resolved."""
+_ENGLISH_FUNCTION_WORDS = 1 / 3
+"""The detector is sure that "her solicitude" is Galician, but other languages share few function words."""
 
 
 def foreign_language(document: Document) -> str | None:
     """The name of the text's language, if that is surely not English."""
+    words = [word.lower() for word in document.words if any(map(str.isalpha, word))]
+    if sum(word in FUNCTION_WORDS for word in words) > _ENGLISH_FUNCTION_WORDS * len(words):
+        return None
     language = _foreign(document.words, may_guess=False)
     # Names alone would make "Oluwaseun Adebayo met Chukwuemeka. He smiled." Yoruba.
     others = (word for word in document.words if not word.istitle() or word.lower() in FUNCTION_WORDS)

@@ -13,6 +13,8 @@ from gapcoref.data_prep.text.tokenising import tokenise
         ("Oluwaseun Adebayo met Chukwuemeka Okonkwo. He smiled.", None),
         ("Nguyễn Thị Minh Khai met Trần Hưng Đạo. She left.", None),
         ('She wrote back to her sister that night: "Il a perdu son chapeau, et Marie le cherche."', None),
+        ('He said: "I have a view, I have a view."', None),
+        ("her solicitude", None),
         ("", None),
         ("a\0b\ud800 \ufffe", None),
     ],
