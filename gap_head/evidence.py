@@ -63,10 +63,7 @@ def same_entity(scores: SpanScores, pronoun: Span, candidate: Span, words: Seque
 
 
 def _mean(vectors: np.ndarray, span: Span) -> np.ndarray:
-    first, last = span
-    if first == last:
-        return ops.to_float32(vectors[first])
-    return ops.to_float32(vectors[first : last + 1]).mean(axis=0)
+    return ops.to_float32(vectors[span[0] : span[1] + 1]).mean(axis=0)
 
 
 def attention_between(band: np.ndarray, pronoun: Span, candidates: Sequence[Span]) -> np.ndarray:

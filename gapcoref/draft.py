@@ -90,8 +90,8 @@ class Draft:
         self._block = block = self._context.block(self._features, segment.words)
         is_given = self._request.mentions_given
         wanted = (span for span in self._forced + ([] if is_given else stated) if span[0] in segment.words)
-        forced = [moved(span, len(block.positions) - segment.words.stop) for span in wanted]
         context_words = len(block.positions) - len(segment.words)
+        forced = [moved(span, context_words - segment.words.start) for span in wanted]
         return Instance(block.features, self._scheme, block.earlier + forced, is_given, context_words)
 
     def add_mentions(self, scored: Scored) -> None:
